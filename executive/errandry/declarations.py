@@ -1,0 +1,156 @@
+"""What a plugin declares: object types, predicates, beliefs and skills."""
+
+import inspect
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, ParamSpec, TypeVar, overload
+
+from errandry.errors import InputError, Where
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Ticks = Generator[None, None, None]
+"""What a skill's body returns. Each `yield` is one control tick."""
+
+
+class Object(str):
+    """Something that facts are about. Subclass it to declare a type. An object is equal to its name."""
+
+    @property
+    def name(self) -> str:
+        """The name that the mission or the scene gave it."""
+        return str(self)
+
+
+class Failed(Exception):
+    """Raise it in a skill to fail the call. `recover` nodes choose their handler by `reason`."""
+
+    def __init__(self, reason: str = "failed", detail: str = "") -> None:
+        super().__init__(f"{reason}: {detail}" if detail else reason)
+        self.reason = str(reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Declared(Generic[P, R]):
+    """A plugin's function, with what its signature and docstring say. It can still be called."""
+
+    function: Callable[P, R]
+    takes_robot: bool
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    @cached_property
+    def name(self) -> str:
+        """The name that conditions and missions use."""
+        return self.function.__name__
+
+    @property
+    def summary(self) -> str:
+        """The docstring's first line."""
+        return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    @property
+    def where(self) -> Where:
+        """Where it is declared."""
+        code = inspect.unwrap(self.function).__code__
+        return Where(code.co_filename, code.co_firstlineno)
+
+    @cached_property
+    def parameters(self) -> dict[str, type[Object]]:
+        """The parameters typed as objects, in order."""
+        return {each.name: each.annotation for each in self._signature if _is_object(each)}
+
+    @cached_property
+    def options(self) -> dict[str, inspect.Parameter]:
+        """The other parameters."""
+        return {each.name: each for each in self._signature if not _is_object(each)}
+
+    @cached_property
+    def _signature(self) -> list[inspect.Parameter]:
+        try:
+            found = list(inspect.signature(self.function, eval_str=True).parameters.values())
+        except NameError as error:
+            raise InputError(f"an annotation of '{self.name}' cannot be read: {error}", self.where) from None
+        if self.takes_robot and (not found or _is_object(found[0])):
+            raise InputError(f"the first parameter of '{self.name}' must be the robot", self.where)
+        return found[self.takes_robot :]
+
+
+def _is_object(parameter: inspect.Parameter) -> bool:
+    return isinstance(parameter.annotation, type) and issubclass(parameter.annotation, Object)
+
+
+@dataclass(frozen=True, eq=False)
+class Predicate(Declared[P, R]):
+    """A kind of fact. One that takes the robot is observed; one that does not is a belief."""
+
+    @property
+    def observed(self) -> bool:
+        """Whether its value comes from the robot's sensors."""
+        return self.takes_robot
+
+
+@dataclass(frozen=True, eq=False)
+class Skill(Declared[P, R]):
+    """Something the robot can do. `skill` describes the fields."""
+
+    requires: str = ""
+    during: str = ""
+    effects: str = ""
+    observes: str = ""
+    cost: float = 1.0
+    needs: frozenset[str] = field(default_factory=frozenset)
+    prefer: str = ""
+    order: Callable[..., Any] | None = None
+
+
+AnyPredicate = Predicate[..., Any]
+AnySkill = Skill[..., Any]
+
+
+def predicate(function: Callable[P, R]) -> Predicate[P, R]:
+    """Declare a fact that is observed: `function(robot, *objects)` gives its value, or None to keep the last."""
+    return Predicate(function, takes_robot=True)
+
+
+def belief(function: Callable[P, R]) -> Predicate[P, R]:
+    """Declare a fact that is known only from the mission's facts and from skills' effects."""
+    return Predicate(function, takes_robot=False)
+
+
+@overload
+def skill(function: Callable[P, R], /) -> Skill[P, R]: ...
+@overload
+def skill(
+    *,
+    requires: str = "",
+    during: str = "",
+    effects: str = "",
+    observes: str = "",
+    cost: float = 1.0,
+    needs: Sequence[str] = (),
+    prefer: str = "",
+    order: Callable[..., Any] | None = None,
+) -> Callable[[Callable[P, R]], Skill[P, R]]: ...
+def skill(function: Callable[..., Any] | None = None, /, *, needs: Sequence[str] = (), **declared: Any) -> Any:
+    """Declare a skill: a generator that yields once a control tick, or a plain function that takes one tick.
+
+    Args:
+        requires: The condition checked before the body starts.
+        during: The condition checked on every tick while it runs.
+        effects: What holds after it. Observed effects are checked, and beliefs are set.
+        observes: Facts that are unknown until this skill succeeds.
+        cost: The expected duration in seconds.
+        needs: The limbs it uses. A call is refused while another running skill has one of them.
+        prefer: Where a call leaves objects out, those that meet this condition come first.
+        order: `order(robot, *objects)` sorts the objects that are left, smallest first. `model` does not call it.
+    """
+    limbs = frozenset([needs] if isinstance(needs, str) else needs)
+
+    def declare(body: Callable[..., Any]) -> AnySkill:
+        return Skill(body, takes_robot=True, needs=limbs, **declared)
+
+    return declare if function is None else declare(function)

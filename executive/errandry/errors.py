@@ -1,0 +1,56 @@
+"""The error that bad input raises, and the pieces its messages are made of."""
+
+import difflib
+import traceback
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+_NAMES_LISTED = 20
+
+
+class Where(NamedTuple):
+    """A place in a file that the user wrote."""
+
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+class InputError(Exception):
+    """Something the user gave is wrong. The command line prints it and exits with status 2."""
+
+    def __init__(self, cause: str, where: Where | None = None) -> None:
+        super().__init__(cause, where)
+        self.cause = cause
+        self.where = where
+
+    def __str__(self) -> str:
+        return self.cause if self.where is None else f"{self.where}: {self.cause}"
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, with the nearest valid name or else a list of them."""
+    names = {known.casefold(): known for known in sorted(valid)}
+    if nearest := difflib.get_close_matches(str(name).casefold(), names, n=1):
+        return f"unknown {kind} '{name}'; did you mean '{names[nearest[0]]}'?"
+    listed = ", ".join(list(names.values())[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
+    return f"unknown {kind} '{name}'; " + (f"choose from {listed}" if names else "there are none here")
+
+
+def look_up(kind: str, name: str, table: Mapping[str, T], where: Where | None = None) -> T:
+    """Return `table[name]`, or raise an `InputError` that suggests the nearest name."""
+    if name not in table:
+        raise InputError(unknown(kind, name, table), where)
+    return table[name]
+
+
+def describe(error: BaseException) -> str:
+    """Put an exception from plugin code on one line: its type, its text and where it was raised."""
+    frames = traceback.extract_tb(error.__traceback__)
+    located = frames and not isinstance(error, SyntaxError)
+    place = f" ({Where(frames[-1].filename, frames[-1].lineno)})" if located else ""
+    return f"{type(error).__name__}: {error}{place}"

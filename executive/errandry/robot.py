@@ -1,0 +1,55 @@
+"""The robot that skills and predicates are given."""
+
+from typing import Protocol
+
+from errandry.declarations import Ticks
+
+TIME_TOLERANCE = 1e-9
+"""Seconds. Clocks count ticks in floating point, so deadlines are compared with this much slack."""
+
+
+class Clock(Protocol):
+    """The least that any hardware has."""
+
+    @property
+    def time(self) -> float:
+        """Seconds since the start, on the backend's clock."""
+
+    @property
+    def period(self) -> float:
+        """Seconds between two control ticks."""
+
+
+class Robot:
+    """A robot that has only a clock. A plugin adds limbs in a subclass, which its `make_robot` hook returns."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+
+    @property
+    def time(self) -> float:
+        """Seconds since the start, on the backend's clock."""
+        return self.clock.time
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether every limb has finished moving."""
+        return True
+
+    def wait(self, seconds: float) -> Ticks:
+        """Let time pass: `yield from robot.wait(2)`."""
+        end = self.time + seconds - TIME_TOLERANCE
+        while self.time < end:
+            yield
+
+    def update(self) -> None:
+        """Run the limb controllers. Called once a tick, after the skills and before the world steps."""
+
+    def stop(self) -> None:
+        """Drop every limb's move and come safely to rest, still holding what is held."""
+
+    def pause(self) -> None:
+        """Come safely to rest, and keep every limb's move for `resume`."""
+
+    def resume(self) -> None:
+        """Go on with the moves that `pause` interrupted."""

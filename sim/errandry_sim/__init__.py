@@ -1,0 +1,1 @@
+"""Simulated scenes, robots and sensors."""

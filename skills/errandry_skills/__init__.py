@@ -1,0 +1,1 @@
+"""The built-in skills, and the controllers that carry them out."""

@@ -1,0 +1,1 @@
+"""Limb controllers. They outlive skills, and see only what the hardware senses."""
