@@ -1,0 +1,157 @@
+"""A quiet PyBullet client for one world, and the motors of the bodies in it."""
+
+import contextlib
+import ctypes
+import functools
+import math
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from errandry.errors import InputError
+from errandry.hardware import Pose
+
+STEP = 1 / 120
+"""Seconds of one physics step."""
+STEPS_PER_TICK = 2
+TICK = STEP * STEPS_PER_TICK
+"""Seconds of one control tick."""
+SOLVER_ITERATIONS = 20
+GRAVITY = 9.81
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "urdf"), undefined=jinja2.StrictUndefined
+)
+
+
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    """Discard what C code writes to standard output and standard error."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with Path(os.devnull).open("wb") as sink:
+            for stream in saved:
+                os.dup2(sink.fileno(), stream)
+        yield
+    finally:
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
+
+
+with _silence():
+    import pybullet
+
+
+class Client:
+    """One physics server. PyBullet's functions and constants are its attributes, bound to this server alone."""
+
+    def __init__(self, gui: bool = False) -> None:
+        if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            raise InputError("--gui needs a display, and DISPLAY is not set; --video needs none")
+        with _silence():
+            self._server: int | None = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+        self.setGravity(0, 0, -GRAVITY)
+        self.setPhysicsEngineParameter(
+            fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS, deterministicOverlappingPairs=True
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(pybullet, name)
+        if callable(found):
+            if self._server is None:
+                raise RuntimeError("this world has been closed")
+            found = functools.partial(found, physicsClientId=self._server)
+        setattr(self, name, found)
+        return found
+
+    def load(
+        self,
+        template: str,
+        position: Sequence[float] = (0, 0, 0),
+        yaw: float = 0,
+        *,
+        fixed: bool = False,
+        rigid: bool = False,
+        flags: int = 0,
+        **values: Any,
+    ) -> int:
+        """Fill in a template from `urdf/` and add its body. A `rigid` body has no joints, and is cheaper to step."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, template)
+            path.write_text(_TEMPLATES.get_template(template).render(values), encoding="utf-8")
+            body: int = self.loadURDF(
+                str(path),
+                position,
+                (0, 0, math.sin(yaw / 2), math.cos(yaw / 2)),
+                useMaximalCoordinates=rigid,
+                useFixedBase=fixed,
+                flags=flags | self.URDF_USE_INERTIA_FROM_FILE,
+            )
+        return body
+
+    def link(self, body: int, name: str) -> int:
+        """Find the index of a link, by its own name or that of the joint that carries it."""
+        for index in range(self.getNumJoints(body)):
+            info = self.getJointInfo(body, index)
+            if name.encode() in (info[1], info[12]):
+                return index
+        raise KeyError(name)
+
+    def pose(self, body: int) -> Pose:
+        """The true pose of a body's base."""
+        position, orientation = self.getBasePositionAndOrientation(body)
+        return Pose(*position, *pybullet.getEulerFromQuaternion(orientation))
+
+    def close(self) -> None:
+        """Free the server. PyBullet reuses its number, so the functions bound to it are forgotten."""
+        if self._server is not None:
+            with _silence():
+                pybullet.disconnect(self._server)
+            vars(self).clear()
+            self._server = None
+
+
+class MotorGroup:
+    """Position motors that keep to the effort and velocity limits in the URDF.
+
+    On each step a motor asks for the speed gain · (target − position) / STEP, clamped to its velocity limit.
+    """
+
+    def __init__(self, client: Client, body: int, names: Sequence[str], rest: Sequence[float], gain: float) -> None:
+        self._client = client
+        self._body = body
+        self.indices = [client.link(body, name) for name in names]
+        self._gains = [gain] * len(names)
+        self._efforts = []
+        for index, position in zip(self.indices, rest, strict=True):
+            effort, speed = client.getJointInfo(body, index)[10:12]
+            self._efforts.append(effort)
+            client.resetJointState(body, index, position)
+            # Only this call takes a speed limit, which the motor keeps through later commands.
+            client.setJointMotorControl2(body, index, client.POSITION_CONTROL, position, maxVelocity=speed)
+        self.command(rest)
+
+    def positions(self) -> list[float]:
+        """Read the encoders."""
+        return [state[0] for state in self._client.getJointStates(self._body, self.indices)]
+
+    def command(self, targets: Sequence[float]) -> None:
+        """Set the targets, which hold until the next command."""
+        self._client.setJointMotorControlArray(
+            self._body,
+            self.indices,
+            self._client.POSITION_CONTROL,
+            targetPositions=targets,
+            forces=self._efforts,
+            positionGains=self._gains,
+        )

@@ -1,0 +1,147 @@
+"""The legs' controller: it lies down, stands up, and steers the trot along a route."""
+
+import math
+from typing import NamedTuple
+
+from errandry.hardware import Joints, Pose, Tracker
+from errandry_skills.control.gait import STILL, Trot, Twist
+
+STANDING_HEIGHT = 0.29
+LYING_HEIGHT = 0.065
+HALF_HEIGHT = (STANDING_HEIGHT + LYING_HEIGHT) / 2
+VERTICAL_ACCELERATION = 2.5
+"""m/s². Well under gravity, so that loose cargo stays seated."""
+
+TOP_SPEED = Twist(0.8, 0.4, 1.5)
+ACCELERATION = Twist(1.6, 1.2, 5.0)
+BRAKING = 1.1
+"""m/s² planned for on the approach to a goal."""
+POSITION_GAIN = 4.0
+HEADING_GAIN = 4.0
+"""Both in 1/s."""
+
+TOLERANCE = 0.02
+HEADING_TOLERANCE = 0.04
+CORNER_RADIUS = 0.15
+"""A waypoint is passed once it is this many metres away."""
+
+
+class Spot(NamedTuple):
+    """A place on the floor, and a heading."""
+
+    x: float
+    y: float
+    yaw: float = 0.0
+
+    def shifted(self, forward: float, left: float) -> "Spot":
+        """The spot that lies at an offset in this one's frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Spot(self.x + cos * forward - sin * left, self.y + sin * forward + cos * left, self.yaw)
+
+    def distance(self, other: "Spot | Pose") -> float:
+        """Metres across the floor."""
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+
+def _towards(value: float, target: float, step: float) -> float:
+    return target if abs(target - value) <= step else value + math.copysign(step, target - value)
+
+
+class LegController:
+    """Carries out one move at a time. A new move replaces the last, and starts from whatever speed that left."""
+
+    def __init__(self, joints: Joints, tracker: Tracker, period: float) -> None:
+        self._joints = joints
+        self._tracker = tracker
+        self._period = period
+        self._trot = Trot(period)
+        self._twist = STILL
+        self._route: list[Spot] = []
+        self._tolerance = TOLERANCE
+        self._height = self._posture = STANDING_HEIGHT
+        self._climb = 0.0
+        self._paused = False
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the legs are still, with their move either finished or paused."""
+        finished = not self._route and self._height == self._posture
+        return (finished or self._paused) and self._climb == 0 and not self._stepping
+
+    @property
+    def remaining(self) -> float:
+        """Metres of the route still to walk."""
+        if not self._route:
+            return 0.0
+        return self._route[0].distance(self._tracker.pose("body")) + sum(
+            map(Spot.distance, self._route, self._route[1:])
+        )
+
+    @property
+    def _stepping(self) -> bool:
+        return self._twist != STILL or not self._trot.planted
+
+    def lie(self) -> None:
+        """Stop walking, and lower the trunk."""
+        self._route, self._posture = [], LYING_HEIGHT
+
+    def stand(self) -> None:
+        """Stop walking, and raise the trunk."""
+        self.follow()
+
+    def follow(self, *route: Spot, tolerance: float = TOLERANCE) -> None:
+        """Stand, walk past each waypoint in turn, and stop within `tolerance` metres of the last."""
+        self._route, self._posture, self._tolerance = list(route), STANDING_HEIGHT, tolerance
+
+    def stop(self) -> None:
+        """Drop the move: brake, and settle into the nearer posture."""
+        self._route, self._paused = [], False
+        self._posture = LYING_HEIGHT if self._height < HALF_HEIGHT else STANDING_HEIGHT
+
+    def pause(self) -> None:
+        """Brake, and keep the move for `resume`."""
+        self._paused = True
+
+    def resume(self) -> None:
+        """Go on with the move."""
+        self._paused = False
+
+    def update(self) -> None:
+        """Command the joints for one tick."""
+        if self.at_rest:
+            return
+        walking = self._route and not self._paused and self._height == STANDING_HEIGHT
+        wanted = self._steer() if walking else STILL
+        self._twist = Twist(*map(_towards, self._twist, wanted, (limit * self._period for limit in ACCELERATION)))
+        if self._stepping:
+            self._trot.advance(self._twist)
+        else:
+            self._change_height()
+        self._joints.command(self._trot.angles(self._height))
+
+    def _change_height(self) -> None:
+        """Climb at √(2 · a · gap) towards the posture, which is the quickest way there at the acceleration a."""
+        gap = self._posture - self._height
+        step = VERTICAL_ACCELERATION * self._period
+        wanted = 0.0 if self._paused else math.copysign(math.sqrt(2 * VERTICAL_ACCELERATION * abs(gap)), gap)
+        self._climb = _towards(self._climb, wanted, step)
+        self._height += self._climb * self._period
+        if not LYING_HEIGHT < self._height < STANDING_HEIGHT:
+            self._height, self._climb = min(max(self._height, LYING_HEIGHT), STANDING_HEIGHT), 0.0
+
+    def _steer(self) -> Twist:
+        """Head straight for the next waypoint at min(k · d, √(2 · BRAKING · d)), with d the distance that remains."""
+        body = self._tracker.pose("body")
+        while len(self._route) > 1 and self._route[0].distance(body) < CORNER_RADIUS:
+            del self._route[0]
+        spot = self._route[0]
+        remaining = self.remaining
+        heading_error = math.remainder(spot.yaw - body.yaw, math.tau)
+        if remaining < self._tolerance and abs(heading_error) < HEADING_TOLERANCE:
+            self._route = []
+            return STILL
+        bearing = math.atan2(spot.y - body.y, spot.x - body.x) - body.yaw
+        cos, sin = math.cos(bearing), math.sin(bearing)
+        top_speed = 1 / math.hypot(cos / TOP_SPEED.forward, sin / TOP_SPEED.left)
+        speed = min(top_speed, POSITION_GAIN * remaining, math.sqrt(2 * BRAKING * remaining))
+        return Twist(speed * cos, speed * sin, _towards(0.0, HEADING_GAIN * heading_error, TOP_SPEED.turn))
