@@ -1,0 +1,55 @@
+"""The motors and sensors of the arm in `urdf/arm.urdf`."""
+
+from errandry_sim.physics import Client, MotorGroup
+
+JOINTS = ("turret", "upper_arm", "forearm", "hand")
+FINGERS = ("left_finger", "right_finger")
+FOLDED = (0.0, -0.4436, 0.3338, 1.6806)
+"""The joint angles at the start, with the fingers pointing down over the nose."""
+HALF_OPEN = 0.03
+GAIN = 0.5
+PAD_FRICTION = 1.5
+LINKAGE_FORCE = 100.0
+"""Newtons that the linkage between the fingers can carry."""
+CONTACT_GAP = 0.001
+"""Metres within which two surfaces count as touching."""
+
+
+class SimArm(MotorGroup):
+    """The yaw joint and the three pitch joints."""
+
+    def __init__(self, client: Client, body: int) -> None:
+        super().__init__(client, body, JOINTS, FOLDED, GAIN)
+
+
+class SimGripper:
+    """Two fingers with rubber pads. As on the real gripper, a linkage keeps them equally far from the centre."""
+
+    def __init__(self, client: Client, body: int) -> None:
+        self._client = client
+        self._body = body
+        self._fingers = MotorGroup(client, body, FINGERS, (HALF_OPEN, HALF_OPEN), GAIN)
+        left, right = self._fingers.indices
+        origin = (0, 0, 0)
+        linkage = client.createConstraint(body, left, body, right, client.JOINT_GEAR, (0, 1, 0), origin, origin)
+        client.changeConstraint(linkage, gearRatio=-1, erp=0.5, maxForce=LINKAGE_FORCE)
+        for finger in self._fingers.indices:
+            client.changeDynamics(body, finger, lateralFriction=PAD_FRICTION)
+
+    def opening(self) -> float:
+        """The distance between the pads."""
+        return sum(self._fingers.positions())
+
+    def command(self, opening: float) -> None:
+        """Drive the fingers towards an opening. They squeeze whatever stops them."""
+        self._fingers.command((opening / 2, opening / 2))
+
+    def touching(self) -> bool:
+        """Whether both fingers are in contact with something."""
+        return all(touched(self._client, self._body, finger) for finger in self._fingers.indices)
+
+
+def touched(client: Client, body: int, link: int = -1) -> set[tuple[int, int]]:
+    """Find what a link is in contact with, as pairs of body and link."""
+    points = client.getContactPoints(bodyA=body, linkIndexA=link)
+    return {(point[2], point[4]) for point in points if point[8] < CONTACT_GAP}
