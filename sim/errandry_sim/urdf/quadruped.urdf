@@ -55,6 +55,6 @@
   </link>
   {% endfor %}
 
-  {% include "arm.urdf" ignore missing %}
-  {% include "rack.urdf" ignore missing %}
+  {% include "arm.urdf" %}
+  {% include "rack.urdf" %}
 </robot>

@@ -21,7 +21,7 @@ NEUTRAL = tuple((end * HIP_X, side * (HIP_Y + THIGH_OFFSET)) for end, side in CO
 """Where the feet stand."""
 DIAGONALS = ((0, 3), (1, 2))
 
-SWING_SECONDS = 0.15
+SWING_SECONDS = 0.1
 LIFT = 0.045
 SETTLED = 0.006
 """The trot may end once every foot is this many metres from neutral."""
@@ -51,11 +51,18 @@ def leg_angles(x: float, y: float, z: float, side: int) -> tuple[float, float, f
     return math.atan2(y, -z) - math.atan2(side * THIGH_OFFSET, drop), math.atan2(-x, drop) + bend, -2 * bend
 
 
+def _carry(point: tuple[float, float], twist: Twist, seconds: float) -> tuple[float, float]:
+    """Move a point r by (v + ω × r) · seconds."""
+    x, y = point
+    return x + (twist.forward - twist.turn * y) * seconds, y + (twist.left + twist.turn * x) * seconds
+
+
 class Trot:
     """Diagonal pairs of feet take turns to swing.
 
     A foot on the ground at r moves at −u, where u = v + ω × r is the trunk's velocity there. A swinging foot lands at
-    neutral + u · SWING_SECONDS / 2, so that its stance is centred under its hip.
+    neutral + u · SWING_SECONDS / 2, so that its stance is centred under its hip. It blends between two points fixed
+    on the ground, so it leaves and meets the floor without scuffing.
     """
 
     def __init__(self, period: float) -> None:
@@ -73,23 +80,21 @@ class Trot:
 
     def advance(self, twist: Twist) -> None:
         """Move the feet on by one tick."""
-        forward, left, turn = twist
         self._tick += 1
         blend = (1 - math.cos(math.pi * self._tick / self._swing_ticks)) / 2
+        lead = (1.5 * self._swing_ticks - self._tick) * self._period
         for leg in DIAGONALS[1 - self._pair]:
-            x, y = self._feet[leg]
-            self._feet[leg] = x - (forward - turn * y) * self._period, y - (left + turn * x) * self._period
+            self._feet[leg] = _carry(self._feet[leg], twist, -self._period)
         for leg in DIAGONALS[self._pair]:
-            x, y = NEUTRAL[leg]
-            to_x, to_y = x + (forward - turn * y) * SWING_SECONDS / 2, y + (left + turn * x) * SWING_SECONDS / 2
-            from_x, from_y = self._lift_off[leg]
+            from_x, from_y = self._lift_off[leg] = _carry(self._lift_off[leg], twist, -self._period)
+            to_x, to_y = _carry(NEUTRAL[leg], twist, lead)
             self._feet[leg] = from_x + blend * (to_x - from_x), from_y + blend * (to_y - from_y)
         if self._tick == self._swing_ticks:
             self._tick, self._pair, self._lift_off = 0, 1 - self._pair, list(self._feet)
 
     def angles(self, height: float) -> list[float]:
         """The twelve joint angles that carry the trunk's centre at this height."""
-        lift = LIFT * math.sin(math.pi * self._tick / self._swing_ticks)
+        lift = LIFT * math.sin(math.pi * self._tick / self._swing_ticks) ** 2
         swinging = DIAGONALS[self._pair]
         angles: list[float] = []
         for leg, (end, side) in enumerate(CORNERS):

@@ -16,6 +16,8 @@ TOP_SPEED = Twist(0.8, 0.4, 1.5)
 ACCELERATION = Twist(1.6, 1.2, 5.0)
 BRAKING = 1.1
 """m/s² planned for on the approach to a goal."""
+TRIM = 0.055
+"""m/s forward that cancel the trot's creep: marking time, it drifts backwards."""
 POSITION_GAIN = 4.0
 HEADING_GAIN = 4.0
 """Both in 1/s."""
@@ -144,4 +146,4 @@ class LegController:
         cos, sin = math.cos(bearing), math.sin(bearing)
         top_speed = 1 / math.hypot(cos / TOP_SPEED.forward, sin / TOP_SPEED.left)
         speed = min(top_speed, POSITION_GAIN * remaining, math.sqrt(2 * BRAKING * remaining))
-        return Twist(speed * cos, speed * sin, _towards(0.0, HEADING_GAIN * heading_error, TOP_SPEED.turn))
+        return Twist(speed * cos + TRIM, speed * sin, _towards(0.0, HEADING_GAIN * heading_error, TOP_SPEED.turn))
