@@ -25,9 +25,9 @@ HANDLE_SPRING = 0.15
 
 Drive = tuple[float, float]
 """What acts on the hinge: the speed that it tends to, in rad/s, and the most torque that it has, in N·m."""
-FRICTION: Drive = (0.0, 0.08)
+FRICTION: Drive = (0.0, 0.04)
 CATCH: Drive = (-0.4, 0.6)
-BOLT: Drive = (-0.05, 300.0)
+BOLT: Drive = (0.0, 300.0)
 DRAUGHT: Drive = (-1.2, 4.0)
 
 DRAUGHT_DELAY = (0.05, 0.15)
@@ -61,6 +61,7 @@ class Door:
         self._hinge = client.link(self.body, "hinge")
         self._spindle = client.link(self.body, "spindle")
         client.setJointMotorControl2(self.body, self._spindle, client.POSITION_CONTROL, 0, force=HANDLE_SPRING)
+        client.changeDynamics(self.body, -1, linearDamping=0, angularDamping=0)
         chance = random.Random(f"draught {seed}")
         self._draught_in = chance.uniform(*DRAUGHT_DELAY) if chance.random() < draught else None
         self._drive: Drive | None = None

@@ -1,14 +1,14 @@
 <?xml version="1.0"?>
 {# The origin is the foot of the hinge. Shut, the leaf lies along -y; it opens towards +x. The handle is on its -x face. #}
 {% from "shapes.urdf" import inertial, box, cylinder, friction %}
-{% set thickness, gap, clearance = 0.03, 0.02, 0.05 %}
+{% set thickness, hinge_gap, edge_gap, clearance = 0.03, 0.036, 0.008, 0.05 %}
 {% set paint, panel, brass = "0.16 0.55 0.58", "0.22 0.64 0.66", "0.93 0.8 0.45" %}
-{% set leaf = (thickness, width - 2 * gap, height - clearance) %}
-{% set middle = (0, -width / 2, (height + clearance) / 2) %}
+{% set leaf = (thickness, width - hinge_gap - edge_gap, height - clearance) %}
+{% set middle = (0, -hinge_gap - leaf[1] / 2, (height + clearance) / 2) %}
 <robot name="door">
   <link name="post">
     {{ inertial(0, (0, 0, 0)) }}
-    {{ cylinder(0.018, height, "z", (0, 0, height / 2), brass) }}
+    {{ cylinder(0.02, height, "z", (0, -0.016, height / 2), brass) }}
   </link>
 
   <joint name="hinge" type="revolute">
@@ -20,7 +20,7 @@
   <link name="leaf">
     {{ friction(0.3) }}
     {{ inertial(2.5, leaf, middle) }}
-    {% for across in (0.25, 0.56) %}
+    {% for across in (0.27, 0.58) %}
     {{ box((thickness + 0.004, 0.24, height - 0.25), (0, -across, middle[2]), panel) }}
     {% endfor %}
     {{ cylinder(0.028, thickness + 0.012, "x", (0, -spindle, handle_height), brass) }}

@@ -46,7 +46,8 @@
 
   {{ motor(leg ~ "_calf", leg ~ "_thigh", (0, 0, -0.2), "0 1 0", -3.0, -0.6) }}
   <link name="{{ leg }}_calf">
-    {{ friction(1.0) }}
+    {# Without an anchor, a loaded foot creeps by millimetres a second. #}
+    <contact><lateral_friction value="1.0"/><friction_anchor/></contact>
     {{ inertial(0.18, (0.03, 0.03, 0.2), (0, 0, -0.1)) }}
     {{ cylinder(0.021, 0.032, "y", colour=dark) }}
     {{ box((0.016, 0.016, 0.17), (0, 0, -0.085), solid=true) }}

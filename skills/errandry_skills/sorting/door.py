@@ -26,7 +26,8 @@ STILL_SECONDS = 0.25
 # Where the robot's centre goes, in metres beyond the hinge and to its left.
 LANE = -0.6
 APPROACH = (-0.9, LANE)
-HANDLE_STANCE = (-0.41, LANE)
+HANDLE_STANCE = (-0.4, LANE)
+LUNGE = (-0.2, LANE)
 BEYOND_LEAF = (1.2, LANE)
 STRAIGHT_ON = 0.75
 """Metres walked before veering towards the handle, so that cubes left on the floor pass between the feet."""
@@ -39,7 +40,7 @@ OVER_LEVER = (0.012, ALONG_LEVER, 0.05)
 PRESSED = (0.012, ALONG_LEVER, -0.04)
 CRACKED = (0.075, ALONG_LEVER, -0.04)
 SHOVED = (0.15, ALONG_LEVER, -0.04)
-READY = Reach(-0.4, 0.2, 0.2, 0.0)
+READY = Reach(-0.4, 0.21, 0.19, 0.0)
 TURNED = 0.3
 """Radians by which the lever must turn to draw the bolt."""
 
@@ -123,7 +124,9 @@ def _work_handle(robot: Quadruped) -> Ticks:
         yield from move(PRESSED, 0.1)
         yield from move(OVER_LEVER, 0.1)
         raise Failed("locked", "the handle turns, but the door does not move")
-    yield from move(SHOVED, 0.12)
+    robot.legs.follow(_in_lane(robot, LUNGE))
+    yield from move(SHOVED, 0.2)
+    robot.legs.follow(_in_lane(robot, HANDLE_STANCE))
 
 
 def _let_swing(robot: Quadruped, enough: float) -> Ticks:
