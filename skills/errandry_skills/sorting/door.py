@@ -13,7 +13,7 @@ from errandry_skills.control.frames import to_body
 from errandry_skills.control.legs import Spot
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.things import HAND_EMPTY
-from errandry_skills.sorting.walking import PATIENCE, arrival, finish, until, walk
+from errandry_skills.sorting.walking import PATIENCE, arrival, finish, until, walk, way_to
 
 # Angles of the leaf, in radians.
 AJAR = 0.03
@@ -195,4 +195,4 @@ def _way_behind(robot: Quadruped) -> list[Spot]:
     behind = _by_leaf(robot, BEHIND, angle)
     if robot.zone == "past_door" and out > TAIL_TOUCHING[1] / 2:
         return [behind]
-    return [_in_lane(robot, BEYOND_LEAF), _by_leaf(robot, PAST_EDGE, angle), behind]
+    return [*way_to(robot, _in_lane(robot, BEYOND_LEAF)), _by_leaf(robot, PAST_EDGE, angle), behind]

@@ -4,6 +4,7 @@ from errandry import Robot
 from errandry.hardware import QuadrupedHardware
 from errandry_skills.control.arm import ArmController
 from errandry_skills.control.legs import LegController
+from errandry_skills.sorting.whereabouts import Whereabouts
 
 ZONE_MARGIN = 0.015
 """Metres by which the robot must leave a zone, so that noise cannot move a robot that stands on a border."""
@@ -19,6 +20,7 @@ class Quadruped(Robot):
         self.cubes = hardware.cubes
         self.legs = LegController(hardware.legs, hardware.tracker, hardware.period)
         self.arm = ArmController(hardware.arm, hardware.gripper, hardware.period)
+        self.whereabouts = Whereabouts(hardware, self.arm)
         self.zone: str | None = None
         self._locate()
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from errandry import Failed, Ticks, predicate, skill
 from errandry_skills.control.legs import HALF_HEIGHT, TOLERANCE, Spot
 from errandry_skills.sorting.robot import Quadruped
+from errandry_skills.sorting.stances import route_to
 from errandry_skills.sorting.things import Zone
 
 PATIENCE = 6.0
@@ -66,6 +67,11 @@ def walk(robot: Quadruped, *route: Spot, tolerance: float = TOLERANCE) -> Ticks:
     yield from finish(robot)
 
 
+def way_to(robot: Quadruped, goal: Spot) -> list[Spot]:
+    """A route round the furniture. Failing that, the straight one, which may brush past it."""
+    return route_to(robot, goal) or [goal]
+
+
 @predicate
 def lying(robot: Quadruped) -> bool:
     """The robot lies on the floor."""
@@ -93,4 +99,4 @@ def stand_up(robot: Quadruped) -> Ticks:
 @skill(requires="not lying() and (at(past_door) or at(table))", effects=arrival("table"), needs=["legs"], cost=4)
 def walk_to_table(robot: Quadruped) -> Ticks:
     """Walk to where the arm reaches the boxes."""
-    yield from walk(robot, TABLE_STANCE)
+    yield from walk(robot, *way_to(robot, TABLE_STANCE))
