@@ -13,7 +13,8 @@ HANDLE_HEIGHT = 0.42
 SPINDLE_FROM_HINGE = 0.8
 
 # Angles of the leaf, and then of the handle, in radians.
-WIDEST = 1.3
+WIDEST = 1.36
+BRAKE_ANGLE = 1.24
 CATCH_ANGLE = 0.06
 SHUT_ANGLE = 0.03
 BOLT_ANGLE = 0.01
@@ -26,6 +27,7 @@ HANDLE_SPRING = 0.15
 Drive = tuple[float, float]
 """What acts on the hinge: the speed that it tends to, in rad/s, and the most torque that it has, in N·m."""
 FRICTION: Drive = (0.0, 0.04)
+BRAKE: Drive = (0.0, 3.0)
 CATCH: Drive = (-0.4, 0.6)
 BOLT: Drive = (0.0, 300.0)
 DRAUGHT: Drive = (-1.2, 4.0)
@@ -40,7 +42,8 @@ class Door:
     """A door that opens away from the start.
 
     Within CATCH_ANGLE a weak catch draws it home, so it comes to rest either shut or plainly ajar. Once home, a bolt
-    holds it: until the handle is turned (`latch`), never (`free`) or for good (`locked`).
+    holds it: until the handle is turned (`latch`), never (`free`) or for good (`locked`). Beyond BRAKE_ANGLE a floor
+    stop brakes it, so that it does not rebound.
     """
 
     def __init__(self, client: Client, kind: Literal["latch", "free", "locked"], draught: float, seed: int) -> None:
@@ -100,9 +103,9 @@ class Door:
             return BOLT
         if self.angle < CATCH_ANGLE:
             return CATCH
-        if robot_x > CLEAR_OF_DOOR:
-            return FRICTION
-        return DRAUGHT if self._drive == DRAUGHT or self._draught_starts() else FRICTION
+        if robot_x < CLEAR_OF_DOOR and (self._drive == DRAUGHT or self._draught_starts()):
+            return DRAUGHT
+        return BRAKE if self.angle > BRAKE_ANGLE else FRICTION
 
     def _draught_starts(self) -> bool:
         """Count down to the run's one draught, while the door is wide open."""
