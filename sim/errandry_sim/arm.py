@@ -4,11 +4,11 @@ from errandry_sim.physics import Client, MotorGroup
 
 JOINTS = ("turret", "upper_arm", "forearm", "hand")
 FINGERS = ("left_finger", "right_finger")
-FOLDED = (0.0, -0.4436, 0.3338, 1.6806)
+FOLDED = (0.0, -0.4386, 0.2894, 1.7199)
 """The joint angles at the start, with the fingers pointing down over the nose."""
 HALF_OPEN = 0.03
 GAIN = 0.5
-PAD_FRICTION = 1.5
+PAD_FRICTION = 2.5
 LINKAGE_FORCE = 100.0
 """Newtons that the linkage between the fingers can carry."""
 CONTACT_GAP = 0.001
@@ -34,7 +34,7 @@ class SimGripper:
         linkage = client.createConstraint(body, left, body, right, client.JOINT_GEAR, (0, 1, 0), origin, origin)
         client.changeConstraint(linkage, gearRatio=-1, erp=0.5, maxForce=LINKAGE_FORCE)
         for finger in self._fingers.indices:
-            client.changeDynamics(body, finger, lateralFriction=PAD_FRICTION)
+            client.changeDynamics(body, finger, lateralFriction=PAD_FRICTION, frictionAnchor=True)
 
     def opening(self) -> float:
         """The distance between the pads."""

@@ -22,7 +22,7 @@ NARROWEST, WIDEST = 0.02, 0.082
 BLOCKED = NARROWEST + 0.003
 """Closed fingers that stay this far apart have something between them."""
 
-CARRY_HEIGHT = 0.145
+CARRY_HEIGHT = 0.15
 """Above the trunk's centre. A held cube clears the legs, the rack and its load at this height."""
 CARRY_RADII = (0.09, 0.17)
 CLEARANCE = 0.045

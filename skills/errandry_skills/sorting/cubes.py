@@ -1,0 +1,189 @@
+"""The facts about cubes, and the three skills that move them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+
+from errandry import Failed, Ticks, predicate, skill
+from errandry_skills.control.frames import Point, to_body, to_world
+from errandry_skills.control.legs import Spot
+from errandry_skills.sorting.handling import MOVE_SECONDS, Grip, grasp, lift, put, settle, wait_for
+from errandry_skills.sorting.robot import Quadruped
+from errandry_skills.sorting.stances import route_to, route_to_cube, spot_of, within_reach
+from errandry_skills.sorting.things import HAND_EMPTY, Cube, Zone
+from errandry_skills.sorting.walking import TABLE_STANCE, finish, lie, lying, walk
+from errandry_skills.sorting.whereabouts import BACK, HAND, OWN_BOX, TABLE_TOP
+
+POCKET_ROWS = (0.066, 0.012, -0.042, -0.096)
+POCKET_COLUMN = 0.064
+POCKET_HEIGHT = 0.08
+"""Where a cube's centre is let go in the rack, in the trunk's frame."""
+BOX_PLACES = ((0.024, 0.0, 0.026), (-0.024, 0.0, 0.026))
+"""Where it is let go in a box, in the box's frame."""
+ROOM = 0.042
+"""Metres from other cubes at which a place counts as free."""
+
+GRIPS = (Grip(), Grip(0.05), Grip(0.082), Grip(0.062, 1.2), Grip(0.044, 1.35), Grip(0.075, 1.0), Grip(), Grip(0.082))
+"""Tried in turn. The later ones get past a neighbour or a wall."""
+TRIES_PER_STANCE = 3
+NEW_ANGLE = 1.0
+"""Radians by which the robot turns to try a cube on the floor from another side."""
+AT_STANCE = (0.04, 0.12)
+"""Metres and radians from a stance within which the robot need not walk to it."""
+
+
+@predicate
+def holding(robot: Quadruped, cube: Cube) -> bool:
+    """The cube is between the closed fingers."""
+    return robot.whereabouts.place(cube) == HAND
+
+
+@predicate
+def on_floor(robot: Quadruped, cube: Cube, zone: Zone) -> bool:
+    """The cube lies on the floor of the zone."""
+    return robot.whereabouts.place(cube) == zone
+
+
+@predicate
+def on_back(robot: Quadruped, cube: Cube) -> bool:
+    """The cube rides in the rack, or elsewhere on the trunk."""
+    return robot.whereabouts.place(cube) == BACK
+
+
+@predicate
+def on_table(robot: Quadruped, cube: Cube) -> bool:
+    """The cube lies on the table, or in a box of another colour."""
+    return robot.whereabouts.place(cube) == TABLE_TOP
+
+
+@predicate
+def in_box(robot: Quadruped, cube: Cube) -> bool:
+    """The cube lies in the box of its own colour."""
+    return robot.whereabouts.place(cube) == OWN_BOX
+
+
+def _from_hand(robot: Quadruped, cube: Cube) -> float:
+    return math.dist(robot.whereabouts.sight(cube), robot.arm.grasp_point())
+
+
+@skill(
+    requires=f"{HAND_EMPTY} and (on_back(cube) or lying() and any(at(z) and on_floor(cube, z) for z in Zone)"
+    " or on_table(cube) and at(table) and not lying())",
+    effects="holding(cube) and not on_back(cube) and not on_table(cube) and all(not on_floor(cube, z) for z in Zone)",
+    prefer="not on_back(cube)",
+    order=_from_hand,
+    needs=["arm"],
+    cost=1.2,
+)
+def pick(robot: Quadruped, cube: Cube) -> Ticks:
+    """Take a cube from the floor, the back or the table, walking to it first if it is out of reach."""
+    was_lying, origin = lying(robot), spot_of(robot.tracker.pose("body"))
+    with _tidy_arm(robot):
+        for attempt, grip in enumerate(GRIPS):
+            yield from _approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
+            if (yield from grasp(robot, cube, grip)):
+                if robot.whereabouts.held != cube:
+                    yield from _set_aside(robot)
+                elif (yield from lift(robot)):
+                    break
+            robot.arm.open()
+            robot.arm.stow()
+            yield from settle(robot, cube)
+        else:
+            raise Failed("missed", f"{len(GRIPS)} grasps did not lift {cube}")
+        if robot.zone == "table" and robot.tracker.pose("body").x > TABLE_STANCE.x + AT_STANCE[0] > origin.x:
+            yield from _go(robot, route_to(robot, TABLE_STANCE))
+        yield from _take_posture(robot, was_lying)
+        if not holding(robot, cube):
+            raise Failed("slipped", f"{cube} fell from the hand")
+
+
+@skill(requires="holding(cube)", effects="on_back(cube) and not holding(cube)", needs=["arm"], cost=1.1)
+def to_back(robot: Quadruped, cube: Cube) -> Ticks:
+    """Put the cube in a free pocket of the rack."""
+    with _tidy_arm(robot):
+        yield from put(robot, cube, _free_pocket(robot, cube))
+
+
+@skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.2)
+def to_box(robot: Quadruped, cube: Cube) -> Ticks:
+    """Put the cube in the box of its colour, stepping up to the table first if need be."""
+    with _tidy_arm(robot):
+        yield from finish(robot)
+        was_lying = lying(robot)
+        yield from _step_up(robot, TABLE_STANCE)
+        body, box = robot.tracker.pose("body"), robot.whereabouts.box_for(cube)
+        yield from put(robot, cube, _first_free(robot, cube, [to_body(body, to_world(box, p)) for p in BOX_PLACES]))
+        yield from _take_posture(robot, was_lying)
+
+
+@contextmanager
+def _tidy_arm(robot: Quadruped) -> Iterator[None]:
+    """However a skill ends, leave the arm folding away, and not about to close on a cube."""
+    try:
+        yield
+    finally:
+        if robot.arm.gripping and robot.whereabouts.held is None:
+            robot.arm.open()
+        robot.arm.stow()
+
+
+def _approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
+    """Bring a cube within the arm's reach."""
+    if on_back(robot, cube):
+        return
+    yield from finish(robot)
+    place = robot.whereabouts.place(cube)
+    if place in (TABLE_TOP, OWN_BOX):
+        yield from _step_up(robot, TABLE_STANCE._replace(y=robot.tracker.pose(cube).y))
+    elif place != robot.zone:
+        raise Failed("out_of_reach", f"{cube} is now at {place}")
+    elif from_another_side or not (lying(robot) and within_reach(robot, cube)):
+        for _ in range(TRIES_PER_STANCE):
+            yield from _go(robot, route_to_cube(robot, cube, NEW_ANGLE if from_another_side else 0.0))
+            if within_reach(robot, cube):
+                break
+        yield from lie(robot)
+
+
+def _step_up(robot: Quadruped, stance: Spot) -> Ticks:
+    """Stand at a stance, unless the robot already does."""
+    body, (metres, radians) = robot.tracker.pose("body"), AT_STANCE
+    if stance.distance(body) > metres or abs(math.remainder(stance.yaw - body.yaw, math.tau)) > radians:
+        yield from _go(robot, route_to(robot, stance) or [stance])
+    yield from _take_posture(robot, down=False)
+
+
+def _take_posture(robot: Quadruped, down: bool) -> Ticks:
+    if lying(robot) != down:
+        yield from _go(robot, [])
+        if down:
+            yield from lie(robot)
+
+
+def _go(robot: Quadruped, route: Sequence[Spot]) -> Ticks:
+    """Stow the arm, stand, and walk a route, which may be empty."""
+    robot.arm.stow()
+    yield from wait_for(robot, lambda: robot.arm.legs_left <= 1, MOVE_SECONDS)
+    yield from walk(robot, *route)
+
+
+def _set_aside(robot: Quadruped) -> Ticks:
+    """Move a cube that came up in place of the wanted one to a free pocket, if it was on the back."""
+    other = robot.whereabouts.held
+    if other and robot.arm.grasp_point()[2] > POCKET_HEIGHT - ROOM / 2:
+        yield from put(robot, other, _free_pocket(robot, other))
+
+
+def _free_pocket(robot: Quadruped, cube: str) -> Point:
+    """Choose the free pocket that needs the shortest swing: on the hand's side, and nearest the arm."""
+    side = math.copysign(POCKET_COLUMN, robot.arm.grasp_point()[1])
+    pockets = [(x, y, POCKET_HEIGHT) for y, x in product((side, -side, 0.0), POCKET_ROWS)]
+    return _first_free(robot, cube, pockets)
+
+
+def _first_free(robot: Quadruped, cube: str, places: Sequence[Point]) -> Point:
+    """Choose the first place that is clear of the other cubes, or else the clearest."""
+    others = [robot.whereabouts.sight(other) for other in robot.cubes if other != cube]
+    return max(places, key=lambda place: min([ROOM, *(math.dist(place, other) for other in others)]))

@@ -1,0 +1,124 @@
+"""The hand's two moves: grasping a cube, and putting it down. Points are in the trunk's frame."""
+
+import math
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+from errandry import Failed, Ticks
+from errandry_skills.control.arm import above
+from errandry_skills.control.arm_geometry import DOWN, Reach, reach_for, steepest
+from errandry_skills.control.frames import Point
+from errandry_skills.sorting.robot import Quadruped
+
+SMOOTHING = 0.25
+"""The weight of a new sighting. It cuts the noise to √(w / (2 − w)) = 0.38 of one sighting's."""
+MOVED = 0.008
+"""Metres that a cube must move for the hand to aim again."""
+STILL = 0.005
+STILL_SECONDS = 0.15
+
+RAISED = 0.007
+"""Metres from a cube's centre up to the grasp point, which keeps the fingertips above the rack's ridges."""
+LIFTED = 0.012
+FINGER_ROOM = 0.018
+"""Metres by which the fingers part to let go."""
+LET_GO_SECONDS = 0.08
+GRIP_SECONDS = 0.4
+FIRM_SECONDS = 0.05
+MOVE_SECONDS = 4.0
+FALL_SECONDS = 2.5
+
+
+class Grip(NamedTuple):
+    """A way to take hold of a cube: how far apart the fingers are, and how steeply they come down."""
+
+    opening: float = 0.062
+    pitch: float = DOWN
+
+
+class Sighting:
+    """A running average of where a cube is seen."""
+
+    def __init__(self, robot: Quadruped, cube: str) -> None:
+        self._see = lambda: robot.whereabouts.sight(cube)
+        self.point = self._see()
+
+    def update(self) -> Point:
+        """Take in this tick's sighting."""
+        x, y, z = (old + SMOOTHING * (new - old) for old, new in zip(self.point, self._see(), strict=True))
+        self.point = x, y, z
+        return self.point
+
+
+def ticks(robot: Quadruped, seconds: float) -> range:
+    """Count out the control ticks in a span of time."""
+    return range(round(seconds / robot.clock.period))
+
+
+def wait_for(robot: Quadruped, done: Callable[[], object], seconds: float) -> Generator[None, None, bool]:
+    """Wait until `done`, and say whether it came in time."""
+    for _ in ticks(robot, seconds):
+        if done():
+            return True
+        yield
+    return False
+
+
+def grasp(robot: Quadruped, cube: str, grip: Grip) -> Generator[None, None, bool]:
+    """Come down on a cube and close the fingers, then say whether they hold anything."""
+    arm, seen = robot.arm, Sighting(robot, cube)
+
+    def aim() -> Reach:
+        x, y, z = seen.point
+        return steepest(reach_for((x, y, z + RAISED), grip.pitch))
+
+    arm.open(grip.opening)
+    arm.travel(above(aim()))
+    aimed_at = None
+    for _ in ticks(robot, MOVE_SECONDS):
+        yield
+        seen.update()
+        if math.dist(seen.point, aimed_at) > MOVED if aimed_at else not arm.legs_left:
+            aimed_at = seen.point
+            arm.travel(above(aim()), aim())
+        elif arm.at_rest:
+            break
+    arm.close()
+    yield from wait_for(robot, lambda: robot.whereabouts.held, GRIP_SECONDS)
+    yield from robot.wait(FIRM_SECONDS)
+    return robot.whereabouts.held is not None
+
+
+def lift(robot: Quadruped) -> Generator[None, None, bool]:
+    """Start to stow the arm, and say whether the cube in the hand has come with it."""
+    arm, start = robot.arm, robot.arm.grasp_point()[2]
+    arm.stow()
+    yield from wait_for(robot, lambda: arm.at_rest or arm.grasp_point()[2] > start + LIFTED, MOVE_SECONDS)
+    return robot.whereabouts.held is not None
+
+
+def put(robot: Quadruped, cube: str, point: Point) -> Ticks:
+    """Carry the held cube's centre to a point and let go. If it slips on the way, fail once it has come to rest."""
+    arm = robot.arm
+    target = reach_for((point[0], point[1], point[2] + RAISED))
+    arm.travel(above(target), target)
+    yield from wait_for(robot, lambda: arm.at_rest or robot.whereabouts.held != cube, MOVE_SECONDS)
+    if robot.whereabouts.held != cube:
+        arm.open()
+        arm.stow()
+        yield from settle(robot, cube)
+        raise Failed("slipped", f"{cube} fell, and is at {robot.whereabouts.place(cube)}")
+    arm.open(arm.opening + FINGER_ROOM)
+    yield from robot.wait(LET_GO_SECONDS)
+
+
+def settle(robot: Quadruped, cube: str) -> Ticks:
+    """Wait for a loose cube to stop moving."""
+    seen = Sighting(robot, cube)
+    for _ in range(round(FALL_SECONDS / STILL_SECONDS)):
+        before = seen.point
+        for _ in ticks(robot, STILL_SECONDS):
+            yield
+            seen.update()
+        if math.dist(before, seen.point) < STILL:
+            return
