@@ -14,7 +14,7 @@ from errandry_sim.physics import Client
 PAINTS = {"red": "0.88 0.2 0.18", "green": "0.2 0.68 0.3", "blue": "0.16 0.42 0.9", "purple": "0.62 0.3 0.8"}
 SIDE = 0.03
 
-TABLE = Pose(5.955, 0.0, 0.17, 0.0, 0.0, 0.0)
+TABLE = Pose(5.955, 0.0, 0.23, 0.0, 0.0, 0.0)
 TABLE_DEPTH, TABLE_WIDTH = 0.14, 0.5
 BOX_X, BOX_SPACING = 5.965, 0.1
 BOX_DEPTH, BOX_WIDTH = 0.12, 0.096

@@ -85,13 +85,17 @@ class ArmController:
         self._leg_seconds = self._seconds_left = seconds
 
     def travel(self, *reaches: Reach) -> None:
-        """Like `follow`, but rise and swing to the first reach at the carrying height, clear of the robot."""
+        """Like `follow`, but rise and swing to the first reach at the carrying height, clear of the robot.
+
+        A swing from one side to the other passes the nose folded, in case the robot faces a wall or a table.
+        """
         here, there = self._leader, reaches[0]
         detour = []
         if abs(there.yaw - here.yaw) > SAME_BEARING or abs(there.radius - here.radius) > CLEARANCE:
             if here.height < CARRY_HEIGHT - CLEARANCE:
                 detour.append(above(here))
-            detour += [carried(here), carried(there)]
+            over_nose = [STOWED] if here.yaw * there.yaw < -SAME_BEARING else []
+            detour += [carried(here), *over_nose, carried(there)]
         self.follow(*detour, *reaches)
 
     def stow(self) -> None:

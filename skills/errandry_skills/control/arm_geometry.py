@@ -70,12 +70,12 @@ def reach_for(point: Point, pitch: float | None = None) -> Reach:
 
 
 def steepest(reach: Reach) -> Reach:
-    """Raise the fingers from the reach's own tilt until the point is within reach, or they are level."""
+    """Raise the fingers from the reach's own tilt until the point is within reach. If it never is, point at it."""
     for pitch in (reach.pitch, *(each for each in PITCHES if each < reach.pitch)):
         tilted = reach._replace(pitch=pitch)
         if reachable(tilted):
-            break
-    return tilted
+            return tilted
+    return reach._replace(pitch=min(DOWN, atan2(SHOULDER_HEIGHT - reach.height, reach.radius)))
 
 
 def _wrist(reach: Reach) -> tuple[float, float]:

@@ -7,19 +7,19 @@ from itertools import product
 
 from errandry import Failed, Ticks, predicate, skill
 from errandry_skills.control.frames import Point, to_body, to_world
-from errandry_skills.control.legs import Spot
+from errandry_skills.control.legs import TOLERANCE, Spot
 from errandry_skills.sorting.handling import MOVE_SECONDS, Grip, grasp, lift, put, settle, wait_for
 from errandry_skills.sorting.robot import Quadruped
-from errandry_skills.sorting.stances import route_to, route_to_cube, spot_of, within_reach
+from errandry_skills.sorting.stances import route_to_cube, spot_of, within_reach
 from errandry_skills.sorting.things import HAND_EMPTY, Cube, Zone
-from errandry_skills.sorting.walking import TABLE_STANCE, finish, lie, lying, walk
+from errandry_skills.sorting.walking import TABLE_STANCE, finish, lie, lying, stand, walk, way_to
 from errandry_skills.sorting.whereabouts import BACK, HAND, OWN_BOX, TABLE_TOP
 
 POCKET_ROWS = (0.066, 0.012, -0.042, -0.096)
 POCKET_COLUMN = 0.064
 POCKET_HEIGHT = 0.08
 """Where a cube's centre is let go in the rack, in the trunk's frame."""
-BOX_PLACES = ((0.024, 0.0, 0.026), (-0.024, 0.0, 0.026))
+BOX_PLACES = ((0.016, 0.0, 0.026), (-0.03, 0.0, 0.026))
 """Where it is let go in a box, in the box's frame."""
 ROOM = 0.042
 """Metres from other cubes at which a place counts as free."""
@@ -31,6 +31,10 @@ NEW_ANGLE = 1.0
 """Radians by which the robot turns to try a cube on the floor from another side."""
 AT_STANCE = (0.04, 0.12)
 """Metres and radians from a stance within which the robot need not walk to it."""
+ROUGHLY = 0.04
+"""Metres within which a waypoint is reached."""
+SLIGHT_TURN = 0.3
+"""Radians that can be turned on the way."""
 
 
 @predicate
@@ -78,7 +82,7 @@ def _from_hand(robot: Quadruped, cube: Cube) -> float:
 )
 def pick(robot: Quadruped, cube: Cube) -> Ticks:
     """Take a cube from the floor, the back or the table, walking to it first if it is out of reach."""
-    was_lying, origin = lying(robot), spot_of(robot.tracker.pose("body"))
+    was_lying = lying(robot)
     with _tidy_arm(robot):
         for attempt, grip in enumerate(GRIPS):
             yield from _approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
@@ -92,10 +96,11 @@ def pick(robot: Quadruped, cube: Cube) -> Ticks:
             yield from settle(robot, cube)
         else:
             raise Failed("missed", f"{len(GRIPS)} grasps did not lift {cube}")
-        if robot.zone == "table" and robot.tracker.pose("body").x > TABLE_STANCE.x + AT_STANCE[0] > origin.x:
-            yield from _go(robot, route_to(robot, TABLE_STANCE))
+        if was_lying and robot.zone == "table":
+            yield from _come_round_table(robot, cube)
         yield from _take_posture(robot, was_lying)
         if not holding(robot, cube):
+            yield from settle(robot, cube)
             raise Failed("slipped", f"{cube} fell from the hand")
 
 
@@ -147,11 +152,20 @@ def _approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
         yield from lie(robot)
 
 
+def _come_round_table(robot: Quadruped, cube: Cube) -> Ticks:
+    """Bring a cube fetched from behind the table back to its front, so that later walks start in the open."""
+    route = way_to(robot, TABLE_STANCE)
+    if len(route) > 1:
+        yield from wait_for(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
+        if holding(robot, cube):
+            yield from _go(robot, route)
+
+
 def _step_up(robot: Quadruped, stance: Spot) -> Ticks:
     """Stand at a stance, unless the robot already does."""
     body, (metres, radians) = robot.tracker.pose("body"), AT_STANCE
     if stance.distance(body) > metres or abs(math.remainder(stance.yaw - body.yaw, math.tau)) > radians:
-        yield from _go(robot, route_to(robot, stance) or [stance])
+        yield from _go(robot, way_to(robot, stance))
     yield from _take_posture(robot, down=False)
 
 
@@ -163,10 +177,15 @@ def _take_posture(robot: Quadruped, down: bool) -> Ticks:
 
 
 def _go(robot: Quadruped, route: Sequence[Spot]) -> Ticks:
-    """Stow the arm, stand, and walk a route, which may be empty."""
+    """Stow the arm, stand, and walk a route, turning on the spot before each leg as `route_to` assumes."""
     robot.arm.stow()
     yield from wait_for(robot, lambda: robot.arm.legs_left <= 1, MOVE_SECONDS)
-    yield from walk(robot, *route)
+    yield from stand(robot)
+    for spot in route:
+        here = spot_of(robot.tracker.pose("body"))
+        if abs(math.remainder(spot.yaw - here.yaw, math.tau)) > SLIGHT_TURN:
+            yield from walk(robot, here._replace(yaw=spot.yaw), tolerance=ROUGHLY)
+        yield from walk(robot, spot, tolerance=TOLERANCE if spot is route[-1] else ROUGHLY)
 
 
 def _set_aside(robot: Quadruped) -> Ticks:

@@ -123,7 +123,7 @@ def _blocks(robot: Quadruped) -> list[Block]:
 
 
 def _sweep(here: Spot, route: Sequence[Spot]) -> Iterator[Spot]:
-    """Sample a walk. The legs turn quickly, so each leg is taken as a turn on the spot and then a straight line."""
+    """Sample a walk, each leg of which is a turn on the spot and then a straight line."""
     for start, end in pairwise([here, *route]):
         turn = math.remainder(end.yaw - start.yaw, math.tau)
         steps = int(abs(turn) * TURN_COST / SAMPLE_SPACING)
