@@ -1,10 +1,60 @@
-"""A mission executive for robots."""
+"""A mission executive for robots. Declaring skills imports little; the rest of the API loads when it is used."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 from errandry.declarations import Failed, Object, Ticks, belief, predicate, skill
+from errandry.errors import InputError
 from errandry.robot import Robot
+
+if TYPE_CHECKING:
+    from errandry.execution import Execution, run
+    from errandry.inspection import draw
+    from errandry.mission.loader import Mission, load
+    from errandry.plugins import Registry
+    from errandry.results import Result, Step
+    from errandry.selectors.base import Choice, Selector, Situation, Stuck
 
 hook = pluggy.HookimplMarker("errandry")
 
-__all__ = ["Failed", "Object", "Robot", "Ticks", "belief", "hook", "predicate", "skill"]
+_LAZY = {
+    "execution": ("Execution", "run"),
+    "inspection": ("draw",),
+    "mission.loader": ("Mission", "load"),
+    "plugins": ("Registry",),
+    "results": ("Result", "Step"),
+    "selectors.base": ("Choice", "Selector", "Situation", "Stuck"),
+}
+
+__all__ = [
+    "Choice",
+    "Execution",
+    "Failed",
+    "InputError",
+    "Mission",
+    "Object",
+    "Registry",
+    "Result",
+    "Robot",
+    "Selector",
+    "Situation",
+    "Step",
+    "Stuck",
+    "Ticks",
+    "belief",
+    "draw",
+    "hook",
+    "load",
+    "predicate",
+    "run",
+    "skill",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(importlib.import_module(f"errandry.{module}"), name)
+    raise AttributeError(f"module 'errandry' has no attribute '{name}'")

@@ -32,6 +32,10 @@ class InputError(Exception):
         return self.cause if self.where is None else f"{self.where}: {self.cause}"
 
 
+class Abort(Exception):
+    """The mission must stop the robot and fail, whatever its tree says: a predicate raised, for instance."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, with the nearest valid name or else a list of them."""
     names = {known.casefold(): known for known in sorted(valid)}

@@ -1,0 +1,1 @@
+"""Backends carry skills out: on a robot, in a simulation, or on the declarations alone."""

@@ -1,0 +1,56 @@
+"""The command line. A command parses, calls the API and prints."""
+
+import importlib.metadata
+import os
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from errandry.cli import listings, missions
+from errandry.cli.output import complain
+from errandry.errors import describe
+from errandry.plugins import Registry
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"errandry {importlib.metadata.version('errandry')}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Run robot missions: skills from plugins, composed in YAML, chosen by a selector."""
+
+
+def build_app() -> typer.Typer:
+    """Make the application, with the commands that installed plugins add."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_top)
+    for command in (*missions.COMMANDS, *listings.COMMANDS):
+        app.command()(command)
+    with redirect_stdout(sys.stderr):
+        registry = Registry()
+    for plugin in registry.plugins:
+        try:
+            if not plugin.error:
+                registry.call("register_commands", plugin, app=app)
+        except Exception as error:
+            complain("warning", f"{plugin} could not add its commands: {describe(error)}")
+    return app
+
+
+def main() -> None:
+    """Run the command that the arguments name."""
+    try:
+        build_app()(prog_name="errandry")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # or Python would complain of the closed pipe again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

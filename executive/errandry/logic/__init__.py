@@ -1,0 +1,1 @@
+"""The condition language, and the ground model that it compiles to."""

@@ -1,0 +1,1 @@
+"""The selector interface, and the selectors that need no search or training."""

@@ -1,0 +1,1 @@
+"""The py_trees nodes that missions compile to, and their pictures."""

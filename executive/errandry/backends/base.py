@@ -1,0 +1,81 @@
+"""What the executive asks of a backend."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from errandry.declarations import Ticks
+from errandry.errors import InputError
+from errandry.logic.model import Action, Model
+from errandry.robot import Clock, Robot
+from errandry.scene import Scene
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a backend is made from. `make_robot` asks the mission's plugins for the robot on some hardware."""
+
+    model: Model
+    scene: Scene | None
+    make_robot: Callable[[Clock], Robot]
+    seed: int = 0
+    gui: bool = False
+
+
+class Backend(ABC):
+    """A world, its clock, and a way to act in it."""
+
+    senses = True
+    """Whether predicates are observed. If not, they are treated as beliefs."""
+
+    @property
+    @abstractmethod
+    def time(self) -> float:
+        """Seconds since the start."""
+
+    @abstractmethod
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+        """Give the body of a call. A `faulty` call is going to fail, and must only let time pass."""
+
+    @abstractmethod
+    def step(self, until: float) -> None:
+        """Advance by one tick. A backend whose ticks vary in length must not pass `until`."""
+
+    def observe(self, state: int, facts: int) -> int:
+        """Give the state with these facts sensed anew."""
+        return state
+
+    def first(self, actions: Sequence[Action]) -> Action:
+        """Choose among a skill's actions, where a call left objects out."""
+        return actions[0]
+
+    def referee(self, state: int, facts: int) -> int:
+        """Give the state with these facts read from the true world, where there is one to read."""
+        return state
+
+    def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
+        """Render the world as RGB."""
+        raise InputError("this backend has no picture to show; a video needs a scene on the pybullet backend")
+
+    def stop(self) -> None:  # noqa: B027
+        """Tell the robot to drop its moves."""
+
+    def pause(self) -> None:  # noqa: B027
+        """Tell the robot to interrupt its moves."""
+
+    def resume(self) -> None:  # noqa: B027
+        """Tell the robot to go on."""
+
+    def settle(self) -> None:  # noqa: B027
+        """Step until the robot is at rest, for a bounded time."""
+
+    def close(self) -> None:  # noqa: B027
+        """Free what it holds."""
+
+
+BackendFactory: TypeAlias = Callable[[Setup], Backend]

@@ -1,0 +1,39 @@
+"""The `model` backend: no plugin code runs, and a skill takes its declared cost."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from errandry.backends.base import Backend, Setup
+from errandry.backends.robot import BARE_PERIOD, refuse_gui
+from errandry.declarations import Ticks
+from errandry.logic.model import Action
+
+
+class ModelBackend(Backend):
+    """Its clock jumps to the next moment at which a skill ends or a deadline passes."""
+
+    senses = False
+
+    def __init__(self, setup: Setup) -> None:
+        refuse_gui(setup, "model")
+        self._time = 0.0
+        self._ends: list[float] = []
+
+    @property
+    def time(self) -> float:
+        """Seconds since the start."""
+        return self._time
+
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+        """Wait for the skill's cost."""
+        end = self._time + action.skill.cost
+        self._ends.append(end)
+        try:
+            while self._time < end:
+                yield
+        finally:
+            self._ends.remove(end)
+
+    def step(self, until: float) -> None:
+        """Jump to the next event or, with no skill running, take a short tick."""
+        self._time = min(until, min(self._ends, default=self._time + BARE_PERIOD))

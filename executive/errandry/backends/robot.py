@@ -1,0 +1,113 @@
+"""Backends that run skills' bodies and predicates on a robot, and the simplest of them, `bare`."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from errandry.backends.base import Backend, Setup
+from errandry.declarations import Ticks
+from errandry.errors import Abort, InputError, describe
+from errandry.logic.formulas import indices
+from errandry.logic.model import Action
+from errandry.robot import Clock
+
+BARE_PERIOD = 0.02
+MOST_SETTLING_SECONDS = 5.0
+
+
+def refuse_gui(setup: Setup, backend: str) -> None:
+    """Raise if a window was asked of a backend that has none."""
+    if setup.gui:
+        raise InputError(f"the {backend} backend has no window; --gui needs a scene on the pybullet backend")
+
+
+class RobotBackend(Backend):
+    """Runs plugin code on the robot that the mission's plugins build on `hardware`. A subclass adds `advance`."""
+
+    def __init__(self, setup: Setup, hardware: Clock) -> None:
+        self.hardware = hardware
+        self.robot = setup.make_robot(hardware)
+        self.facts = setup.model.facts.listed
+        self._predicates = setup.model.vocabulary.predicates
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Let one control period pass on the hardware."""
+
+    @property
+    def time(self) -> float:
+        """The hardware's clock."""
+        return self.hardware.time
+
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+        """Run the skill's body. A plain function takes one tick, and so does a faulty call."""
+        body = None if faulty else action.skill.function(self.robot, **action.arguments, **options)
+        if inspect.isgenerator(body):
+            yield from body
+        else:
+            yield
+
+    def step(self, until: float) -> None:
+        """Run the limb controllers, then the world."""
+        self.robot.update()
+        self.advance()
+
+    def observe(self, state: int, facts: int) -> int:
+        """Call the predicates. One that returns None keeps its last value."""
+        for index in indices(facts):
+            fact = self.facts[index]
+            try:
+                value = self._predicates[fact.predicate].function(self.robot, *fact.objects)
+                if value is not None:
+                    state = state | 1 << index if value else state & ~(1 << index)
+            except Exception as error:
+                raise Abort(f"the predicate {fact} raised {describe(error)}") from error
+        return state
+
+    def first(self, actions: Sequence[Action]) -> Action:
+        """Take the first in the skill's own `order`, if it has one."""
+        order = actions[0].skill.order
+        return actions[0] if order is None else min(actions, key=lambda action: order(self.robot, *action.objects))
+
+    def stop(self) -> None:
+        """Tell the robot to drop its moves."""
+        self.robot.stop()
+
+    def pause(self) -> None:
+        """Tell the robot to interrupt its moves."""
+        self.robot.pause()
+
+    def resume(self) -> None:
+        """Tell the robot to go on."""
+        self.robot.resume()
+
+    def settle(self) -> None:
+        """Step until the robot is at rest."""
+        end = self.time + MOST_SETTLING_SECONDS
+        while not self.robot.at_rest and self.time < end:
+            self.step(end)
+
+
+class _TickClock:
+    period = BARE_PERIOD
+    ticks = 0
+
+    @property
+    def time(self) -> float:
+        return self.ticks * self.period
+
+
+class BareBackend(RobotBackend):
+    """The hardware is only a simulated clock."""
+
+    def __init__(self, setup: Setup) -> None:
+        refuse_gui(setup, "bare")
+        if setup.scene is not None:
+            raise InputError("a mission with a scene needs its robot; use --backend pybullet, or --backend model")
+        self._clock = _TickClock()
+        super().__init__(setup, self._clock)
+
+    def advance(self) -> None:
+        """Count a tick."""
+        self._clock.ticks += 1

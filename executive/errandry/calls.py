@@ -1,0 +1,80 @@
+"""One call of a skill, from its first tick to its one end."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from errandry.declarations import Failed
+from errandry.errors import Abort, describe
+from errandry.logic.model import Action
+from errandry.results import Outcome, Step
+
+if TYPE_CHECKING:
+    from errandry.context import Context
+
+
+class Call:
+    """A skill that has been let start. `step` says how it is going."""
+
+    def __init__(self, context: "Context", action: Action, options: Mapping[str, Any], step: Step) -> None:
+        self.action = action
+        self.step = step
+        self._context = context
+        fault = action.operator.fault
+        self._fault = fault if fault and context.fault_dice.random() < fault.chance else None
+        effect = action.fault_effect if self._fault else action.effect
+        self._changes = effect.changes(context.knowledge.current(-1 if effect.when else 0))
+        self._body = context.backend.perform(action, options, faulty=self._fault is not None)
+        self._last_tick = -1
+
+    def advance(self) -> None:
+        """Run the body up to its next `yield`, unless it has run on this tick."""
+        context, during = self._context, self.action.during
+        if self._last_tick == context.tick:
+            return
+        self._last_tick = context.tick
+        if during.support and not context.knowledge.holds(during):
+            self._cut_short("failed", f"{during.lacking(context.knowledge.state)} stopped holding", "during")
+            return
+        try:
+            next(self._body)
+        except StopIteration:
+            self._conclude()
+        except Failed as failed:
+            self._end("failed", str(failed), failed.reason)
+        except (Exception, SystemExit) as error:
+            self._cut_short("failed", describe(error), type(error).__name__, "error")
+
+    def halt(self, reason: str) -> None:
+        """End it from outside, running its clean-up. It does nothing to a call that has ended."""
+        if self.step.outcome == "running":
+            self._cut_short("halted", reason, "halted")
+
+    def _conclude(self) -> None:
+        knowledge = self._context.knowledge
+        if self._fault:
+            knowledge.believe(*self._changes)
+            named = "" if self._fault.reason == "fault" else f"{self._fault.reason}: "
+            self._end("failed", f"{named}injected fault", self._fault.reason, "fault")
+        elif missing := knowledge.conclude(*self._changes, self.action.observes):
+            self._end("failed", f"its effects were not observed: {', '.join(missing)}", "effects")
+        else:
+            self._end("succeeded", "")
+
+    def _cut_short(self, outcome: Outcome, reason: str, *codes: str) -> None:
+        """End a call whose body had no say in it, so that its limbs may still be moving."""
+        try:
+            self._body.close()
+        except (Exception, SystemExit) as error:
+            ignored = isinstance(error, RuntimeError) and "GeneratorExit" in str(error)
+            cause = "yielded, and a clean-up must not" if ignored else f"raised {describe(error)}"
+            self._end(outcome, f"{reason}; its clean-up {cause}", *codes)
+            raise Abort(f"the clean-up of {self.step} {cause}") from error
+        self._end(outcome, reason, *codes)
+        if not self._context.running:
+            self._context.backend.stop()
+
+    def _end(self, outcome: Outcome, reason: str, *codes: str) -> None:
+        self._context.running.remove(self)
+        self._context.knowledge.expire()
+        self._context.unsettled = True
+        self._context.finish(self.step, outcome, reason, codes)

@@ -1,0 +1,53 @@
+"""The hooks that a plugin may implement. Mark each with `@errandry.hook`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import pluggy
+
+if TYPE_CHECKING:
+    import typer
+
+    from errandry.backends.base import BackendFactory
+    from errandry.mission.compiler import NodeKind
+    from errandry.robot import Clock, Robot
+    from errandry.scene import Scene
+    from errandry.selectors.base import SelectorFactory
+
+_spec = pluggy.HookspecMarker("errandry")
+
+
+class Hooks(Protocol):
+    """Each `register_` hook but the last returns things by name."""
+
+    @_spec
+    def register_selectors(self) -> Mapping[str, "SelectorFactory"]:
+        """Offer ways to choose the next skill, for `selector:` and `--selector`."""
+
+    @_spec
+    def register_backends(self) -> Mapping[str, "BackendFactory"]:
+        """Offer ways to carry skills out, for `--backend`."""
+
+    @_spec
+    def register_scenes(self) -> Mapping[str, "type[Scene]"]:
+        """Offer simulated worlds, for `world: {scene: NAME}`."""
+
+    @_spec
+    def register_nodes(self) -> Mapping[str, "NodeKind"]:
+        """Offer kinds of tree node."""
+
+    @_spec
+    def register_missions(self) -> Mapping[str, Path]:
+        """Offer mission files that can be run by name."""
+
+    @_spec
+    def register_commands(self, app: "typer.Typer") -> None:
+        """Add commands to the command line. Only installed plugins are asked."""
+
+    @_spec
+    def make_robot(self, hardware: "Clock") -> "Robot | None":
+        """Build the robot that skills are given, or return None if this hardware is not for you.
+
+        The plugins in a mission's `uses` are asked in order. On `bare`, the hardware is only a clock.
+        """

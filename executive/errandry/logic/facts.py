@@ -1,0 +1,59 @@
+"""The table that gives each ground fact its bit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from errandry.logic.formulas import indices
+from errandry.logic.syntax import Atom, show
+
+
+class Fact(NamedTuple):
+    """A predicate on objects or, with `knowledge` set, the fact that its value is known."""
+
+    predicate: str
+    objects: tuple[str, ...]
+    knowledge: bool = False
+
+    def __str__(self) -> str:
+        text = show(Atom(self.predicate, self.objects), {})
+        return f"known({text})" if self.knowledge else text
+
+
+class Facts:
+    """A fact gets a bit when it is first mentioned.
+
+    A hidden fact, one that must be looked for, gets two: the next bit up says that its value is known.
+    Until then it reads as false.
+    """
+
+    def __init__(self, observed_predicates: Sequence[str] = ()) -> None:
+        self.listed: list[Fact] = []
+        self.observed = 0
+        self.hidden = 0
+        self._observed_predicates = frozenset(observed_predicates)
+        self._bits: dict[tuple[str, tuple[str, ...]], int] = {}
+
+    def bit(self, predicate: str, objects: tuple[str, ...], hidden: bool = False) -> int:
+        """Give a fact's bit. `hidden` counts only the first time."""
+        bit = self._bits.get((predicate, objects))
+        if bit is None:
+            bit = self._bits[predicate, objects] = 1 << len(self.listed)
+            self.listed.append(Fact(predicate, objects))
+            if predicate in self._observed_predicates:
+                self.observed |= bit
+            if hidden:
+                self.hidden |= bit
+                self.listed.append(Fact(predicate, objects, knowledge=True))
+        return bit
+
+    def knowledge_of(self, facts: int) -> int:
+        """Give the bits that say that these facts are known."""
+        return (facts & self.hidden) << 1
+
+    def unknown(self, state: int) -> int:
+        """Find the facts that have yet to be looked for."""
+        return self.hidden & ~(state >> 1)
+
+    def names(self, facts: int) -> list[str]:
+        """Write facts out."""
+        return [str(self.listed[index]) for index in indices(facts)]

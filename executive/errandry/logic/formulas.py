@@ -1,0 +1,194 @@
+"""Ground conditions, numbers and effects. A state is an int with one bit for each fact that is true."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeAlias
+
+_COMPARISONS: dict[str, Callable[[float, float], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda left, right: left / right if right else math.nan,
+}
+
+
+def indices(mask: int) -> Iterator[int]:
+    """List the positions of the bits that are set, lowest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def union(masks: Iterable[int]) -> int:
+    """Join bit masks."""
+    return reduce(operator.or_, masks, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class All:
+    """Every fact in `true` is true, every one in `false` is false, and each of `rest` holds."""
+
+    true: int = 0
+    false: int = 0
+    rest: tuple["Formula", ...] = ()
+
+    def holds(self, state: int) -> bool:
+        """Evaluate it."""
+        if state & self.true != self.true or state & self.false:
+            return False
+        for part in self.rest:  # noqa: SIM110 (a loop is three times as fast as all() here)
+            if not part.holds(state):
+                return False
+        return True
+
+
+@dataclass(frozen=True, slots=True)
+class Some:
+    """A fact in `true` is true, or one in `false` is false, or one of `rest` holds."""
+
+    true: int = 0
+    false: int = 0
+    rest: tuple["Formula", ...] = ()
+
+    def holds(self, state: int) -> bool:
+        """Evaluate it."""
+        if state & self.true or state & self.false != self.false:
+            return True
+        for part in self.rest:  # noqa: SIM110
+            if part.holds(state):
+                return True
+        return False
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Two numbers compared."""
+
+    symbol: str
+    left: "Number"
+    right: "Number"
+
+    def holds(self, state: int) -> bool:
+        """Evaluate it."""
+        return _COMPARISONS[self.symbol](self.left.value(state), self.right.value(state))
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """`base`, plus the true facts in `true`, the false ones in `false`, and those of `rest` that hold."""
+
+    base: float = 0.0
+    true: int = 0
+    false: int = 0
+    rest: tuple["Formula", ...] = ()
+
+    def value(self, state: int) -> float:
+        """Evaluate it."""
+        total = self.base + (state & self.true).bit_count() + (~state & self.false).bit_count()
+        for part in self.rest:
+            total += part.holds(state)
+        return total
+
+
+@dataclass(frozen=True, slots=True)
+class Arithmetic:
+    """Two numbers combined. Dividing by zero gives nan."""
+
+    symbol: str
+    left: "Number"
+    right: "Number"
+
+    def value(self, state: int) -> float:
+        """Evaluate it."""
+        return _ARITHMETIC[self.symbol](self.left.value(state), self.right.value(state))
+
+
+Formula: TypeAlias = All | Some | Comparison
+Number: TypeAlias = Count | Arithmetic
+
+TRUE = All()
+FALSE = Some()
+
+
+def _is_literal(part: All | Some) -> bool:
+    return not part.rest and part.true.bit_count() + part.false.bit_count() == 1
+
+
+def join(kind: type[All] | type[Some], parts: Iterable[Formula]) -> Formula:
+    """Join formulas with `and` (All) or `or` (Some), flattened. It stops reading `parts` once they decide it."""
+    decided = FALSE if kind is All else TRUE
+    true = false = 0
+    rest: list[Formula] = []
+    for part in parts:
+        if part is decided:
+            return decided
+        if not isinstance(part, Comparison) and (type(part) is kind or _is_literal(part)):
+            true |= part.true
+            false |= part.false
+            rest += part.rest
+        else:
+            rest.append(part)
+    if true & false:
+        return decided
+    if not (true or false) and len(rest) <= 1:
+        return rest[0] if rest else TRUE if kind is All else FALSE
+    joined = kind(true, false, tuple(rest))
+    return All(true, false) if _is_literal(joined) else joined
+
+
+def count(parts: Iterable[Formula]) -> Count:
+    """Count the formulas that hold."""
+    base = true = false = 0
+    rest = []
+    for part in parts:
+        if part is TRUE or part is FALSE:
+            base += part is TRUE
+        elif isinstance(part, All) and _is_literal(part) and not (part.true & true or part.false & false):
+            true |= part.true
+            false |= part.false
+        else:
+            rest.append(part)
+    return Count(base, true, false, tuple(rest))
+
+
+def support(formula: Formula | Number) -> int:
+    """Find the facts that a formula or a number depends on."""
+    if isinstance(formula, Comparison | Arithmetic):
+        return support(formula.left) | support(formula.right)
+    return formula.true | formula.false | union(map(support, formula.rest))
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """Facts to add and to delete, some of them only `when` a formula holds beforehand. An added fact wins."""
+
+    add: int = 0
+    delete: int = 0
+    when: tuple[tuple[Formula, int, int], ...] = ()
+
+    def changes(self, state: int) -> tuple[int, int]:
+        """Find what is added and what is deleted when it happens in this state."""
+        add, delete = self.add, self.delete
+        for test, more_added, more_deleted in self.when:
+            if test.holds(state):
+                add |= more_added
+                delete |= more_deleted
+        return add, delete & ~add
+
+    def apply(self, state: int) -> int:
+        """Give the state after it."""
+        add, delete = self.changes(state)
+        return state & ~delete | add

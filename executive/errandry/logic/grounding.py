@@ -1,0 +1,196 @@
+"""Syntax and objects to formulas over bits."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterator
+
+from errandry.errors import InputError
+from errandry.logic.facts import Facts
+from errandry.logic.formulas import (
+    FALSE,
+    OPPOSITES,
+    TRUE,
+    All,
+    Arithmetic,
+    Comparison,
+    Count,
+    Effect,
+    Formula,
+    Number,
+    Some,
+    count,
+    join,
+    support,
+)
+from errandry.logic.syntax import (
+    ALWAYS,
+    Atom,
+    Binding,
+    Either,
+    Expression,
+    Junction,
+    Known,
+    Not,
+    Operation,
+    Quantified,
+    Same,
+    bound,
+    is_number,
+    show,
+)
+from errandry.logic.vocabulary import Vocabulary
+
+MOST_BINDINGS = 1_000_000
+MOST_FACTS = 50_000
+
+
+class Grounder:
+    """Grounds expressions for one world. Facts of `fixed` predicates never change, so they become constants."""
+
+    def __init__(self, vocabulary: Vocabulary, fixed: Collection[str], first_facts: Collection[Atom]) -> None:
+        self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
+        self._fixed = fixed
+        self._first = {(atom.predicate, atom.terms) for atom in first_facts}
+        self._members = {name: vocabulary.members(kind) for name, kind in vocabulary.types.items()}
+        self._types = {name: tuple(each.parameters.values()) for name, each in vocabulary.predicates.items()}
+        self._quantified: dict[tuple[Quantified, tuple[str, ...], bool], Formula] = {}
+        self._bindings_made = 0
+
+    def formula(self, condition: Expression, binding: Binding, wanted: bool = True) -> Formula:
+        """Ground a condition or, with `wanted` false, its negation."""
+        match condition:
+            case Atom(predicate, terms):
+                if predicate not in self._fixed and (bit := self.bit(condition, binding)):
+                    return All(true=bit) if wanted else All(false=bit)
+                return _constant(((predicate, bound(terms, binding)) in self._first) == wanted)
+            case Not(body):
+                return self.formula(body, binding, not wanted)
+            case Junction(kind, parts):
+                joint = All if (kind == "and") == wanted else Some
+                return join(joint, (self.formula(part, binding, wanted) for part in parts))
+            case Quantified(kind, free=free):
+                key = (condition, bound(free, binding), wanted)
+                if key not in self._quantified:
+                    joint = All if (kind == "all") == wanted else Some
+                    instance = _instance(condition)
+                    instances = (self.formula(instance, inner, wanted) for inner in self.bindings(condition, binding))
+                    self._quantified[key] = join(joint, instances)
+                return self._quantified[key]
+            case Same(left, right):
+                left, right = bound((left, right), binding)
+                return _constant((left == right) == wanted)
+            case Known(atom):
+                if known := self.facts.knowledge_of(self.bit(atom, binding)):
+                    return All(true=known) if wanted else All(false=known)
+                return _constant(wanted)
+            case Either(test, then, otherwise):
+                cases = (Junction("and", (test, then)), Junction("and", (Not(test), otherwise)))
+                return self.formula(Junction("or", cases), binding, wanted)
+            case Operation(symbol, left, right):
+                numbers = self.number(left, binding), self.number(right, binding)
+                comparison = Comparison(symbol if wanted else OPPOSITES[symbol], *numbers)
+                return comparison if support(comparison) else _constant(comparison.holds(0))
+        raise TypeError(f"{condition} is not a condition")
+
+    def number(self, expression: Expression, binding: Binding) -> Number:
+        """Ground a number. A condition counts as 0 or 1."""
+        match expression:
+            case float():
+                return Count(expression)
+            case Operation(symbol, left, right) if is_number(expression):
+                return Arithmetic(symbol, self.number(left, binding), self.number(right, binding))
+            case Quantified("count"):
+                instance = _instance(expression)
+                return count(self.formula(instance, inner) for inner in self.bindings(expression, binding))
+        return count([self.formula(expression, binding)])
+
+    def effect(self, effect: Expression, binding: Binding, hidden: bool = False) -> Effect:
+        """Ground an effect. Setting or clearing a hidden fact makes it known. `hidden` hides the facts it adds."""
+        changes: dict[Formula, list[int]] = {TRUE: [0, 0]}
+        for test, literal, inner in self._literals(effect, binding, TRUE):
+            masks = changes.setdefault(test, [0, 0])
+            match literal:
+                case Atom():
+                    bit = self.bit(literal, inner, hidden)
+                    masks[0] |= bit | self.facts.knowledge_of(bit)
+                case Not(Atom() as atom):
+                    bit = self.bit(atom, inner)
+                    masks[0] |= self.facts.knowledge_of(bit)
+                    masks[1] |= bit
+                case Not(Known(atom)):
+                    bit = self.bit(atom, inner) & self.facts.hidden
+                    masks[1] |= bit | self.facts.knowledge_of(bit)
+        add, delete = changes.pop(TRUE)
+        return Effect(add, delete & ~add, tuple((test, masks[0], masks[1]) for test, masks in changes.items()))
+
+    def _literals(
+        self, effect: Expression, binding: Binding, test: Formula
+    ) -> Iterator[tuple[Formula, Expression, Binding]]:
+        if test is FALSE:
+            return
+        match effect:
+            case Junction(parts=parts):
+                for part in parts:
+                    yield from self._literals(part, binding, test)
+            case (Quantified() as loop) | Not(Quantified() as loop):
+                body = loop.body if loop is effect else Not(loop.body)
+                for inner in self.bindings(loop, binding):
+                    yield from self._literals(body, inner, join(All, (test, self.formula(loop.test, inner))))
+            case Either(choice, then, otherwise):
+                for branch, wanted in ((then, True), (otherwise, False)):
+                    yield from self._literals(branch, binding, join(All, (test, self.formula(choice, binding, wanted))))
+            case _:
+                yield test, effect, binding
+
+    def bit(self, atom: Atom, binding: Binding, hidden: bool = False) -> int:
+        """Give an atom's bit, or 0 where a variable of a wider type holds an object that the predicate is not about."""
+        objects = bound(atom.terms, binding)
+        if not all(map(isinstance, objects, self._types[atom.predicate])):
+            return 0
+        if len(self.facts.listed) > MOST_FACTS:
+            raise InputError(f"the mission has more than {MOST_FACTS:,} ground facts")
+        return self.facts.bit(atom.predicate, objects, hidden)
+
+    def bindings(self, loop: Quantified, outer: Binding) -> Iterator[Binding]:
+        """List the values that a quantifier's variables take."""
+        names = [variable for variable, _ in loop.variables]
+        ranges = [self._members[type_name] for _, type_name in loop.variables]
+        self._bindings_made += math.prod(map(len, ranges))
+        if self._bindings_made > MOST_BINDINGS:
+            raise InputError(f"the mission's all(), any() and count() range over more than {MOST_BINDINGS:,} cases")
+        return ({**outer, **dict(zip(names, values, strict=True))} for values in itertools.product(*ranges))
+
+    def culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool = True) -> Iterator[str]:
+        """List the smallest parts of a condition that have to hold in `state` and do not."""
+        spent = self._bindings_made
+        holds = self.formula(condition, binding, wanted).holds(state)
+        self._bindings_made = spent  # the limit is on compiling; a run may explain any number of failures
+        if holds:
+            return
+        match condition:
+            case Not(body):
+                yield from self.culprits(body, binding, state, not wanted)
+            case Junction(kind, parts) if parts and (kind == "and") == wanted:
+                for part in parts:
+                    yield from self.culprits(part, binding, state, wanted)
+            case Quantified(kind, test=test, body=body) if (kind == "all") == wanted:
+                inners = self.bindings(condition, binding)
+                self._bindings_made = spent
+                for inner in inners:
+                    if self.formula(test, inner).holds(state):
+                        yield from self.culprits(body, inner, state, wanted)
+            case _:
+                yield show(condition if wanted else Not(condition), binding)
+
+
+def _constant(value: bool) -> Formula:
+    return TRUE if value else FALSE
+
+
+def _instance(loop: Quantified) -> Expression:
+    """What a quantifier asks of one binding, with its `if` folded in."""
+    if loop.test == ALWAYS:
+        return loop.body
+    return (
+        Junction("or", (Not(loop.test), loop.body)) if loop.kind == "all" else Junction("and", (loop.test, loop.body))
+    )

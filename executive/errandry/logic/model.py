@@ -1,0 +1,241 @@
+"""The ground model: every skill on every choice of objects, as bit masks. The executive and all selectors share it."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from errandry.declarations import AnySkill, Object
+from errandry.errors import InputError
+from errandry.logic.formulas import FALSE, Effect, Formula, Number, support, union
+from errandry.logic.grounding import Grounder
+from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
+from errandry.logic.syntax import ALWAYS, Atom, Binding, Expression, Junction, changed_atoms, show
+from errandry.logic.vocabulary import Vocabulary
+
+MOST_ACTIONS = 200_000
+_CULPRITS_NAMED = 3
+
+
+class Condition:
+    """A ground condition that can say which part of it is false."""
+
+    def __init__(self, grounder: Grounder, syntax: Expression, binding: Binding) -> None:
+        self.formula = grounder.formula(syntax, binding)
+        self.holds = self.formula.holds
+        self.syntax = syntax
+        self._grounder = grounder
+        self._binding = binding
+
+    def __str__(self) -> str:
+        return show(self.syntax, self._binding)
+
+    @cached_property
+    def support(self) -> int:
+        """The facts that it depends on."""
+        return support(self.formula)
+
+    def lacking(self, state: int) -> str:
+        """Name what would have to hold in `state` and does not."""
+        parts = list(itertools.islice(self._grounder.culprits(self.syntax, self._binding, state), _CULPRITS_NAMED + 1))
+        return ", ".join(parts[:_CULPRITS_NAMED]) + (", ..." if len(parts) > _CULPRITS_NAMED else "")
+
+
+class Fault(NamedTuple):
+    """A seeded chance that calls of a skill fail, with the effects of failing."""
+
+    chance: float
+    effects: Expression = ALWAYS
+    reason: str = "fault"
+
+
+@dataclass(frozen=True)
+class Operator:
+    """A skill with its conditions parsed. `requires` includes `during`, which must hold from the start."""
+
+    skill: AnySkill
+    requires: Expression
+    during: Expression
+    effects: Expression
+    observes: Expression
+    prefer: Expression
+    fault: Fault | None
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    """A skill on particular objects."""
+
+    operator: Operator
+    objects: tuple[Object, ...]
+    requires: Condition
+    during: Condition
+    prefer: Formula
+    effect: Effect
+    fault_effect: Effect
+    observes: int
+
+    def __str__(self) -> str:
+        return show(Atom(self.skill.name, self.objects), {}) if self.objects else self.skill.name
+
+    @cached_property
+    def skill(self) -> AnySkill:
+        """The declaration."""
+        return self.operator.skill
+
+    @cached_property
+    def arguments(self) -> dict[str, Object]:
+        """The objects by parameter name."""
+        return dict(zip(self.skill.parameters, self.objects, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A call as a mission writes it. It may leave objects out, so several actions may fit."""
+
+    skill: AnySkill
+    candidates: Sequence[Action]
+    objects: Mapping[str, Object] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, action: Action, options: Mapping[str, Any] | None = None) -> "Request":
+        """Ask for exactly this action."""
+        return cls(action.skill, (action,), action.arguments, options or {})
+
+    def __str__(self) -> str:
+        parts = [*self.objects.values(), *(f"{name}={value}" for name, value in self.options.items())]
+        return f"{self.skill.name}({', '.join(parts)})" if parts else self.skill.name
+
+    @cached_property
+    def support(self) -> int:
+        """The facts that decide which action fits."""
+        return union(each.requires.support | support(each.prefer) for each in self.candidates)
+
+    def fitting(self, state: int) -> list[Action]:
+        """List the actions that can start, or only the preferred ones if any of those can."""
+        able = [action for action in self.candidates if action.requires.holds(state)]
+        return able if len(able) < 2 else [action for action in able if action.prefer.holds(state)] or able
+
+
+class Model:
+    """A world's facts and actions.
+
+    Attributes:
+        facts: The table of bits.
+        operators: The parsed skills, by name.
+        actions: The actions whose preconditions are not ruled out by facts that never change.
+        start: The first state, as selectors see it.
+        truth: The hidden facts that are true at the start. For backends and scoring, never for selectors.
+        fixed: The first facts of beliefs that no skill changes. They have no bits.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, first_facts: Sequence[Atom], faults: Mapping[str, Fault]) -> None:
+        self.vocabulary = vocabulary
+        self.operators = {name: self._parse(each, faults.get(name)) for name, each in vocabulary.skills.items()}
+        changed = {
+            atom.predicate
+            for each in self.operators.values()
+            for effect in (each.effects, each.observes, each.fault.effects if each.fault else ALWAYS)
+            for atom in changed_atoms(effect)
+        }
+        fixed = {name for name, each in vocabulary.predicates.items() if not each.observed and name not in changed}
+        self.fixed = [atom for atom in first_facts if atom.predicate in fixed]
+        self._grounder = Grounder(vocabulary, fixed, self.fixed)
+        self.facts = self._grounder.facts
+        self._actions = self._ground_all()
+        self.actions = [
+            action
+            for each in self._actions.values()
+            for action in each.values()
+            if action.requires.formula is not FALSE
+        ]
+        first = union(self._grounder.bit(atom, {}) for atom in first_facts if atom.predicate not in fixed)
+        self.start = first & ~self.facts.hidden
+        self.truth = first & self.facts.hidden
+
+    def condition(self, text: str, scope: Scope | None = None) -> Condition:
+        """Compile a condition."""
+        return Condition(self._grounder, parse_condition(text, self.vocabulary, scope or {}), {})
+
+    def number(self, text: str, scope: Scope | None = None) -> Number:
+        """Compile a number. A condition counts as 0 or 1."""
+        return self._grounder.number(parse(text, self.vocabulary, scope or {}), {})
+
+    def request(self, skill: str, objects: Mapping[str, Object], options: Mapping[str, Any]) -> Request:
+        """Find the actions that a call may mean."""
+        declared = self.operators[skill].skill
+        given = {name: objects[name] for name in declared.parameters if name in objects}
+        choices = self._choices(declared, given)
+        return Request(declared, [self._actions[skill][each] for each in itertools.product(*choices)], given, options)
+
+    def _choices(self, skill: AnySkill, given: Mapping[str, Object]) -> list[list[Object]]:
+        members = self.vocabulary.members
+        return [[given[name]] if name in given else members(kind) for name, kind in skill.parameters.items()]
+
+    def _parse(self, skill: AnySkill, fault: Fault | None) -> Operator:
+        parsed = {}
+        for part in ("requires", "during", "effects", "observes", "prefer"):
+            read = parse_effect if part in ("effects", "observes") else parse_condition
+            with _blaming(skill, f"`{part}` of "):
+                text = getattr(skill, part)
+                parsed[part] = read(text, self.vocabulary, skill.parameters) if text else ALWAYS
+        if skill.during:
+            parsed["requires"] = Junction("and", (parsed["requires"], parsed["during"]))
+        return Operator(skill, fault=fault, **parsed)
+
+    def _ground_all(self) -> dict[str, dict[tuple[Object, ...], Action]]:
+        choices = {name: self._choices(each.skill, {}) for name, each in self.operators.items()}
+        sizes = {name: math.prod(map(len, each)) for name, each in choices.items()}
+        if sum(sizes.values()) > MOST_ACTIONS:
+            name = max(sizes, key=sizes.__getitem__)
+            cause = f"a mission may have {MOST_ACTIONS:,} ground actions, and skill '{name}' alone has {sizes[name]:,}"
+            raise InputError(cause, self.operators[name].skill.where)
+        # A fact must be marked as hidden before anything else mentions it.
+        observes = {}
+        for name, operator in self.operators.items():
+            with _blaming(operator.skill):
+                for objects in itertools.product(*choices[name]):
+                    binding = dict(zip(operator.skill.parameters, objects, strict=True))
+                    observes[name, objects] = self._observed_by(operator, binding)
+        actions: dict[str, dict[tuple[Object, ...], Action]] = {name: {} for name in self.operators}
+        for (name, objects), observed in observes.items():
+            with _blaming(self.operators[name].skill):
+                actions[name][objects] = self._ground(self.operators[name], objects, observed)
+        return actions
+
+    def _observed_by(self, operator: Operator, binding: Binding) -> int:
+        if operator.observes is ALWAYS:
+            return 0
+        seen = self._grounder.effect(operator.observes, binding, hidden=True)
+        if seen.delete or seen.when:
+            raise InputError("`observes` only names facts, so it takes no `not`, and no `if` on facts that change")
+        return seen.add & self.facts.hidden
+
+    def _ground(self, operator: Operator, objects: tuple[Object, ...], observes: int) -> Action:
+        grounder = self._grounder
+        binding = dict(zip(operator.skill.parameters, objects, strict=True))
+        requires = Condition(grounder, operator.requires, binding)
+        if requires.formula is FALSE:
+            return Action(operator, objects, requires, requires, FALSE, Effect(), Effect(), observes)
+        return Action(
+            operator,
+            objects,
+            requires,
+            Condition(grounder, operator.during, binding),
+            grounder.formula(operator.prefer, binding),
+            grounder.effect(operator.effects, binding),
+            grounder.effect(operator.fault.effects, binding) if operator.fault else Effect(),
+            observes,
+        )
+
+
+@contextmanager
+def _blaming(skill: AnySkill, part: str = "") -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"in {part}skill '{skill.name}': {error.cause}", skill.where) from None

@@ -1,0 +1,154 @@
+"""Parsed conditions. They still have variables; `grounding` turns them into formulas over bits."""
+
+import keyword
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+
+class Variable(str):
+    """A skill's parameter or a quantifier's variable. Any other term is an object's name."""
+
+
+Binding: TypeAlias = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Atom:
+    """`on(mug, table)`"""
+
+    predicate: str
+    terms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Known:
+    """`known(on(mug, table))`: the fact need not be looked for, or has been."""
+
+    atom: Atom
+
+
+@dataclass(frozen=True)
+class Same:
+    """`a == b`, on objects."""
+
+    left: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Not:
+    """`not body`"""
+
+    body: "Expression"
+
+
+@dataclass(frozen=True)
+class Junction:
+    """`a and b`, `a or b`. With no parts they are true and false."""
+
+    kind: Literal["and", "or"]
+    parts: tuple["Expression", ...]
+
+
+@dataclass(frozen=True)
+class Either:
+    """`then if test else otherwise`, on conditions and effects."""
+
+    test: "Expression"
+    then: "Expression"
+    otherwise: "Expression"
+
+
+@dataclass(frozen=True, eq=False)
+class Quantified:
+    """`all(body for v in Type if test)`, and likewise `any` and `count`."""
+
+    kind: Literal["all", "any", "count"]
+    variables: tuple[tuple[Variable, str], ...]
+    test: "Expression"
+    body: "Expression"
+    free: tuple[Variable, ...]
+    """The outer variables that it mentions."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Arithmetic or a comparison on two numbers. Inside arithmetic, a condition counts as 0 or 1."""
+
+    symbol: str
+    left: "Expression"
+    right: "Expression"
+
+
+Expression: TypeAlias = Atom | Known | Same | Not | Junction | Either | Quantified | Operation | float
+
+ALWAYS = Junction("and", ())
+NEVER = Junction("or", ())
+ARITHMETIC = frozenset("+-*/")
+
+
+def is_number(expression: Expression) -> bool:
+    """Tell a number from a condition."""
+    match expression:
+        case Operation(symbol=symbol):
+            return symbol in ARITHMETIC
+        case Quantified(kind=kind):
+            return kind == "count"
+    return isinstance(expression, float)
+
+
+def bound(terms: tuple[str, ...], binding: Binding) -> tuple[str, ...]:
+    """Replace the variables that have a value."""
+    return tuple([binding.get(term, term) if type(term) is Variable else term for term in terms])
+
+
+def changed_atoms(effect: Expression) -> Iterator[Atom]:
+    """List the atoms that an effect may set or clear."""
+    match effect:
+        case Atom():
+            yield effect
+        case Known(body) | Not(body) | Quantified(body=body):
+            yield from changed_atoms(body)
+        case Junction(parts=parts):
+            for part in parts:
+                yield from changed_atoms(part)
+        case Either(then=then, otherwise=otherwise):
+            yield from changed_atoms(then)
+            yield from changed_atoms(otherwise)
+
+
+def spell(name: str) -> str:
+    """Write an object's name as a condition must: in quotes unless it is an identifier."""
+    return str(name) if name.isidentifier() and not keyword.iskeyword(name) else repr(str(name))
+
+
+def show(expression: Expression, binding: Binding) -> str:
+    """Write an expression out, with objects in place of the bound variables."""
+
+    def operand(part: Expression) -> str:
+        loose = isinstance(part, Either | Operation | Same) or (isinstance(part, Junction) and part.parts)
+        return f"({show(part, binding)})" if loose else show(part, binding)
+
+    match expression:
+        case Atom(predicate, terms):
+            return f"{predicate}({', '.join(map(spell, bound(terms, binding)))})"
+        case Known(atom):
+            return f"known({show(atom, binding)})"
+        case Same(left, right):
+            return " == ".join(map(spell, bound((left, right), binding)))
+        case Not(Same(left, right)):
+            return " != ".join(map(spell, bound((left, right), binding)))
+        case Not(body):
+            return f"not {operand(body)}"
+        case Junction(kind, parts):
+            return f" {kind} ".join(map(operand, parts)) or str(kind == "and")
+        case Either(test, then, otherwise):
+            return f"{operand(then)} if {operand(test)} else {operand(otherwise)}"
+        case Quantified(kind, variables, test, body):
+            outer = {name: value for name, value in binding.items() if name not in dict(variables)}
+            loops = " ".join(f"for {variable} in {type_name}" for variable, type_name in variables)
+            return f"{kind}({show(body, outer)} {loops}{'' if test == ALWAYS else f' if {show(test, outer)}'})"
+        case Operation(symbol, left, right):
+            return f"{operand(left)} {symbol} {operand(right)}"
+    return f"{expression:g}"

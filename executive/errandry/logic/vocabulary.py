@@ -1,0 +1,50 @@
+"""The names that a mission may use: its plugins' types, predicates and skills, and its world's objects."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from errandry.declarations import AnyPredicate, AnySkill, Object
+from errandry.errors import InputError, look_up, unknown
+
+
+def _canonical(name: str) -> str:
+    """Python's parser normalises identifiers in this way, so names are compared in this form."""
+    return unicodedata.normalize("NFKC", name)
+
+
+@dataclass
+class Vocabulary:
+    """Look-ups raise `InputError`, without a place."""
+
+    types: Mapping[str, type[Object]]
+    predicates: Mapping[str, AnyPredicate]
+    skills: Mapping[str, AnySkill]
+    objects: dict[str, Object] = field(default_factory=dict)
+
+    def add(self, type_name: str, name: str) -> None:
+        """Add an object to the world."""
+        if (twin := self.objects.get(_canonical(name))) is not None:
+            raise InputError(f"there is already a {type(twin).__name__} named '{name}'")
+        self.objects[_canonical(name)] = self.kind(type_name)(name)
+
+    def kind(self, name: str) -> type[Object]:
+        """Find a type."""
+        return look_up("type", name, self.types)
+
+    def find(self, name: str) -> Object | None:
+        """Find an object of any type, if there is one."""
+        return self.objects.get(_canonical(name))
+
+    def get(self, name: str, expected: type[Object] = Object) -> Object:
+        """Find an object, which must be of the expected type."""
+        found = self.find(name)
+        if found is None:
+            raise InputError(unknown("object", name, self.members(expected)))
+        if not isinstance(found, expected):
+            raise InputError(f"'{name}' is a {type(found).__name__}, not a {expected.__name__}")
+        return found
+
+    def members(self, of: type[Object]) -> list[Object]:
+        """List the objects of a type and its subtypes, in the order that the world gave them."""
+        return [each for each in self.objects.values() if isinstance(each, of)]

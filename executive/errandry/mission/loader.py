@@ -1,0 +1,126 @@
+"""Loading a mission: from its name or path to a program that is ready to run."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from errandry.errors import InputError, Where, unknown
+from errandry.logic.model import Condition, Model
+from errandry.mission.compiler import Blueprint, Compiler
+from errandry.mission.entry import Entry
+from errandry.mission.guidance import compile_task, inheriting
+from errandry.mission.nodes import compile_root
+from errandry.mission.reader import read_file, read_yaml
+from errandry.mission.sections import MissionFile
+from errandry.mission.world import build_model, read_scene
+from errandry.plugins import Plugin, Registry
+from errandry.scene import Inventory
+from errandry.selectors.base import Task
+
+_PROGRAMS_KEPT = 64
+
+
+@dataclass(frozen=True)
+class Program:
+    """A mission compiled for one world. It holds no state, so any number of runs may share it."""
+
+    model: Model
+    root: Blueprint
+    goal: Condition | None
+    tasks: Sequence[Task]
+    """One for each `achieve` node or, if there is none, one for the goal."""
+    most_skills: float
+    most_seconds: float
+
+
+class Mission:
+    """A mission file that has been read and checked. `load` makes one."""
+
+    def __init__(self, path: Path, file: Entry, registry: Registry) -> None:
+        self.path = path
+        self.file = file
+        self.registry = registry
+        self._sections = file.parse(MissionFile, "a mission")
+        self.name = self._sections.name
+        self.description = self._sections.description
+        self.plugins: list[Plugin] = [registry.get("plugin", each.data, each.where) for each in file["uses"]]
+        self.scene = read_scene(file["world"], registry)
+        self._declared = registry.vocabulary(self.plugins, file["uses"].where)
+        self._compiled = lru_cache(_PROGRAMS_KEPT)(self._compile)
+        self.program()
+
+    def program(self, seed: int = 0) -> Program:
+        """Compile it for the world that a seed gives. Seeds with the same objects and facts share a program."""
+        if self.scene is None:
+            return self._compiled((), ())
+        inventory = self.scene.inventory(seed)
+        objects = tuple((kind, tuple(names)) for kind, names in inventory.objects.items())
+        return self._compiled(objects, tuple(inventory.facts))
+
+    def _compile(self, objects: tuple[tuple[str, tuple[str, ...]], ...], facts: tuple[str, ...]) -> Program:
+        file = self.file
+        model = build_model(self._declared, file["world"], Inventory(dict(objects), facts), file["faults"])
+        compiler = inheriting(Compiler(model, self.registry, Entry({}, file.where), (self.path,)), file)
+        has_goal = file["goal"].data is not None
+        goal = compiler.condition(file["goal"]) if has_goal else None
+        root = compile_root(compiler, file)
+        if not any(task.script or task.hand for task in compiler.tasks) or file["tree"].data is not None:
+            # The mission's own guidance is checked even where no node inherits it.
+            overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
+            if has_goal and not compiler.tasks:
+                compiler.tasks.append(overall)
+        return Program(model, root, goal, compiler.tasks, self._limit("skills", model), self._limit("seconds", model))
+
+    def _limit(self, name: str, model: Model) -> float:
+        entry = self.file["limits"][name]
+        with entry.blamed():
+            limit = model.number(str(getattr(self._sections.limits, name))).value(model.start)
+        if not limit > 0:
+            raise entry.error(f"the limit on {name} must be more than 0, not {limit:g}")
+        return limit
+
+
+def load(
+    mission: str | Path,
+    plugins: Iterable[str | Path] | Registry = (),
+    settings: Mapping[str, Any] | Iterable[str] = (),
+) -> Mission:
+    """Read and check a mission, without starting physics.
+
+    Args:
+        mission: A path, or the name of an installed mission.
+        plugins: Plugin files to load beside the installed plugins, or a registry that has them.
+        settings: Changes to the file, as `{"world.cubes": 8}` or `["world.cubes=8"]`.
+
+    Raises:
+        InputError: With the file, the line and the cause.
+    """
+    registry = plugins if isinstance(plugins, Registry) else Registry(plugins)
+    path = _find(mission, registry)
+    file = read_file(path)
+    if isinstance(settings, Mapping):
+        changes = [(key, Entry.of(value, Where(f"setting {key}"))) for key, value in settings.items()]
+    else:
+        changes = [_read_setting(text) for text in settings]
+    for key, value in changes:
+        file = file.replaced(key.split("."), value)
+    return Mission(path, file, registry)
+
+
+def _find(mission: str | Path, registry: Registry) -> Path:
+    path, installed = Path(mission), registry.names("mission")
+    if mission in installed and not path.is_file():
+        return Path(registry.get("mission", str(mission)))
+    if os.path.lexists(path) or path.suffix or len(path.parts) > 1:
+        return path
+    raise InputError(unknown("mission", mission, [*installed, *map(str, Path().glob("*.y*ml"))]))
+
+
+def _read_setting(text: str) -> tuple[str, Entry]:
+    key, equals, value = text.partition("=")
+    if not (key.strip() and equals):
+        raise InputError(f"--set takes dotted.key=value, not '{text}'")
+    return key.strip(), read_yaml(value, f"--set {key}", numbered=False)

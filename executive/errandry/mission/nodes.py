@@ -1,0 +1,187 @@
+"""The built-in kinds of node: what a mission file may write, and the py_trees node that each becomes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any
+
+from py_trees import behaviours, composites, decorators
+from py_trees.behaviour import Behaviour
+from pydantic import ConfigDict, Field
+
+from errandry.context import Context
+from errandry.errors import InputError
+from errandry.mission.compiler import Blueprint, Compiler, NodeKind
+from errandry.mission.entry import Entry
+from errandry.mission.guidance import compile_task, inheriting
+from errandry.mission.reader import read_file
+from errandry.mission.sections import ConditionText, Guidance, NodeText, Part, Section
+from errandry.tree.achieve import Achieve
+from errandry.tree.control import Guard, Recover, Timeout, Together
+from errandry.tree.leaves import Check, Priority
+
+MOST_INCLUDE_DEPTH = 20
+
+_Children = Annotated[list[NodeText], Field(min_length=1)]
+
+
+class AchieveNode(Guidance):
+    """The selector runs skills until the goal holds."""
+
+    goal: ConditionText
+
+
+class GuardNode(Section):
+    """Halt the child and fail when the condition stops holding."""
+
+    test: ConditionText = Field(alias="while")
+    do: NodeText
+
+
+class RetryNode(Section):
+    """Try until the child succeeds."""
+
+    times: int = Field(ge=1, description="Attempts in all.")
+    do: NodeText
+
+
+class RepeatNode(Section):
+    """Run the child several times, and fail as soon as it does."""
+
+    times: int = Field(ge=0)
+    do: NodeText
+
+
+class TimeoutNode(Section):
+    """Halt the child and fail when it has run this long on the backend's clock."""
+
+    seconds: float = Field(gt=0)
+    do: NodeText
+
+
+class ForEachNode(Section):
+    """Run the child once for each object. The other keys are variables, with their types."""
+
+    model_config = ConfigDict(extra="allow")
+
+    do: NodeText
+
+
+class RecoverNode(Section):
+    """When the child fails for one of these reasons, run that handler and try again."""
+
+    do: NodeText
+    on: dict[str, NodeText] = Field(min_length=1, description="Handlers by reason. `any` takes the rest.")
+    times: int = Field(5, ge=1, description="Attempts in all.")
+
+
+class IncludeNode(Section):
+    """The tree of another file."""
+
+    file: str = Field(description="Relative to this file.")
+    arguments: dict[str, Any] = Field({}, alias="with", description="Objects and values, by the names it uses.")
+
+
+def compile_root(compiler: Compiler, file: Entry) -> Blueprint:
+    """Compile a file's `tree` or, if it has none, `achieve` of its goal."""
+    if file["tree"].data is not None:
+        return compiler.node(file["tree"])
+    if file["goal"].data is None:
+        raise file.error("the file needs a `tree` or a `goal`")
+    return compiler.node(Entry.mapping({"achieve": file["goal"]}, file["goal"].where))
+
+
+def _composite(make: Callable[[Context, list[Behaviour]], Behaviour]) -> NodeKind:
+    def compile_children(compiler: Compiler, entry: Entry, _: Any) -> Blueprint:
+        children = [compiler.node(child) for child in entry]
+        return lambda context: make(context, [child(context) for child in children])
+
+    return NodeKind(_Children, compile_children)
+
+
+def _check(compiler: Compiler, entry: Entry, _: Any) -> Blueprint:
+    condition = compiler.condition(entry)
+    return lambda context: Check(context, condition, entry.where)
+
+
+def _achieve(compiler: Compiler, entry: Entry, node: AchieveNode) -> Blueprint:
+    task = compile_task(inheriting(compiler, entry), entry["goal"])
+    compiler.tasks.append(task)
+    return lambda context: Achieve(context, task, node.selector)
+
+
+def _guard(compiler: Compiler, entry: Entry, _: GuardNode) -> Blueprint:
+    condition, child = compiler.condition(entry["while"]), compiler.node(entry["do"])
+    return lambda context: Guard(context, condition, child(context), entry.where)
+
+
+def _retry(compiler: Compiler, entry: Entry, node: RetryNode) -> Blueprint:
+    child = compiler.node(entry["do"])
+    return lambda context: decorators.Retry(f"retry {node.times} times", child(context), node.times)
+
+
+def _repeat(compiler: Compiler, entry: Entry, node: RepeatNode) -> Blueprint:
+    child, name = compiler.node(entry["do"]), f"repeat {node.times} times"
+    if node.times == 0:  # py_trees would repeat for ever
+        return lambda _: behaviours.Success(name)
+    return lambda context: decorators.Repeat(name, child(context), node.times)
+
+
+def _timeout(compiler: Compiler, entry: Entry, node: TimeoutNode) -> Blueprint:
+    child = compiler.node(entry["do"])
+    return lambda context: Timeout(context, node.seconds, child(context), entry.where)
+
+
+def _for_each(compiler: Compiler, entry: Entry, _: ForEachNode) -> Blueprint:
+    variables = entry.without("do")
+    if not variables.parts:
+        raise entry.error("`for_each` needs a variable, as in for_each: {p: Plant, do: ...}")
+    children = [inner.node(entry["do"]) for inner in compiler.each(variables)]
+    name = "for each " + ", ".join(f"{variable} in {kind}" for variable, kind in variables.data.items())
+    return lambda context: composites.Sequence(name, True, [child(context) for child in children])
+
+
+def _recover(compiler: Compiler, entry: Entry, node: RecoverNode) -> Blueprint:
+    child = compiler.node(entry["do"])
+    handlers = {reason: compiler.node(handler) for reason, handler in entry["on"].parts.items()}
+    return lambda context: Recover(
+        context, child(context), {reason: handler(context) for reason, handler in handlers.items()}, node.times
+    )
+
+
+def _include(compiler: Compiler, entry: Entry, node: IncludeNode) -> Blueprint:
+    path = compiler.files[-1].parent / node.file
+    try:
+        file = read_file(path)
+    except InputError as error:
+        raise (error if error.where and error.where.line else entry.error(f"cannot include {error}")) from None
+    if any(map(path.samefile, compiler.files)):
+        raise entry.error("include cycle: " + " -> ".join(each.name for each in (*compiler.files, path)))
+    if len(compiler.files) > MOST_INCLUDE_DEPTH:
+        raise entry.error(f"includes go more than {MOST_INCLUDE_DEPTH} deep")
+    file.parse(Part, "an included file")
+    scope = {}
+    for name, value in node.arguments.items():
+        if isinstance(value, str):
+            value = compiler.scope.get(value, compiler.model.vocabulary.find(value) or value)
+        scope[name] = value
+    inner = replace(inheriting(compiler, file), files=(*compiler.files, path), scope=scope)
+    child = compile_root(inner, file)
+    return lambda context: decorators.PassThrough(f"include {node.file}", child(context))
+
+
+NODE_KINDS = {
+    "check": NodeKind(ConditionText, _check),
+    "achieve": NodeKind(AchieveNode, _achieve, main_key="goal"),
+    "sequence": _composite(lambda _, children: composites.Sequence("sequence", True, children)),
+    "fallback": _composite(lambda _, children: composites.Selector("fallback", True, children)),
+    "priority": _composite(lambda _, children: Priority(children)),
+    "parallel": _composite(lambda context, children: Together(context, children, race=False)),
+    "race": _composite(lambda context, children: Together(context, children, race=True)),
+    "guard": NodeKind(GuardNode, _guard),
+    "retry": NodeKind(RetryNode, _retry),
+    "repeat": NodeKind(RepeatNode, _repeat),
+    "timeout": NodeKind(TimeoutNode, _timeout),
+    "for_each": NodeKind(ForEachNode, _for_each),
+    "recover": NodeKind(RecoverNode, _recover),
+    "include": NodeKind(IncludeNode, _include, main_key="file"),
+}

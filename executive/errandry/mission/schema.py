@@ -1,0 +1,78 @@
+"""The JSON Schema of mission files, for editors."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import PydanticUserError, TypeAdapter
+
+from errandry.declarations import AnySkill
+from errandry.mission.compiler import NodeKind, option_type
+from errandry.mission.sections import Chance, FaultSection, MissionFile, World
+from errandry.plugins import Registry
+
+Schema = dict[str, Any]
+
+
+def mission_schema(registry: Registry) -> Schema:
+    """Describe a mission file, with the nodes, skills and scenes of these plugins."""
+    definitions: Schema = {}
+
+    def describe(shape: Any) -> Schema:
+        schema = TypeAdapter(shape).json_schema()
+        definitions.update(schema.pop("$defs", {}))
+        return schema
+
+    nodes = []
+    for name in registry.names("node"):
+        kind: NodeKind = registry.get("node", name)
+        value = describe(kind.shape)
+        nodes.append(_keyed(name, value))
+        if kind.main_key:
+            beside = {key: each for key, each in value["properties"].items() if key != kind.main_key}
+            nodes.append(_keyed(name, value["properties"][kind.main_key], beside))
+    skills = [skill for plugin in registry.plugins for skill in plugin.offers.get("skill", {}).values()]
+    calls = [_keyed(skill.name, _arguments(skill)) for skill in skills]
+    # The skills of plugins that are not loaded here must stay valid.
+    other = {"not": {"enum": [*registry.names("node"), *(skill.name for skill in skills)]}}
+    stranger = {"type": "object", "minProperties": 1, "maxProperties": 1, "propertyNames": other}
+    named = {"type": "string", "examples": sorted({skill.name for skill in skills})}
+    definitions["Call"] = {"anyOf": [named, *calls, stranger]}
+    definitions["Node"] = {"anyOf": [{"$ref": "#/$defs/Call"}, *nodes]}
+    loop = {"type": "object", "required": ["do"]}
+    definitions["Step"] = {"anyOf": [{"$ref": "#/$defs/Call"}, _keyed("for_each", loop)]}
+    definitions["Faults"] = describe(dict[str, Chance | FaultSection])
+    world = describe(World)
+    world["allOf"] = []
+    for name in registry.names("scene"):
+        options = describe(registry.get("scene", name))
+        options["properties"] = {**dict.fromkeys(World.model_fields, True), **options.get("properties", {})}
+        world["allOf"].append(
+            {"if": {"properties": {"scene": {"const": name}}, "required": ["scene"]}, "then": options}
+        )
+    definitions["World"] = world
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **describe(MissionFile), "$defs": definitions}
+    # pydantic refuses a $ref to a definition that it did not make, so the sections mark them in another way.
+    linked: Schema = json.loads(re.sub(r'"x-refers-to": "', '"$ref": "#/$defs/', json.dumps(schema)))
+    return linked
+
+
+def _keyed(name: str, value: Schema, beside: Schema | None = None) -> Schema:
+    properties = {name: value, **(beside or {})}
+    return {"type": "object", "properties": properties, "required": [name], "additionalProperties": False}
+
+
+def _arguments(skill: AnySkill) -> Schema:
+    properties = {name: {"type": "string", "description": kind.__name__} for name, kind in skill.parameters.items()}
+    for name, option in skill.options.items():
+        try:
+            schema = TypeAdapter(option_type(option)).json_schema()
+        except PydanticUserError:
+            continue
+        properties[name] = {} if "$defs" in schema else schema
+    return {
+        "type": ["object", "null"],
+        "description": skill.summary,
+        "properties": properties,
+        "additionalProperties": False,
+    }

@@ -1,0 +1,70 @@
+"""A mission's `world` and `faults` sections, compiled to a ground model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from errandry.errors import look_up, unknown
+from errandry.logic.model import Fault, Model
+from errandry.logic.parser import parse_condition, parse_effect
+from errandry.logic.syntax import ALWAYS, Atom
+from errandry.logic.vocabulary import Vocabulary
+from errandry.mission.entry import Entry
+from errandry.mission.sections import Chance, FaultSection, World
+from errandry.plugins import Registry
+from errandry.scene import Inventory, Scene
+
+
+def read_scene(world: Entry, registry: Registry) -> Scene | None:
+    """Check the section, and give its scene with the options set, if it names one."""
+    options = world.without(*World.model_fields)
+    name = world.without(*options.parts).parse(World, "`world`").scene
+    if name is None:
+        for key, part in options.parts.items():
+            raise part.error(unknown("key", key, World.model_fields))
+        return None
+    scene: type[Scene] = registry.get("scene", name, world["scene"].where)
+    for key, part in options.parts.items():
+        if key not in scene.model_fields:
+            raise part.error(unknown("key", key, [*World.model_fields, *scene.model_fields]))
+    empty = [key for key, value in options.data.items() if value is None]
+    return options.without(*empty).parse(scene, f"scene '{name}'")
+
+
+def build_model(declared: Vocabulary, world: Entry, inventory: Inventory | None, faults: Entry) -> Model:
+    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts."""
+    vocabulary = replace(declared, objects={})
+    sources = [world]
+    if inventory is not None:
+        sources.insert(0, Entry.of({"objects": inventory.objects, "facts": inventory.facts}, world["scene"].where))
+    for source in sources:
+        for type_name, names in source["objects"].parts.items():
+            if type_name not in vocabulary.types and source is not world:
+                raise names.error(f"the scene has objects of the type {type_name}, and no plugin in `uses` declares it")
+            with names.blamed():
+                vocabulary.kind(type_name)
+            for name in names:
+                with name.blamed():
+                    vocabulary.add(type_name, name.data)
+    facts = _read_facts([fact for source in sources for fact in source["facts"]], vocabulary)
+    return Model(vocabulary, facts, {name: _read_fault(name, each, vocabulary) for name, each in faults.parts.items()})
+
+
+def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:
+    facts = []
+    for entry in entries:
+        with entry.blamed():
+            fact = parse_condition(entry.data, vocabulary, {})
+        if not isinstance(fact, Atom):
+            raise entry.error(f"'{entry.data}' is not a single fact; list only what is true, one fact an item")
+        facts.append(fact)
+    return facts
+
+
+def _read_fault(name: str, entry: Entry, vocabulary: Vocabulary) -> Fault:
+    skill = look_up("skill", name, vocabulary.skills, entry.where)
+    if not isinstance(entry.data, dict):
+        return Fault(entry.parse(Chance, f"the fault chance of '{name}'"))
+    fault = entry.parse(FaultSection, f"the fault of '{name}'")
+    with entry["effects"].blamed():
+        effects = parse_effect(fault.effects, vocabulary, skill.parameters) if fault.effects else ALWAYS
+    return Fault(fault.chance, effects, fault.reason)

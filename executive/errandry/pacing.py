@@ -1,0 +1,27 @@
+"""Slowing a simulated clock down to the wall's."""
+
+import math
+import time
+
+from errandry.errors import InputError
+from errandry.execution import Execution
+
+_LONGEST_SLEEP = 0.05
+_MOST_LAG = 0.25
+
+
+class Pace:
+    """An `on_tick` listener that lets the mission's clock run at most `speed` times as fast as real time."""
+
+    def __init__(self, speed: float = 1.0) -> None:
+        if not 0 < speed < math.inf:
+            raise InputError(f"the speed must be more than 0, not {speed:g}")
+        self.speed = speed
+        self._origin: float | None = None
+
+    def __call__(self, execution: Execution) -> None:
+        """Sleep until the wall has caught up. Time lost to a pause or a slow tick is not made up for."""
+        now, due = time.perf_counter(), execution.context.time / self.speed
+        self._origin = now if self._origin is None else max(self._origin, now - due - _MOST_LAG)
+        while (ahead := self._origin + due - time.perf_counter()) > 0 and execution.stop_reason is None:
+            time.sleep(min(ahead, _LONGEST_SLEEP))

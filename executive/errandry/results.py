@@ -1,0 +1,90 @@
+"""What a run reports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from errandry.errors import Where
+from errandry.logic.model import Action
+
+Outcome: TypeAlias = Literal["running", "succeeded", "refused", "failed", "halted"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a node failed. `recover` matches `codes`; the text is made only if somebody reads it."""
+
+    codes: tuple[str, ...]
+    explain: Callable[[], str]
+    where: Where
+
+    def __str__(self) -> str:
+        return f"{self.explain()} ({self.where})"
+
+
+@dataclass
+class Step:
+    """One call of a skill. Times are seconds on the mission's clock.
+
+    Attributes:
+        reason: Empty on success; otherwise the false condition or the cause.
+        codes: The short names of that reason, most specific first.
+        action: What ran. None if the call was refused.
+        why: The selector's reason for choosing it.
+    """
+
+    skill: str
+    args: dict[str, Any]
+    start: float
+    end: float
+    where: Where
+    outcome: Outcome = "running"
+    reason: str = ""
+    codes: tuple[str, ...] = ()
+    action: Action | None = None
+    why: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.skill}({', '.join(map(str, self.args.values()))})" if self.args else self.skill
+
+    def to_json(self) -> dict[str, Any]:
+        """Give it as plain data."""
+        plain = {name: getattr(self, name) for name in ("skill", "args", "outcome", "reason", "why")}
+        return {**plain, "start": round(self.start, 6), "end": round(self.end, 6)}
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a run ended.
+
+    Attributes:
+        status: succeeded, failed or stopped.
+        reason: Empty on success.
+        sim_seconds: The mission's clock when the tree ended.
+        wall_seconds: Real time from starting the backend to closing it.
+        facts: What the executive took to be true at the end.
+    """
+
+    mission: str
+    backend: str
+    seed: int
+    status: str
+    reason: str
+    sim_seconds: float
+    wall_seconds: float
+    steps: list[Step]
+    facts: list[str]
+
+    @property
+    def success(self) -> bool:
+        """Whether the tree succeeded and the goal holds."""
+        return self.status == "succeeded"
+
+    def to_json(self) -> dict[str, Any]:
+        """Give it as plain data."""
+        return {
+            "success": self.success,
+            **vars(self),
+            "sim_seconds": round(self.sim_seconds, 6),
+            "steps": [step.to_json() for step in self.steps],
+        }

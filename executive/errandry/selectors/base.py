@@ -1,0 +1,113 @@
+"""What a selector is given, and what it answers."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from errandry.errors import Where
+from errandry.logic.model import Action, Condition, Model, Request
+from errandry.mission.entry import Entry
+from errandry.results import Step
+
+
+class ScriptStep(NamedTuple):
+    """One call of a `script`."""
+
+    request: Request
+    where: Where
+
+
+class HandRule(NamedTuple):
+    """One `hand` rule, for one choice of its variables."""
+
+    test: Condition
+    request: Request
+    where: Where
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """An `achieve` node, as its mission describes it. Every run of the mission shares it.
+
+    Attributes:
+        selector: The name that the node or the mission gives, if either does.
+        folder: The mission file's folder, and `mission` the file's stem. Trained models are kept beside it.
+        cache: For what a selector works out from the task alone, under a key of its own.
+    """
+
+    model: Model
+    goal: Condition
+    where: Where
+    selector: str | None
+    script: Sequence[ScriptStep]
+    hand: Sequence[HandRule]
+    learning: Entry
+    folder: Path
+    mission: str
+    cache: dict[Any, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Episode:
+    """What one run gives its selectors.
+
+    Attributes:
+        rng: The only source of randomness that keeps a run repeatable.
+        model_file: The trained model that the user asked for.
+        shared: For what the selectors of several nodes keep in common.
+    """
+
+    rng: random.Random
+    model_file: Path | None = None
+    shared: dict[Any, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What is known when the next skill must be chosen.
+
+    Attributes:
+        state: One bit for each fact that is true; `model.facts` names them.
+        resolve: Gives the action that a request means now, or None if it cannot start.
+    """
+
+    state: int
+    model: Model
+    resolve: Callable[[Request], Action | None]
+
+    @property
+    def applicable(self) -> list[Action]:
+        """The actions that can start."""
+        return [action for action in self.model.actions if action.requires.holds(self.state)]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The next call, with the reason for it, the line that it comes from, and the actions meant to follow."""
+
+    call: Action | Request
+    why: str = ""
+    where: Where | None = None
+    plan: Sequence[Action] = ()
+
+
+class Stuck(Exception):
+    """A selector has nothing to offer. The text says why, and the `achieve` node fails with it."""
+
+
+class Selector(ABC):
+    """Chooses skills for one `achieve` node during one run. It is asked only while the goal is false."""
+
+    @abstractmethod
+    def choose(self, situation: Situation) -> Choice:
+        """Pick the next call, or raise `Stuck`."""
+
+    def learn(self, step: Step) -> None:  # noqa: B027
+        """Hear how the last choice ended. A choice that never started is not reported."""
+
+
+SelectorFactory: TypeAlias = Callable[[Task, Episode], Selector]
+"""Called before the backend starts. It raises `InputError` if the task lacks what the selector needs."""

@@ -1,0 +1,71 @@
+"""The `script`, `hand` and `random` selectors."""
+
+from dataclasses import dataclass
+
+from errandry.errors import InputError
+from errandry.results import Step
+from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+
+
+@dataclass
+class _Bookmark:
+    place: int = 0
+
+
+class Script(Selector):
+    """Follows a fixed order. A step that fails is tried again, and one that is refused stops it.
+
+    It keeps its place when its node is entered again, and nodes that inherit the same script share that place.
+    """
+
+    def __init__(self, task: Task, episode: Episode) -> None:
+        if not task.script:
+            raise InputError("the script selector needs a `script:` list of calls", task.where)
+        self.steps = task.script
+        script = tuple((step.where, str(step.request)) for step in task.script)
+        self.bookmark: _Bookmark = episode.shared.setdefault(script, _Bookmark())
+        self.refused = False
+
+    def choose(self, situation: Situation) -> Choice:
+        """Offer the step at the bookmark."""
+        place, refused, self.refused = self.bookmark.place, self.refused, False
+        if place >= len(self.steps):
+            raise Stuck("the script has ended")
+        if refused:
+            raise Stuck(f"step {place + 1} of the script cannot start")
+        request, where = self.steps[place]
+        return Choice(request, f"step {place + 1} of the script", where)
+
+    def learn(self, step: Step) -> None:
+        """Move on after a success."""
+        self.bookmark.place += step.outcome == "succeeded"
+        self.refused = step.outcome == "refused"
+
+
+class Hand(Selector):
+    """Takes the first rule that holds and whose skill can start."""
+
+    def __init__(self, task: Task, episode: Episode) -> None:
+        if not task.hand:
+            raise InputError("the hand selector needs a `hand:` list of rules", task.where)
+        self.rules = task.hand
+
+    def choose(self, situation: Situation) -> Choice:
+        """Go down the rules."""
+        for test, request, where in self.rules:
+            if test.holds(situation.state) and request.fitting(situation.state):
+                return Choice(request, f"the rule at line {where.line}", where)
+        raise Stuck("no hand rule applies")
+
+
+class Random(Selector):
+    """Takes any action that can start: the floor that other selectors are measured from."""
+
+    def __init__(self, task: Task, episode: Episode) -> None:
+        self.rng = episode.rng
+
+    def choose(self, situation: Situation) -> Choice:
+        """Draw one."""
+        if not (actions := situation.applicable):
+            raise Stuck("no skill can start")
+        return Choice(self.rng.choice(actions), f"one of {len(actions)} at random")

@@ -1,0 +1,163 @@
+"""Nodes that py_trees lacks, or has with another meaning."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+
+from py_trees import common, composites, decorators
+from py_trees.behaviour import Behaviour
+from py_trees.common import Status
+
+from errandry.context import Context
+from errandry.errors import Where
+from errandry.logic.model import Condition
+from errandry.robot import TIME_TOLERANCE
+
+
+def conclude(node: Behaviour, status: Status) -> Behaviour:
+    """End a node's tick with this status."""
+    if status != Status.RUNNING:
+        node.stop(status)
+    node.status = status
+    return node
+
+
+def reset_children(node: Behaviour) -> None:
+    """Clear the statuses that a composite's last run left."""
+    for child in node.children:
+        if child.status != Status.INVALID:
+            child.stop(Status.INVALID)
+
+
+class Together(composites.Parallel):
+    """`parallel` and `race`. The child that decides it has its siblings halted before they tick again."""
+
+    def __init__(self, context: Context, children: Sequence[Behaviour], race: bool) -> None:
+        policy = common.ParallelPolicy.SuccessOnOne() if race else common.ParallelPolicy.SuccessOnAll()
+        super().__init__("race" if race else "parallel", policy, children)
+        self.context = context
+        self.race = race
+
+    def tick(self) -> Iterator[Behaviour]:
+        """Tick the children that have not finished."""
+        if self.status != Status.RUNNING:
+            reset_children(self)
+        status = Status.SUCCESS
+        for child in self.children:
+            if child.status == Status.SUCCESS:
+                continue
+            self.current_child = child
+            yield from child.tick()
+            if child.status == Status.RUNNING:
+                status = Status.RUNNING
+            elif self.race or child.status == Status.FAILURE:
+                status = child.status
+                reason = f"{child.name} ended the race" if self.race else f"{child.name} failed beside it"
+                for sibling in self.children:
+                    if sibling.status == Status.RUNNING:
+                        self.context.halt(sibling, reason)
+                break
+        yield conclude(self, status)
+
+
+class _Watch(decorators.Decorator):
+    """Halts its child and fails, as soon as it has an objection."""
+
+    code: str
+
+    def __init__(self, context: Context, name: str, child: Behaviour, where: Where) -> None:
+        super().__init__(name, child)
+        self.context = context
+        self.where = where
+
+    @abstractmethod
+    def objection(self) -> str | None:
+        """Say why the child may not go on."""
+
+    def update(self) -> Status:
+        """Pass the child's status on."""
+        return self.decorated.status
+
+    def tick(self) -> Iterator[Behaviour]:
+        """Look first, then tick the child."""
+        if self.status != Status.RUNNING:
+            self.initialise()
+        reason = self.objection()
+        if reason is None:
+            yield from self.decorated.tick()
+            yield conclude(self, self.update())
+        else:
+            self.context.halt(self.decorated, reason)
+            yield conclude(self, self.context.fail((self.code,), lambda: reason, self.where))
+
+
+class Guard(_Watch):
+    """Objects when its condition is false."""
+
+    code = "guard"
+
+    def __init__(self, context: Context, condition: Condition, child: Behaviour, where: Where) -> None:
+        super().__init__(context, f"guard while {condition}", child, where)
+        self.condition = condition
+
+    def objection(self) -> str | None:
+        """Name the part of the condition that is false."""
+        if self.context.knowledge.holds(self.condition):
+            return None
+        return f"the guard needs {self.condition.lacking(self.context.knowledge.state)}"
+
+
+class Timeout(_Watch):
+    """Objects when its time is up on the mission's clock."""
+
+    code = "timeout"
+
+    def __init__(self, context: Context, seconds: float, child: Behaviour, where: Where) -> None:
+        super().__init__(context, f"timeout {seconds:g} s", child, where)
+        self.seconds = seconds
+        self.deadline = 0.0
+
+    def initialise(self) -> None:
+        """Start the clock."""
+        self.deadline = self.context.time + self.seconds
+
+    def objection(self) -> str | None:
+        """Say that the time is up."""
+        self.context.deadline = min(self.context.deadline, self.deadline)
+        return f"timeout after {self.seconds:g} s" if self.context.time >= self.deadline - TIME_TOLERANCE else None
+
+
+class Recover(composites.Composite):
+    """Runs its first child. When that fails, it runs the handler for the reason and tries again."""
+
+    def __init__(self, context: Context, child: Behaviour, handlers: Mapping[str, Behaviour], times: int) -> None:
+        self.handlers = {reason: decorators.PassThrough(f"on {reason}", each) for reason, each in handlers.items()}
+        super().__init__(f"recover, {times} attempts", [child, *self.handlers.values()])
+        self.context = context
+        self.times = times
+        self.attempts = 0
+
+    def tick(self) -> Iterator[Behaviour]:
+        """Tick the child or the handler whose turn it is."""
+        main = self.children[0]
+        if self.status != Status.RUNNING:
+            reset_children(self)
+            self.current_child, self.attempts = main, 0
+        while True:
+            child = self.current_child
+            assert child is not None
+            yield from child.tick()
+            if child is main and child.status == Status.FAILURE and (handler := self._handler()):
+                self.current_child = handler
+            elif child is not main and child.status == Status.SUCCESS:
+                self.current_child = main
+                yield conclude(self, Status.RUNNING)
+                return
+            else:
+                yield conclude(self, child.status)
+                return
+
+    def _handler(self) -> Behaviour | None:
+        self.attempts += 1
+        codes = self.context.failure.codes if self.context.failure else ()
+        reason = next((code for code in (*codes, "any") if code in self.handlers), None)
+        return self.handlers[reason] if reason is not None and self.attempts < self.times else None

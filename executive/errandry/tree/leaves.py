@@ -1,0 +1,128 @@
+"""The leaves of a tree, and the priority node that they make way under."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from py_trees import composites
+from py_trees.behaviour import Behaviour
+from py_trees.common import Status
+
+from errandry.calls import Call
+from errandry.context import OVERTAKEN, Context
+from errandry.errors import Where
+from errandry.logic.formulas import FALSE
+from errandry.logic.model import Action, Condition, Request
+from errandry.results import Step
+
+
+class Priority(composites.Selector):
+    """A fallback that is looked at again on every tick.
+
+    py_trees stops the lower branch only after the higher one has ticked. So a skill that is about to start halts
+    the branches that it overtakes itself.
+    """
+
+    def __init__(self, children: Sequence[Behaviour]) -> None:
+        super().__init__("priority", memory=False, children=children)
+
+
+class Check(Behaviour):
+    """Succeeds if a condition holds."""
+
+    def __init__(self, context: Context, condition: Condition, where: Where) -> None:
+        super().__init__(f"check {condition}")
+        self.context = context
+        self.condition = condition
+        self.where = where
+
+    def update(self) -> Status:
+        """Look at the condition."""
+        if self.context.knowledge.holds(self.condition):
+            return Status.SUCCESS
+        state = self.context.knowledge.state
+        return self.context.fail(("check",), lambda: f"check failed: {self.condition.lacking(state)}", self.where)
+
+
+class SkillLeaf(Behaviour):
+    """Calls a skill. `step` is the latest call."""
+
+    def __init__(self, context: Context, request: Request, where: Where, why: str = "") -> None:
+        super().__init__(str(request))
+        self.context = context
+        self.request = request
+        self.where = where
+        self.why = why
+        self.step: Step | None = None
+        self.call: Call | None = None
+
+    def update(self) -> Status:
+        """Start the call if there is none, and advance it."""
+        if self.call is None and (status := self._start()) is not None:
+            return status
+        assert self.call is not None
+        self.call.advance()
+        step = self.call.step
+        if step.outcome == "running":
+            return Status.RUNNING
+        if step.outcome == "succeeded":
+            return Status.SUCCESS
+        return self.context.fail(step.codes, lambda: f"{step} failed: {step.reason}", self.where)
+
+    def terminate(self, new_status: Status) -> None:
+        """Halt the call if it is running. py_trees may call this twice, or before any call."""
+        call, self.call = self.call, None
+        if call is not None:
+            call.halt(self.context.halt_reason)
+
+    def _start(self) -> Status | None:
+        """Start a call, or give the status to return without one."""
+        context, request = self.context, self.request
+        overtaken = list(self._overtaken())
+        action = context.knowledge.resolve(request)
+        if action is None:
+            state = context.knowledge.state
+            return self._refuse(lambda: _unmet(request, state), quietly=bool(overtaken))
+        if context.unsettled:
+            return Status.RUNNING
+        if (clash := self._limb_clash(action, overtaken)) is not None:
+            return self._refuse(lambda: clash, quietly=bool(overtaken))
+        for branch in overtaken:
+            context.halt(branch, OVERTAKEN)
+        if context.unsettled:  # their clean-up may have changed the facts
+            return Status.RUNNING
+        self.step = context.record(request.skill.name, {**action.arguments, **request.options}, self.where, self.why)
+        self.call = context.start(action, request.options, self.step)
+        return None
+
+    def _refuse(self, explain: Callable[[], str], quietly: bool) -> Status:
+        """Fail without starting. A priority node's look at a higher branch is not a call, so it leaves no step."""
+        context, request = self.context, self.request
+        if not quietly:
+            self.step = context.record(request.skill.name, {**request.objects, **request.options}, self.where, self.why)
+            context.finish(self.step, "refused", explain(), ("refused",))
+        return context.fail(("refused",), lambda: f"{request} was refused: {explain()}", self.where)
+
+    def _overtaken(self) -> Iterator[Behaviour]:
+        """Find the running branches of priority nodes that rank below this leaf's."""
+        node: Behaviour = self
+        while (parent := node.parent) is not None:
+            if isinstance(parent, Priority) and parent.status == Status.RUNNING:
+                lower = parent.children[parent.children.index(node) + 1 :]
+                yield from (branch for branch in lower if branch.status == Status.RUNNING)
+            node = parent
+
+    def _limb_clash(self, action: Action, overtaken: Sequence[Behaviour]) -> str | None:
+        for other in self.context.running:
+            if limbs := action.skill.needs & other.action.skill.needs:
+                leaves = (node for branch in overtaken for node in branch.iterate() if isinstance(node, SkillLeaf))
+                if not any(leaf.call is other for leaf in leaves):
+                    return f"needs {' and '.join(sorted(limbs))}, which {other.step} is using"
+        return None
+
+
+def _unmet(request: Request, state: int) -> str:
+    if not request.candidates:
+        kinds = [kind.__name__ for name, kind in request.skill.parameters.items() if name not in request.objects]
+        return f"the world has no {' or no '.join(kinds)}"
+    example = min(request.candidates, key=lambda action: action.requires.formula is FALSE)
+    unmet = f"requires {example.requires.lacking(state)}"
+    return unmet if len(request.candidates) == 1 else f"no objects fit; {example} {unmet}"

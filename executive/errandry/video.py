@@ -1,0 +1,71 @@
+"""Filming a run."""
+
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import imageio_ffmpeg
+from PIL import Image, ImageDraw, ImageFont
+
+from errandry.errors import InputError, Where
+from errandry.execution import Execution
+from errandry.files import replacing
+
+_PALETTE = "split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none:diff_mode=rectangle"
+_FORMATS = {
+    # suffix: width, height, frames a second, encoder options
+    ".mp4": (960, 540, 25, ["-pix_fmt", "yuv420p"]),
+    ".gif": (480, 270, 10, ["-vf", _PALETTE]),
+}
+
+
+class _Camera:
+    """An `on_tick` listener that writes raw frames, captioned with the clock and the running skills."""
+
+    def __init__(self, pipe: IO[bytes], width: int, height: int, interval: float) -> None:
+        self.pipe = pipe
+        self.size = width, height
+        self.interval = interval
+        self.frames = 0
+        self.font = ImageFont.load_default(height // 18)
+
+    def __call__(self, execution: Execution) -> None:
+        context = execution.context
+        if context.time < self.frames * self.interval:
+            return
+        image = Image.fromarray(context.backend.picture(*self.size))
+        caption = f"{context.time:4.1f} s   " + ", ".join(str(call.step) for call in context.running)
+        margin = self.size[1] // 30
+        ImageDraw.Draw(image).text((margin, margin), caption, "white", self.font, stroke_width=2, stroke_fill="#223")
+        while context.time >= self.frames * self.interval:
+            try:
+                self.pipe.write(image.tobytes())
+            except BrokenPipeError:
+                raise OSError("the video encoder stopped; is the disk full?") from None
+            self.frames += 1
+
+
+@contextmanager
+def filming(execution: Execution, path: Path, speed: float = 1.0) -> Iterator[None]:
+    """Film what the execution does inside the block, to an .mp4 or .gif file that plays at `speed` times real time."""
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"a video's name must end in {' or '.join(_FORMATS)}", Where(str(path)))
+    width, height, rate, options = _FORMATS[path.suffix.lower()]
+    with replacing(path) as draft:
+        source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", str(rate), "-i", "-"]
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", *source, *options, str(draft.resolve())]
+        # In its own session the encoder outlives Ctrl-C, and finishes the file.
+        encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
+        assert encoder.stdin is not None
+        execution.on_tick.append(_Camera(encoder.stdin, width, height, speed / rate))
+        try:
+            with suppress(KeyboardInterrupt):
+                yield
+        finally:
+            _, complaint = encoder.communicate()
+        if encoder.returncode:
+            raise OSError(f"the video encoder failed: {complaint.decode(errors='replace').strip()[-200:]}")
+    if execution.state == "stopped" and execution.stop_reason == "interrupted":
+        raise KeyboardInterrupt

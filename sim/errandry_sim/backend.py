@@ -1,0 +1,51 @@
+"""The `pybullet` backend: the robot's hardware is a scene's simulation."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from errandry.backends.base import Setup
+from errandry.backends.robot import RobotBackend
+from errandry.errors import InputError
+from errandry.logic.formulas import indices
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class SimulatedBackend(RobotBackend):
+    """Steps the scene, and referees by its true state."""
+
+    def __init__(self, setup: Setup) -> None:
+        if setup.scene is None:
+            raise InputError("the pybullet backend needs a `scene` in the mission's `world`; try bare or model")
+        if setup.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            raise InputError("--gui needs a screen, and DISPLAY is not set; --video FILE works without one")
+        self.simulation = setup.scene.simulate(setup.seed, setup.gui)
+        try:
+            super().__init__(setup, self.simulation.hardware)
+        except BaseException:
+            self.simulation.close()
+            raise
+
+    def advance(self) -> None:
+        """Step the physics by one control period."""
+        self.simulation.step()
+
+    def referee(self, state: int, facts: int) -> int:
+        """Overrule the state wherever the scene knows the truth."""
+        for index in indices(facts):
+            fact = self.facts[index]
+            value = None if fact.knowledge else self.simulation.truth(fact.predicate, fact.objects)
+            if value is not None:
+                state = state | 1 << index if value else state & ~(1 << index)
+        return state
+
+    def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
+        """Render the scene."""
+        return self.simulation.picture(width, height)
+
+    def close(self) -> None:
+        """Free the simulator."""
+        self.simulation.close()
