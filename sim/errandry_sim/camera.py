@@ -38,7 +38,7 @@ class Camera(NamedTuple):
     @property
     def matrix(self) -> NDArray[np.float64]:
         """Takes a row vector from the world to clip space."""
-        return np.reshape(self.view, (4, 4)) @ np.reshape(self.projection, (4, 4))
+        return np.array(self.view, np.float64).reshape(4, 4) @ np.array(self.projection, np.float64).reshape(4, 4)
 
     def shoot(self, client: Client, width: int, height: int) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         """Render colours, and depths from -1 to 1."""

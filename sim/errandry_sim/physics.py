@@ -13,7 +13,6 @@ from typing import Any
 
 import jinja2
 
-from errandry.errors import InputError
 from errandry.hardware import Pose
 
 STEP = 1 / 120
@@ -56,10 +55,9 @@ class Client:
     """One physics server. PyBullet's functions and constants are its attributes, bound to this server alone."""
 
     def __init__(self, gui: bool = False) -> None:
-        if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
-            raise InputError("--gui needs a display, and DISPLAY is not set; --video needs none")
         with _silence():
             self._server: int | None = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+        self.configureDebugVisualizer(self.COV_ENABLE_GUI, False)
         self.setGravity(0, 0, -GRAVITY)
         self.setPhysicsEngineParameter(
             fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS, deterministicOverlappingPairs=True

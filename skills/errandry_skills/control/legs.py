@@ -27,6 +27,10 @@ HEADING_TOLERANCE = 0.04
 CORNER_RADIUS = 0.15
 """A waypoint is passed once it is this many metres away."""
 
+STALL_MEMORY = 0.5
+STALL_DISTANCE = 0.16
+"""The walk has stalled once the trunk has fallen this many metres short in about STALL_MEMORY seconds."""
+
 
 class Spot(NamedTuple):
     """A place on the floor, and a heading."""
@@ -63,6 +67,8 @@ class LegController:
         self._height = self._posture = STANDING_HEIGHT
         self._climb = 0.0
         self._paused = False
+        self._last_seen = tracker.pose("body")
+        self._shortfall = 0.0
 
     @property
     def at_rest(self) -> bool:
@@ -78,6 +84,11 @@ class LegController:
         return self._route[0].distance(self._tracker.pose("body")) + sum(
             map(Spot.distance, self._route, self._route[1:])
         )
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the feet are trotting on while something holds the trunk back."""
+        return bool(self._route) and self._shortfall > STALL_DISTANCE
 
     @property
     def _stepping(self) -> bool:
@@ -97,7 +108,7 @@ class LegController:
 
     def stop(self) -> None:
         """Drop the move: brake, and settle into the nearer posture."""
-        self._route, self._paused = [], False
+        self._route, self._paused, self._shortfall = [], False, 0.0
         self._posture = LYING_HEIGHT if self._height < HALF_HEIGHT else STANDING_HEIGHT
 
     def pause(self) -> None:
@@ -112,6 +123,7 @@ class LegController:
         """Command the joints for one tick."""
         if self.at_rest:
             return
+        self._measure_shortfall()
         walking = self._route and not self._paused and self._height == STANDING_HEIGHT
         wanted = self._steer() if walking else STILL
         self._twist = Twist(*map(_towards, self._twist, wanted, (limit * self._period for limit in ACCELERATION)))
@@ -120,6 +132,16 @@ class LegController:
         else:
             self._change_height()
         self._joints.command(self._trot.angles(self._height))
+
+    def _measure_shortfall(self) -> None:
+        """Keep a fading sum of the distance commanded less the distance made good in that direction."""
+        body, last = self._tracker.pose("body"), self._last_seen
+        forward, left, _ = self._twist
+        course = body.yaw + math.atan2(left, forward)
+        made_good = (body.x - last.x) * math.cos(course) + (body.y - last.y) * math.sin(course)
+        self._shortfall *= 1 - self._period / STALL_MEMORY
+        self._shortfall += math.hypot(forward, left) * self._period - made_good
+        self._last_seen = body
 
     def _change_height(self) -> None:
         """Climb at √(2 · a · gap) towards the posture, which is the quickest way there at the acceleration a."""

@@ -16,6 +16,7 @@ from errandry_skills.sorting.things import HAND_EMPTY
 from errandry_skills.sorting.walking import PATIENCE, arrival, finish, until, walk, way_to
 
 # Angles of the leaf, in radians.
+HOME = 0.01
 AJAR = 0.03
 WIDE = 1.0
 CLEAR = 1.22
@@ -79,7 +80,7 @@ def door_latched(robot: Quadruped) -> bool:
     return not door_open(robot)
 
 
-@skill(requires="not lying() and (at(start) or at(at_door))", effects=arrival("at_door"), needs=["legs"], cost=3.3)
+@skill(requires="not lying() and (at(start) or at(at_door))", effects=arrival("at_door"), needs=["legs"], cost=3.6)
 def walk_to_door(robot: Quadruped) -> Ticks:
     """Walk to where the arm reaches the handle."""
     body, approach = robot.tracker.pose("body"), _in_lane(robot, APPROACH)
@@ -92,7 +93,7 @@ def walk_to_door(robot: Quadruped) -> Ticks:
     requires=f"not lying() and at(at_door) and not door_open() and {HAND_EMPTY}",
     effects="door_open() and not door_latched()",
     needs=["legs", "arm"],
-    cost=3.0,
+    cost=3.4,
 )
 def open_door(robot: Quadruped) -> Ticks:
     """Press the handle down and shove the door wide."""
@@ -146,7 +147,7 @@ def _let_swing(robot: Quadruped, enough: float) -> Ticks:
     requires="not lying() and (at(at_door) and door_open() or at(doorway))",
     effects=arrival("past_door"),
     needs=["legs"],
-    cost=2.2,
+    cost=2.5,
 )
 def walk_through(robot: Quadruped) -> Ticks:
     """Walk through the doorway and past the leaf, nosing the door wide if it is only ajar."""
@@ -174,7 +175,7 @@ def walk_through(robot: Quadruped) -> Ticks:
     requires="not lying() and (at(past_door) or at(table)) and door_open()",
     effects=f"door_latched() and not door_open() and {arrival('past_door')}",
     needs=["legs", "arm"],
-    cost=5.0,
+    cost=4.9,
 )
 def close_door(robot: Quadruped) -> Ticks:
     """Walk round the leaf and back into it, tail first, until it latches."""
@@ -183,7 +184,7 @@ def close_door(robot: Quadruped) -> Ticks:
 
     def push() -> bool:
         robot.legs.follow(_by_leaf(robot, TAIL_TOUCHING, max(0.0, _angle(robot) - PUSH_AHEAD)))
-        return door_latched(robot)
+        return _angle(robot) < HOME
 
     yield from until(robot, push, 2 * PATIENCE, "door_stuck")
 

@@ -34,6 +34,8 @@ def until(robot: Quadruped, done: Callable[[], bool], seconds: float, reason: st
             body = robot.tracker.pose("body")
             if max(abs(body.roll), abs(body.pitch)) > FALLEN:
                 raise Failed("fell", "the robot is not upright")
+            if robot.legs.stalled:
+                raise Failed("blocked", "something is in the way")
             if not ticks_left:
                 raise Failed(reason, f"gave up after {seconds:.1f} s")
             ticks_left -= 1
@@ -84,19 +86,19 @@ def at(robot: Quadruped, zone: Zone) -> bool:
     return robot.zone == zone
 
 
-@skill(requires="not lying()", effects="lying()", needs=["legs"], cost=0.6)
+@skill(requires="not lying()", effects="lying()", needs=["legs"], cost=0.5)
 def lie_down(robot: Quadruped) -> Ticks:
     """Lie down, which brings the floor within the arm's reach."""
     yield from lie(robot)
 
 
-@skill(requires="lying()", effects="not lying()", needs=["legs"], cost=0.6)
+@skill(requires="lying()", effects="not lying()", needs=["legs"], cost=0.5)
 def stand_up(robot: Quadruped) -> Ticks:
     """Stand up."""
     yield from stand(robot)
 
 
-@skill(requires="not lying() and (at(past_door) or at(table))", effects=arrival("table"), needs=["legs"], cost=4)
+@skill(requires="not lying() and (at(past_door) or at(table))", effects=arrival("table"), needs=["legs"], cost=3.9)
 def walk_to_table(robot: Quadruped) -> Ticks:
     """Walk to where the arm reaches the boxes."""
     yield from walk(robot, *way_to(robot, TABLE_STANCE))
