@@ -180,7 +180,7 @@ class Execution:
 
     def _latest_setback(self) -> str:
         step = next((step for step in reversed(self.context.steps) if step.outcome in ("failed", "refused")), None)
-        return f"; the latest setback: {step} {step.outcome}: {step.reason}" if step else ""
+        return f"; the latest setback: {step.describe()}" if step else ""
 
     def _end(self, status: str, reason: str) -> None:
         """Halt every skill, stop the robot, judge the goal and close the backend, whatever goes wrong on the way."""

@@ -47,6 +47,10 @@ class Step:
     def __str__(self) -> str:
         return f"{self.skill}({', '.join(map(str, self.args.values()))})" if self.args else self.skill
 
+    def describe(self) -> str:
+        """Say how it ended, and why."""
+        return f"{self} {self.outcome}" + (f": {self.reason}" if self.reason else "")
+
     def to_json(self) -> dict[str, Any]:
         """Give it as plain data."""
         plain = {name: getattr(self, name) for name in ("skill", "args", "outcome", "reason", "why")}

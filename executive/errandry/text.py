@@ -1,6 +1,11 @@
 """Keeping users' text harmless in a terminal."""
 
+import re
+
+# Control characters, line separators, direction overrides and lone surrogates.
+_HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a name can neither move the cursor nor start a line."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return _HARMFUL.sub(lambda match: ascii(match.group())[1:-1], text)

@@ -150,5 +150,6 @@ def show(expression: Expression, binding: Binding) -> str:
             loops = " ".join(f"for {variable} in {type_name}" for variable, type_name in variables)
             return f"{kind}({show(body, outer)} {loops}{'' if test == ALWAYS else f' if {show(test, outer)}'})"
         case Operation(symbol, left, right):
-            return f"{operand(left)} {symbol} {operand(right)}"
+            sides = (f"({show(side, binding)})" if isinstance(side, Not) else operand(side) for side in (left, right))
+            return f" {symbol} ".join(sides)
     return f"{expression:g}"

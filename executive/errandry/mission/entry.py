@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, get_args, overload
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
@@ -116,13 +116,17 @@ class Entry:
             if isinstance(shape, type) and issubclass(shape, BaseModel):
                 fields = {each.alias or key: each.annotation for key, each in shape.model_fields.items()}
                 keys, shape = list(fields), fields.get(str(step))
+            else:
+                shape = next(reversed(get_args(shape)), None)
             if step in entry.parts:
                 entry = entry.parts[step]
                 name = f"`{step}`" if isinstance(step, str) else f"an item of {name}"
         if error["type"] == "extra_forbidden":
             return entry.error(unknown("key", error["loc"][-1], keys))
         if error["type"] == "missing":
-            return entry.error(f"{name} needs the key '{error['loc'][-1]}'")
+            return entry.error(
+                f"{name} is empty" if entry.data is None else f"{name} needs the key '{error['loc'][-1]}'"
+            )
         expected = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Input ").removeprefix("Value error, ")
         hint = "; put it in quotes" if error["type"] == "string_type" and isinstance(entry.data, int | float) else ""
         return entry.error(f"{name} {expected}, not {entry.shown}{hint}")

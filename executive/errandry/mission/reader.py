@@ -40,6 +40,8 @@ def read_yaml(source: bytes | str, name: str, numbered: bool = True) -> Entry:
         cause = f"{error.problem}{opened or ''}"
         if "cannot start any token" in cause or "tab character" in cause:
             cause += "; indent with spaces, not tabs, and quote text that starts with a symbol"
+        if "mapping values are not allowed" in cause:
+            cause += "; check the indentation, and that a plain space follows the colon on this line and the one before"
         raise InputError(f"not valid YAML: {cause}", reader.place(mark.line if mark else 0)) from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"not UTF-8 or UTF-16 text: {getattr(error, 'reason', error)}", Where(name)) from None

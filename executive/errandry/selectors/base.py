@@ -105,6 +105,9 @@ class Selector(ABC):
     def choose(self, situation: Situation) -> Choice:
         """Pick the next call, or raise `Stuck`."""
 
+    def begin(self) -> None:  # noqa: B027
+        """Hear that the node is entered, for the first time or again."""
+
     def learn(self, step: Step) -> None:  # noqa: B027
         """Hear how the last choice ended. A choice that never started is not reported."""
 

@@ -26,12 +26,16 @@ class Script(Selector):
         self.bookmark: _Bookmark = episode.shared.setdefault(script, _Bookmark())
         self.refused = False
 
+    def begin(self) -> None:
+        """Give a step that was refused another chance."""
+        self.refused = False
+
     def choose(self, situation: Situation) -> Choice:
         """Offer the step at the bookmark."""
-        place, refused, self.refused = self.bookmark.place, self.refused, False
+        place = self.bookmark.place
         if place >= len(self.steps):
             raise Stuck("the script has ended")
-        if refused:
+        if self.refused:
             raise Stuck(f"step {place + 1} of the script cannot start")
         request, where = self.steps[place]
         return Choice(request, f"step {place + 1} of the script", where)

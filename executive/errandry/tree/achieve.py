@@ -11,11 +11,11 @@ from errandry.errors import Abort, InputError, describe
 from errandry.logic.model import Action, Request
 from errandry.results import Step
 from errandry.selectors.base import Choice, Situation, Stuck, Task
-from errandry.tree.control import conclude
+from errandry.tree.control import conclude, is_recoverable
 from errandry.tree.leaves import SkillLeaf
 
 PATIENCE = 10
-"""How often in a row one call may fail, with the facts unchanged, before the node gives up. Injected faults aside."""
+"""How often in a row one call may go wrong before the node gives up. Injected faults aside."""
 
 
 class Achieve(composites.Composite):
@@ -29,16 +29,18 @@ class Achieve(composites.Composite):
         self.plan: tuple[Action, ...] = ()
         self._last: Step | None = None
         self._leaf: SkillLeaf | None = None
-        self._attempt: tuple[str, int] | None = None
+        self._attempt: str | None = None
         self._repeats = 0
 
     def initialise(self) -> None:
         """Start with full patience."""
         self._attempt, self._repeats = None, 0
+        self.selector.begin()
 
     def tick(self) -> Iterator[Behaviour]:
         """Tick the running skill or, between skills, look at the goal and ask the selector."""
         if self.status != Status.RUNNING:
+            self._report()
             self.initialise()
         if self._leaf is None and (status := self._decide()) is not None:
             yield conclude(self, status)
@@ -77,18 +79,17 @@ class Achieve(composites.Composite):
         context, goal = self.context, self.task.goal
         if context.unsettled:
             return Status.RUNNING
-        state, last = context.knowledge.current(), self._last
-        self._last = None
-        if last is not None:
-            self.selector.learn(last)
+        state, last = context.knowledge.current(), self._report()
         if goal.holds(state):
             return Status.SUCCESS
         setback = last if last is not None and last.outcome in ("failed", "refused") else None
+        if setback and is_recoverable(self, setback.codes):
+            return context.fail(setback.codes, setback.describe, setback.where)
         try:
             choice = self._ask(Situation(state, context.model, context.knowledge.resolve))
-            self._check_patience(choice, state, setback)
+            self._check_patience(choice, setback)
         except Stuck as stuck:
-            after = f"; {setback} {setback.outcome}: {setback.reason}" if setback else ""
+            after = f"; {setback.describe()}" if setback else ""
             reason = f"cannot achieve {goal.lacking(state)}: {stuck}{after}"
             return context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
         self.plan = tuple(choice.plan)
@@ -96,6 +97,13 @@ class Achieve(composites.Composite):
         self.current_child = self._leaf = SkillLeaf(context, request, choice.where or self.task.where, choice.why)
         self.add_child(self._leaf)
         return None
+
+    def _report(self) -> Step | None:
+        """Tell the selector how its last choice ended, once."""
+        last, self._last = self._last, None
+        if last is not None:
+            self.selector.learn(last)
+        return last
 
     def _ask(self, situation: Situation) -> Choice:
         try:
@@ -105,8 +113,8 @@ class Achieve(composites.Composite):
         except Exception as error:
             raise Abort(f"the selector raised {describe(error)}") from error
 
-    def _check_patience(self, choice: Choice, state: int, setback: Step | None) -> None:
-        attempt = (str(choice.call), state)
+    def _check_patience(self, choice: Choice, setback: Step | None) -> None:
+        attempt = str(choice.call)
         if setback is None or attempt != self._attempt:
             self._repeats = 0
         elif "fault" not in setback.codes:

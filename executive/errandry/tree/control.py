@@ -161,3 +161,12 @@ class Recover(composites.Composite):
         codes = self.context.failure.codes if self.context.failure else ()
         reason = next((code for code in (*codes, "any") if code in self.handlers), None)
         return self.handlers[reason] if reason is not None and self.attempts < self.times else None
+
+
+def is_recoverable(node: Behaviour, codes: Sequence[str]) -> bool:
+    """Tell whether a `recover` above this node has a handler, by name, for a failure with these codes."""
+    while (parent := node.parent) is not None:
+        if isinstance(parent, Recover) and node is parent.children[0] and parent.handlers.keys() & codes:
+            return True
+        node = parent
+    return False

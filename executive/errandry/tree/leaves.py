@@ -65,7 +65,7 @@ class SkillLeaf(Behaviour):
             return Status.RUNNING
         if step.outcome == "succeeded":
             return Status.SUCCESS
-        return self.context.fail(step.codes, lambda: f"{step} failed: {step.reason}", self.where)
+        return self.context.fail(step.codes, step.describe, self.where)
 
     def terminate(self, new_status: Status) -> None:
         """Halt the call if it is running. py_trees may call this twice, or before any call."""
@@ -99,7 +99,7 @@ class SkillLeaf(Behaviour):
         if not quietly:
             self.step = context.record(request.skill.name, {**request.objects, **request.options}, self.where, self.why)
             context.finish(self.step, "refused", explain(), ("refused",))
-        return context.fail(("refused",), lambda: f"{request} was refused: {explain()}", self.where)
+        return context.fail(("refused",), lambda: f"{request} refused: {explain()}", self.where)
 
     def _overtaken(self) -> Iterator[Behaviour]:
         """Find the running branches of priority nodes that rank below this leaf's."""

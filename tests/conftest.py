@@ -1,0 +1,87 @@
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import errandry
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+BENCH = ROOT / "tests/plugins/bench.py"
+GREENHOUSE = ROOT / "examples/greenhouse"
+ERRANDRY = str(Path(sys.executable).with_name("errandry"))
+HEADER = "name: test\nuses: [bench]\n"
+WORLD = "world:\n  objects: {Thing: [a, bb], Tool: [saw], Place: [shelf, drawer]}\n"
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return errandry.Registry([BENCH])
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def mission(write, registry):
+    """Load a mission on the bench plugin. The text given starts at line 1 of the file."""
+
+    def mission(text, **settings):
+        text = textwrap.dedent(text).lstrip("\n") + "\n"
+        text += HEADER + ("" if "world:" in text else WORLD)
+        return errandry.load(write("test.yaml", text), registry, settings)
+
+    return mission
+
+
+@pytest.fixture
+def play(mission):
+    """Run a mission to its end, and give the execution."""
+
+    def play(text, **options):
+        execution = errandry.Execution(mission(text), **options)
+        execution.run()
+        return execution
+
+    return play
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def cli(*arguments, **environment):
+        command = [ERRANDRY, *map(str, arguments)]
+        return subprocess.run(
+            command, capture_output=True, text=True, cwd=tmp_path, env={**os.environ, **environment}, timeout=300
+        )
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("ERRANDRY_TEST_DATA", "unset"))
+    if not folder.is_dir():
+        pytest.skip("ERRANDRY_TEST_DATA names no folder")
+    return folder
+
+
+def trace(execution):
+    return [(str(step), step.outcome) for step in execution.result.steps]
+
+
+def log(execution):
+    return execution.context.backend.robot.log

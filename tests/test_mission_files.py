@@ -1,0 +1,139 @@
+import codecs
+import json
+
+import jsonschema
+import pytest
+from conftest import GREENHOUSE, HEADER, ROOT
+
+import errandry
+from errandry.mission.reader import read_file, read_yaml
+from errandry.mission.schema import mission_schema
+
+MISTAKES = [
+    ("tree:\n  sequence:\n    - work\n    - wrok", 4, "did you mean 'work'"),
+    ("tree:\n  seqence: [work]", 2, "did you mean 'sequence'"),
+    ("tree:\n  work:\n    tiks: 3", 3, "did you mean 'ticks'"),
+    ("tree:\n  mark: {thing: sw}", 2, "did you mean 'saw'"),
+    ("tree:\n  mark: {thing: shelf}", 2, "'shelf' is a Place, not a Thing"),
+    ("tree:\n  mark: a", 2, "write mark: {thing: ...}"),
+    ("tree:\n  work: {ticks: many}", 2, "`ticks` should be a whole number"),
+    ("tree:\n  work: {ticks: '3'}", 2, "`ticks` should be a whole number"),
+    ("tree:\n  retry:\n    times: true\n    do: work", 3, "`times` should be a whole number"),
+    ("tree:\n  retry:\n    tims: 3\n    do: work", 3, "did you mean 'times'"),
+    ("tree:\n  retry:\n    times: 0\n    do: work", 3, "greater than or equal to 1"),
+    ("tree:\n  retry: {times: 2}", 2, "needs the key 'do'"),
+    ("tree:\n  retry:\n  times: 2", 3, "unexpected key 'times' beside 'retry'"),
+    ("tree:\n  timeout: {seconds: 1:30, do: work}", 2, "`seconds` should be a number"),
+    ("tree:\n  - work", 1, "put a list under `sequence:`"),
+    ("tree:\n  sequence: []", 2, "at least 1 item"),
+    ("tree: work\ntree: use", 2, "duplicate key 'tree'"),
+    ("tree: work\ngaol: ready()", 2, "did you mean 'goal'"),
+    ("tree: work\nlimits:\n  skils: 3", 3, "did you mean 'skills'"),
+    ("tree: work\nlimits: {skills: 0}", 2, "more than 0"),
+    ("tree: work\nfaults: {wrok: 0.1}", 2, "did you mean 'work'"),
+    ("tree: work\nfaults: {work: 10}", 2, "less than or equal to 1"),
+    ("tree: work\nselector: hnd", 2, "did you mean 'hand'"),
+    ("tree: work\nhand:\n  - do: work\n    iff: ready()", 4, "did you mean 'if'"),
+    ("tree: work\nscript:\n  - wrok", 3, "did you mean 'work'"),
+    ("tree: lie_down", 1, "is in plugin 'sorting'"),
+    ("tree: {check: stored(a, shelf)}", 1, "quote the condition"),
+    ("tree: work\nworld:\n  facts: [stored(a, shelf)]", 3, "quote the condition"),
+    ("tree: work\nworld:\n  facts: [not ready()]", 3, "not a single fact"),
+    ("tree: work\nworld:\n  objects: {Thng: [a]}", 3, "did you mean 'Thing'"),
+    ("tree: work\nworld:\n  objects: {Thing: [a, a]}", 3, "already a Thing named 'a'"),
+    ("tree: work\nworld:\n  objects: {Thing: [101]}", 3, "put it in quotes"),
+    ("tree: work\nworld:\n  scene: door_lane\n  cubs: 3", 4, "did you mean 'cubes'"),
+    ("tree: work\nworld:\n  scene: door_lane\n  door: ajar", 4, "'latch', 'free' or 'locked'"),
+    ("tree:\n\tsequence: [work]", 2, "not tabs"),
+    ("tree: !!python/object/apply:os.system [x]", 1, "tags"),
+    ("tree: &loop {sequence: [*loop]}", 1, "no finished anchor"),
+    ("tree: {include: absent.yaml}", 1, "cannot include"),
+    ("tree: {include: test.yaml}", 1, "include cycle: test.yaml -> test.yaml"),
+    ("description: nothing to do", 1, "needs a `tree` or a `goal`"),
+    ("tree: " + "[" * 200, 1, "nests more than"),
+]
+
+
+@pytest.mark.parametrize(("text", "line", "cause"), MISTAKES, ids=[cause for _, _, cause in MISTAKES])
+def test_a_mistake_gets_its_line_and_cause(mission, text, line, cause):
+    with pytest.raises(errandry.InputError) as caught:
+        mission(text)
+    assert f"test.yaml:{line}: " in str(caught.value)
+    assert cause in str(caught.value)
+
+
+def test_an_include_cycle_is_reported_where_it_closes(mission, write):
+    write("a.yaml", "tree: {include: b.yaml}")
+    write("b.yaml", "\ntree: {include: a.yaml}")
+    with pytest.raises(errandry.InputError, match=r"b\.yaml:2: include cycle: test.yaml -> a.yaml -> b.yaml -> a.yaml"):
+        mission("tree: {include: a.yaml}")
+
+
+def test_aliases_cannot_blow_up(mission):
+    levels = "".join(f"x{n}: &x{n} [{', '.join([f'*x{n - 1}'] * 9)}]\n" for n in range(1, 12))
+    with pytest.raises(errandry.InputError, match="once its aliases are expanded"):
+        mission("x0: &x0 work\n" + levels)
+
+
+def test_plain_values_follow_yaml_1_2():
+    entry = read_yaml("on: NO\nsmall: 1e-3\nten: 010\ntime: 1:30\nday: 2020-01-02\nflag: True\n1: ~", "test")
+    expected = {"on": "NO", "small": 0.001, "ten": 10, "time": "1:30", "day": "2020-01-02", "flag": True, "1": None}
+    assert entry.data == expected
+
+
+def test_anchors_merge_keys_and_empty_values(play):
+    run = play("""
+        hand:
+        limits: {skills: }
+        tree:
+          sequence:
+            - work: &usual {label: x, ticks: 2}
+            - work: {<<: *usual, ticks: 3}
+            - prepare:
+    """)
+    assert [step.args for step in run.result.steps] == [{"label": "x", "ticks": 2}, {"label": "x", "ticks": 3}, {}]
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda text: codecs.BOM_UTF8 + text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-16"),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, registry, encode):
+    text = (
+        HEADER
+        + "world:\n  objects: {Thing: [café, 鍵, big box]}\ngoal: marked(café) and marked(鍵) and marked('big box')"
+    )
+    path = tmp_path / "my mission.yaml"
+    path.write_bytes(encode(text + "\nhand:\n  - do: mark\n"))
+    result = errandry.run(errandry.load(path, registry))
+    assert [step.args["thing"] for step in result.steps] == ["café", "鍵", "big box"]
+
+
+def test_other_encodings_get_a_message(tmp_path):
+    (tmp_path / "old.yaml").write_bytes("name: café\nuses: []".encode("cp1252"))
+    with pytest.raises(errandry.InputError, match="not UTF-8"):
+        errandry.load(tmp_path / "old.yaml")
+
+
+def test_settings_change_keys_and_list_items_and_are_blamed_for_their_mistakes():
+    assert errandry.load("sorting", settings=["world.cubes=7", "script.0=stand_up"]).scene.cubes == 7
+    with pytest.raises(errandry.InputError, match=r"--set world.cubs: unknown key 'cubs'; did you mean 'cubes'"):
+        errandry.load("sorting", settings=["world.cubs=7"])
+
+
+def test_the_schema_accepts_the_shipped_missions_and_refuses_mistakes(registry):
+    schema = json.loads(json.dumps(mission_schema(registry)))
+    jsonschema.Draft202012Validator.check_schema(schema)
+    validator = jsonschema.Draft202012Validator(schema)
+    for path in [*(ROOT / "missions").glob("*.yaml"), GREENHOUSE / "greenhouse.yaml"]:
+        validator.validate(read_file(path).data)
+    for mistake in (
+        "tree: {retry: {tims: 2, do: work}}",
+        "tree: {work: {ticks: x}}",
+        "world: {scene: door_lane, a: 1}",
+    ):
+        assert not validator.is_valid(read_yaml(HEADER + mistake, "test").data)
