@@ -41,7 +41,9 @@ class Cubes:
         self._pads = {(robot, client.link(robot, finger)) for finger in FINGERS}
         self._fixtures = {"table": TABLE}
         self._colours = {"table": "brown"}
-        client.load("table.urdf", TABLE[:3], fixed=True, rigid=True, depth=TABLE_DEPTH, width=TABLE_WIDTH, height=TABLE.z)
+        client.load(
+            "table.urdf", TABLE[:3], fixed=True, rigid=True, depth=TABLE_DEPTH, width=TABLE_WIDTH, height=TABLE.z
+        )
         for place, (colour, paint) in enumerate(PAINTS.items()):
             box = TABLE._replace(x=BOX_X, y=BOX_SPACING * ((len(PAINTS) - 1) / 2 - place))
             client.load("box.urdf", box[:3], fixed=True, rigid=True, depth=BOX_DEPTH, width=BOX_WIDTH, paint=paint)

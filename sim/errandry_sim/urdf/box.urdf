@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 {# The origin is the middle of the base. The walls are lower than a cube, so the fingers can take one out again. #}
 {% from "shapes.urdf" import inertial, box, friction %}
-{% set wall, height, back = 0.004, 0.022, 0.06 %}
+{% set wall, height, back = 0.004, 0.018, 0.06 %}
 <robot name="box">
   <link name="box">
     {{ friction(0.6) }}

@@ -8,7 +8,7 @@ from itertools import product
 from errandry import Failed, Ticks, predicate, skill
 from errandry_skills.control.frames import Point, to_body, to_world
 from errandry_skills.control.legs import TOLERANCE, Spot
-from errandry_skills.sorting.handling import MOVE_SECONDS, Grip, grasp, lift, put, settle, wait_for
+from errandry_skills.sorting.handling import BY_THE_TOP, MOVE_SECONDS, Grip, grasp, lift, put, settle, wait_for
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.stances import route_to_cube, spot_of, within_reach
 from errandry_skills.sorting.things import HAND_EMPTY, Cube, Zone
@@ -27,6 +27,7 @@ ROOM = 0.042
 GRIPS = (Grip(), Grip(0.05), Grip(0.082), Grip(0.062, 1.2), Grip(0.044, 1.35), Grip(0.075, 1.0), Grip(), Grip(0.082))
 """Tried in turn. The later ones get past a neighbour or a wall."""
 TRIES_PER_STANCE = 3
+RESEATINGS = 3
 NEW_ANGLE = 1.0
 """Radians by which the robot turns to try a cube on the floor from another side."""
 AT_STANCE = (0.04, 0.12)
@@ -84,18 +85,7 @@ def pick(robot: Quadruped, cube: Cube) -> Ticks:
     """Take a cube from the floor, the back or the table, walking to it first if it is out of reach."""
     was_lying = lying(robot)
     with _tidy_arm(robot):
-        for attempt, grip in enumerate(GRIPS):
-            yield from _approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
-            if (yield from grasp(robot, cube, grip)):
-                if robot.whereabouts.held != cube:
-                    yield from _set_aside(robot)
-                elif (yield from lift(robot)):
-                    break
-            robot.arm.open()
-            robot.arm.stow()
-            yield from settle(robot, cube)
-        else:
-            raise Failed("missed", f"{len(GRIPS)} grasps did not lift {cube}")
+        yield from _take(robot, cube)
         if was_lying and robot.zone == "table":
             yield from _come_round_table(robot, cube)
         yield from _take_posture(robot, was_lying)
@@ -106,9 +96,18 @@ def pick(robot: Quadruped, cube: Cube) -> Ticks:
 
 @skill(requires="holding(cube)", effects="on_back(cube) and not holding(cube)", needs=["arm"], cost=1.1)
 def to_back(robot: Quadruped, cube: Cube) -> Ticks:
-    """Put the cube in a free pocket of the rack."""
+    """Put the cube in a free pocket of the rack.
+
+    A cube that slips onto the back, but not into a pocket, is picked up again: it would shake off in the next walk.
+    """
     with _tidy_arm(robot):
-        yield from put(robot, cube, _free_pocket(robot, cube))
+        for retries_left in reversed(range(RESEATINGS + 1)):
+            try:
+                return (yield from put(robot, cube, _free_pocket(robot, cube)))
+            except Failed:
+                if not (retries_left and on_back(robot, cube)) or _seated(robot, cube):
+                    raise
+            yield from _take(robot, cube)
 
 
 @skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.2)
@@ -132,6 +131,23 @@ def _tidy_arm(robot: Quadruped) -> Iterator[None]:
         if robot.arm.gripping and robot.whereabouts.held is None:
             robot.arm.open()
         robot.arm.stow()
+
+
+def _take(robot: Quadruped, cube: Cube) -> Ticks:
+    """Try one grip after another until the cube comes up."""
+    for attempt, grip in enumerate(GRIPS):
+        yield from _approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
+        if on_table(robot, cube) and attempt % 2 == 0:
+            grip = grip._replace(raised=BY_THE_TOP)
+        if (yield from grasp(robot, cube, grip)):
+            if robot.whereabouts.held != cube:
+                yield from _set_aside(robot)
+            elif (yield from lift(robot, cube)):
+                return
+        robot.arm.open()
+        robot.arm.stow()
+        yield from settle(robot, cube)
+    raise Failed("missed", f"{len(GRIPS)} grasps did not lift {cube}")
 
 
 def _approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
@@ -193,6 +209,11 @@ def _set_aside(robot: Quadruped) -> Ticks:
     other = robot.whereabouts.held
     if other and robot.arm.grasp_point()[2] > POCKET_HEIGHT - ROOM / 2:
         yield from put(robot, other, _free_pocket(robot, other))
+
+
+def _seated(robot: Quadruped, cube: Cube) -> bool:
+    x, y, z = robot.whereabouts.sight(cube)
+    return x < POCKET_ROWS[0] + ROOM / 2 and abs(y) < POCKET_COLUMN + ROOM / 2 and z < POCKET_HEIGHT
 
 
 def _free_pocket(robot: Quadruped, cube: str) -> Point:

@@ -19,6 +19,8 @@ STILL_SECONDS = 0.15
 
 RAISED = 0.007
 """Metres from a cube's centre up to the grasp point, which keeps the fingertips above the rack's ridges."""
+BY_THE_TOP = 0.016
+"""The same, for a grip that keeps the fingertips above a box's walls."""
 LIFTED = 0.012
 FINGER_ROOM = 0.018
 """Metres by which the fingers part to let go."""
@@ -30,10 +32,11 @@ FALL_SECONDS = 2.5
 
 
 class Grip(NamedTuple):
-    """A way to take hold of a cube: how far apart the fingers are, and how steeply they come down."""
+    """A way to take hold of a cube: how far apart the fingers are, how steeply they come down, and how high."""
 
     opening: float = 0.062
     pitch: float = DOWN
+    raised: float = RAISED
 
 
 class Sighting:
@@ -70,7 +73,7 @@ def grasp(robot: Quadruped, cube: str, grip: Grip) -> Generator[None, None, bool
 
     def aim() -> Reach:
         x, y, z = seen.point
-        return steepest(reach_for((x, y, z + RAISED), grip.pitch))
+        return steepest(reach_for((x, y, z + grip.raised), grip.pitch))
 
     arm.open(grip.opening)
     arm.travel(above(aim()))
@@ -89,18 +92,20 @@ def grasp(robot: Quadruped, cube: str, grip: Grip) -> Generator[None, None, bool
     return robot.whereabouts.held is not None
 
 
-def lift(robot: Quadruped) -> Generator[None, None, bool]:
+def lift(robot: Quadruped, cube: str) -> Generator[None, None, bool]:
     """Start to stow the arm, and say whether the cube in the hand has come with it."""
-    arm, start = robot.arm, robot.arm.grasp_point()[2]
-    arm.stow()
-    yield from wait_for(robot, lambda: arm.at_rest or arm.grasp_point()[2] > start + LIFTED, MOVE_SECONDS)
-    return robot.whereabouts.held is not None
+    seen = Sighting(robot, cube)
+    clear = seen.point[2] + LIFTED
+    robot.arm.stow()
+    risen = yield from wait_for(robot, lambda: seen.update()[2] > clear, GRIP_SECONDS)
+    return risen and robot.whereabouts.held == cube
 
 
 def put(robot: Quadruped, cube: str, point: Point) -> Ticks:
     """Carry the held cube's centre to a point and let go. If it slips on the way, fail once it has come to rest."""
     arm = robot.arm
-    target = reach_for((point[0], point[1], point[2] + RAISED))
+    hang = max(RAISED, arm.grasp_point()[2] - robot.whereabouts.sight(cube)[2])
+    target = reach_for((point[0], point[1], point[2] + hang))
     arm.travel(above(target), target)
     yield from wait_for(robot, lambda: arm.at_rest or robot.whereabouts.held != cube, MOVE_SECONDS)
     if robot.whereabouts.held != cube:

@@ -12,8 +12,8 @@ from errandry_skills.control.legs import Spot
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.whereabouts import LOW, TABLE_SIZE
 
-OUTLINE = (*product((0.21, 0.0, -0.22), (0.17, 0.0, -0.17)), (-0.33, 0.0), (-0.41, 0.0))
-"""Points on the standing robot's outline, in metres forward and to the left."""
+OUTLINE = (*product((0.21, 0.1, 0.0, -0.12, -0.24), (0.2, -0.2)), *product((0.21, -0.3, -0.41), (0.07, -0.07)))
+"""Points on the standing robot's outline, with room to sway, in metres forward and to the left."""
 BODY = (-0.36, 0.21, 0.16)
 """The floor under the lying robot: from, to, and half its width."""
 PALM = 0.045
@@ -29,7 +29,8 @@ TURN_COST = 0.4
 """Metres of walking that a radian of turning is worth."""
 SQUASH_COST = 1.0
 """Metres of walking that it is worth not to lie on another cube."""
-ZONE_INSET = 0.05
+LEEWAY = 0.05
+"""Metres by which the robot may miss a stance."""
 
 DOOR_WIDTH, WALL_LENGTH, WALL_THICKNESS = 0.9, 1.5, 0.08
 BERTH = 0.55
@@ -79,10 +80,10 @@ def route_to_cube(robot: Quadruped, cube: str, turn: float = 0.0) -> list[Spot]:
         return here.distance(stance) + TURN_COST * turning + SQUASH_COST * sum(_under(stance, p) for p in others)
 
     for stance in sorted(stances, key=effort):
-        corners = product((stance.x - ZONE_INSET, stance.x + ZONE_INSET), (stance.y,))
+        corners = product((stance.x - LEEWAY, stance.x + LEEWAY), (stance.y,))
         if (
             all(robot.floor_plan.zone_at(*corner) == robot.zone for corner in corners)
-            and _fits(stance, blocks)
+            and all(_fits(stance.shifted(0, left), blocks) for left in (LEEWAY, -LEEWAY))
             and _hand_fits(stance, seen, blocks)
             and (route := route_to(robot, stance))
         ):
@@ -107,7 +108,11 @@ def route_to(robot: Quadruped, goal: Spot) -> list[Spot]:
             for via in permutations(corners, count)
         ]
     routes.sort(key=lambda route: sum(start.distance(end) for start, end in pairwise([here, *route])))
-    return next((route for route in routes if all(_fits(spot, blocks) for spot in _sweep(here, route))), [])
+
+    def passable(spot: Spot) -> bool:
+        return (spot.yaw == here.yaw and spot.distance(here) < 2 * LEEWAY) or _fits(spot, blocks)
+
+    return next((route for route in routes if all(map(passable, _sweep(here, route)))), [])
 
 
 def _blocks(robot: Quadruped) -> list[Block]:
