@@ -9,6 +9,10 @@ from errandry_sim.physics import TICK, Client
 
 SLIP_DELAY = (0.1, 0.5)
 """Seconds from the lift to the slip. No cube is put down sooner than this."""
+SLIP_SECONDS = 0.3
+"""How long the pads stay slippery."""
+JOLT = 0.003
+"""Metres by which each finger gives way."""
 NUDGE_DISTANCE = (0.04, 0.16)
 """Metres between the approaching finger and the cube when the nudge comes."""
 NUDGE_SPEED = (0.35, 0.6)
@@ -18,7 +22,7 @@ FLOOR_LEVEL = 0.02
 
 
 class Slips:
-    """Each time a cube is lifted, the pads may lose all friction in mid-carry, until the cube has left them."""
+    """Each time a cube is lifted, the fingers may give way in mid-carry, and their pads lose all friction."""
 
     def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
         self._client = client
@@ -39,14 +43,22 @@ class Slips:
             return
         if self._carried is None:
             self._watch()
-        elif not self._pads & touched(self._client, self._carried):
+            return
+        self._ticks_left -= 1
+        if self._ticks_left == 0:
+            self._slip()
+        elif self._ticks_left * TICK < -SLIP_SECONDS:
             self._carried = None
             self._set_friction(PAD_FRICTION)
-        else:
-            self._ticks_left -= 1
-            if self._ticks_left == 0:
-                self.count += 1
-                self._set_friction(0.0)
+        elif self._ticks_left > 0 and not self._pads & touched(self._client, self._carried):
+            self._carried = None
+
+    def _slip(self) -> None:
+        """Jolt the fingers apart as well, because a contact keeps the friction that it began with."""
+        self.count += 1
+        self._set_friction(0.0)
+        for finger in self._fingers:
+            self._client.resetJointState(self._robot, finger, self._client.getJointState(self._robot, finger)[0] + JOLT)
 
     def _watch(self) -> None:
         for body, _ in touched(self._client, self._robot, self._fingers[0]):

@@ -8,12 +8,12 @@ from itertools import product
 from errandry import Failed, Ticks, predicate, skill
 from errandry_skills.control.frames import Point, to_body, to_world
 from errandry_skills.control.legs import TOLERANCE, Spot
-from errandry_skills.sorting.handling import BY_THE_TOP, MOVE_SECONDS, Grip, grasp, lift, put, settle, wait_for
+from errandry_skills.sorting.handling import BY_THE_TOP, MOVE_SECONDS, Grip, grasp, lift, put, settle, slipped, wait_for
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.stances import route_to_cube, spot_of, within_reach
 from errandry_skills.sorting.things import HAND_EMPTY, Cube, Zone
 from errandry_skills.sorting.walking import TABLE_STANCE, finish, lie, lying, stand, walk, way_to
-from errandry_skills.sorting.whereabouts import BACK, HAND, OWN_BOX, TABLE_TOP
+from errandry_skills.sorting.whereabouts import BACK, CUBE_SIDE, HAND, OWN_BOX, TABLE_TOP
 
 POCKET_ROWS = (0.066, 0.012, -0.042, -0.096)
 POCKET_COLUMN = 0.064
@@ -23,6 +23,8 @@ BOX_PLACES = ((0.016, 0.0, 0.026), (-0.03, 0.0, 0.026))
 """Where it is let go in a box, in the box's frame."""
 ROOM = 0.042
 """Metres from other cubes at which a place counts as free."""
+PILED = 0.022
+"""Metres from the place on top of a cube within which another is taken to lie on it."""
 
 GRIPS = (Grip(), Grip(0.05), Grip(0.082), Grip(0.062, 1.2), Grip(0.044, 1.35), Grip(0.075, 1.0), Grip(), Grip(0.082))
 """Tried in turn. The later ones get past a neighbour or a wall."""
@@ -83,18 +85,17 @@ def _from_hand(robot: Quadruped, cube: Cube) -> float:
 )
 def pick(robot: Quadruped, cube: Cube) -> Ticks:
     """Take a cube from the floor, the back or the table, walking to it first if it is out of reach."""
-    was_lying = lying(robot)
+    by_table = robot.whereabouts.place(cube) == robot.zone == "table"
     with _tidy_arm(robot):
         yield from _take(robot, cube)
-        if was_lying and robot.zone == "table":
+        if by_table:
             yield from _come_round_table(robot, cube)
-        yield from _take_posture(robot, was_lying)
         if not holding(robot, cube):
             yield from settle(robot, cube)
-            raise Failed("slipped", f"{cube} fell from the hand")
+            raise slipped(robot, cube)
 
 
-@skill(requires="holding(cube)", effects="on_back(cube) and not holding(cube)", needs=["arm"], cost=1.1)
+@skill(requires="holding(cube)", effects="on_back(cube) and not holding(cube)", needs=["arm"], cost=1.0)
 def to_back(robot: Quadruped, cube: Cube) -> Ticks:
     """Put the cube in a free pocket of the rack.
 
@@ -110,7 +111,7 @@ def to_back(robot: Quadruped, cube: Cube) -> Ticks:
             yield from _take(robot, cube)
 
 
-@skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.2)
+@skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.3)
 def to_box(robot: Quadruped, cube: Cube) -> Ticks:
     """Put the cube in the box of its colour, stepping up to the table first if need be."""
     with _tidy_arm(robot):
@@ -119,7 +120,9 @@ def to_box(robot: Quadruped, cube: Cube) -> Ticks:
         yield from _step_up(robot, TABLE_STANCE)
         body, box = robot.tracker.pose("body"), robot.whereabouts.box_for(cube)
         yield from put(robot, cube, _first_free(robot, cube, [to_body(body, to_world(box, p)) for p in BOX_PLACES]))
-        yield from _take_posture(robot, was_lying)
+        if was_lying:
+            yield from _go(robot, [])
+            yield from lie(robot)
 
 
 @contextmanager
@@ -135,19 +138,32 @@ def _tidy_arm(robot: Quadruped) -> Iterator[None]:
 
 def _take(robot: Quadruped, cube: Cube) -> Ticks:
     """Try one grip after another until the cube comes up."""
+    place = robot.whereabouts.place(cube)
     for attempt, grip in enumerate(GRIPS):
         yield from _approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
         if on_table(robot, cube) and attempt % 2 == 0:
             grip = grip._replace(raised=BY_THE_TOP)
-        if (yield from grasp(robot, cube, grip)):
+        if (yield from grasp(robot, _topmost(robot, cube), grip)):
             if robot.whereabouts.held != cube:
                 yield from _set_aside(robot)
             elif (yield from lift(robot, cube)):
                 return
-        robot.arm.open()
+        robot.arm.open(grip.opening)
         robot.arm.stow()
         yield from settle(robot, cube)
+        if robot.whereabouts.place(cube) != place:
+            raise slipped(robot, cube)
     raise Failed("missed", f"{len(GRIPS)} grasps did not lift {cube}")
+
+
+def _topmost(robot: Quadruped, cube: str) -> str:
+    """The cube that lies on top of this one in the rack, or else the cube itself."""
+    if robot.whereabouts.place(cube) != BACK:
+        return cube
+    x, y, z = robot.whereabouts.sight(cube)
+    on_top = (x, y, z + CUBE_SIDE)
+    piled = (other for other in robot.cubes if math.dist(robot.whereabouts.sight(other), on_top) < PILED)
+    return next((other for other in piled if other != cube), cube)
 
 
 def _approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
@@ -155,11 +171,8 @@ def _approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
     if on_back(robot, cube):
         return
     yield from finish(robot)
-    place = robot.whereabouts.place(cube)
-    if place in (TABLE_TOP, OWN_BOX):
+    if on_table(robot, cube):
         yield from _step_up(robot, TABLE_STANCE._replace(y=robot.tracker.pose(cube).y))
-    elif place != robot.zone:
-        raise Failed("out_of_reach", f"{cube} is now at {place}")
     elif from_another_side or not (lying(robot) and within_reach(robot, cube)):
         for _ in range(TRIES_PER_STANCE):
             yield from _go(robot, route_to_cube(robot, cube, NEW_ANGLE if from_another_side else 0.0))
@@ -175,6 +188,7 @@ def _come_round_table(robot: Quadruped, cube: Cube) -> Ticks:
         yield from wait_for(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
         if holding(robot, cube):
             yield from _go(robot, route)
+            yield from lie(robot)
 
 
 def _step_up(robot: Quadruped, stance: Spot) -> Ticks:
@@ -182,14 +196,8 @@ def _step_up(robot: Quadruped, stance: Spot) -> Ticks:
     body, (metres, radians) = robot.tracker.pose("body"), AT_STANCE
     if stance.distance(body) > metres or abs(math.remainder(stance.yaw - body.yaw, math.tau)) > radians:
         yield from _go(robot, way_to(robot, stance))
-    yield from _take_posture(robot, down=False)
-
-
-def _take_posture(robot: Quadruped, down: bool) -> Ticks:
-    if lying(robot) != down:
+    elif lying(robot):
         yield from _go(robot, [])
-        if down:
-            yield from lie(robot)
 
 
 def _go(robot: Quadruped, route: Sequence[Spot]) -> Ticks:

@@ -112,9 +112,14 @@ def put(robot: Quadruped, cube: str, point: Point) -> Ticks:
         arm.open()
         arm.stow()
         yield from settle(robot, cube)
-        raise Failed("slipped", f"{cube} fell, and is at {robot.whereabouts.place(cube)}")
+        raise slipped(robot, cube)
     arm.open(arm.opening + FINGER_ROOM)
     yield from robot.wait(LET_GO_SECONDS)
+
+
+def slipped(robot: Quadruped, cube: str) -> Failed:
+    """The failure that says where a dropped cube lies."""
+    return Failed("slipped", f"{cube} fell, and is at {robot.whereabouts.place(cube)}")
 
 
 def settle(robot: Quadruped, cube: str) -> Ticks:
