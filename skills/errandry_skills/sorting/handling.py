@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import NamedTuple
 
 from errandry import Failed, Ticks
@@ -43,7 +44,7 @@ class Sighting:
     """A running average of where a cube is seen."""
 
     def __init__(self, robot: Quadruped, cube: str) -> None:
-        self._see = lambda: robot.whereabouts.sight(cube)
+        self._see = partial(robot.whereabouts.sight, cube)
         self.point = self._see()
 
     def update(self) -> Point:
