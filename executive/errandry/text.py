@@ -1,4 +1,4 @@
-"""Keeping users' text harmless in a terminal."""
+"""Text for a terminal."""
 
 import re
 
@@ -9,3 +9,8 @@ _HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udf
 def printable(text: str) -> str:
     """Spell out control characters, so that a name can neither move the cursor nor start a line."""
     return _HARMFUL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def counted(number: int, noun: str) -> str:
+    """Write "1 skill" or "2 skills"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -12,6 +12,7 @@ from errandry.execution import Execution
 from errandry.inspection import TREE_FORMATS, draw
 from errandry.pacing import Pace
 from errandry.results import Result, Step
+from errandry.text import counted
 
 
 def run(
@@ -68,7 +69,7 @@ def _show_progress(execution: Execution, output: Output, stack: ExitStack) -> No
 def _report(result: Result, output: Output) -> None:
     output.document(result.to_json())
     output.line(
-        f"{result.mission} {result.status} after {len(result.steps)} skills and {result.sim_seconds:.1f} s"
+        f"{result.mission} {result.status} after {counted(len(result.steps), 'skill')} and {result.sim_seconds:.1f} s"
         f" ({result.wall_seconds:.1f} s of real time)" + (f": {result.reason}" if result.reason else "")
     )
 
