@@ -141,3 +141,13 @@ def test_opening_and_closing_can_be_halted_and_taken_up_again(ticks):
         if door_open(lane.robot):
             lane.run(close_door)
         assert_state(lane, "past_door", is_open=False)
+
+
+@pytest.mark.parametrize("ticks", [69, 78, 87, 96, 99])
+def test_it_opens_the_door_after_lying_down_with_its_hand_left_at_the_lever(ticks):
+    with Lane(ticks) as lane:
+        lane.run(walk_to_door)
+        lane.run(open_door, halt_after=ticks)
+        lane.robot.stop()
+        lane.run(lie_down, stand_up, open_door)
+        assert_state(lane, "at_door", is_open=True)

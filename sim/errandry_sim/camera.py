@@ -11,6 +11,8 @@ from errandry_sim.physics import Client
 
 FIELD_OF_VIEW = 38.0
 """Degrees, top to bottom."""
+WINDOW_ZOOM = 0.6
+"""The window has a wider lens, so its camera stands this much closer."""
 NEAREST, FARTHEST = 0.1, 30.0
 SUN = (-2.0, -2.5, 8.0)
 """Where the light is, in metres from what the camera looks at."""
@@ -38,7 +40,8 @@ class Camera(NamedTuple):
     @property
     def matrix(self) -> NDArray[np.float64]:
         """Takes a row vector from the world to clip space."""
-        return np.array(self.view, np.float64).reshape(4, 4) @ np.array(self.projection, np.float64).reshape(4, 4)
+        view, projection = np.array(self, np.float64).reshape(2, 4, 4)
+        return np.asarray(view @ projection, np.float64)
 
     def shoot(self, client: Client, width: int, height: int) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         """Render colours, and depths from -1 to 1."""
@@ -86,4 +89,4 @@ def render(client: Client, view: View, width: int, height: int) -> NDArray[np.ui
 
 def show(client: Client, view: View) -> None:
     """Point the window's camera."""
-    client.resetDebugVisualizerCamera(view.distance, view.yaw, view.pitch, view.target)
+    client.resetDebugVisualizerCamera(WINDOW_ZOOM * view.distance, view.yaw, view.pitch, view.target)

@@ -57,7 +57,11 @@ class Client:
     def __init__(self, gui: bool = False) -> None:
         with _silence():
             self._server: int | None = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
-        self.configureDebugVisualizer(self.COV_ENABLE_GUI, False)
+            if gui:
+                self.configureDebugVisualizer(self.COV_ENABLE_GUI, False)
+                # The window's thread names its driver on its first frames. Asking for pictures waits for those.
+                for _ in range(2):
+                    self.getCameraImage(1, 1, renderer=self.ER_BULLET_HARDWARE_OPENGL)
         self.setGravity(0, 0, -GRAVITY)
         self.setPhysicsEngineParameter(
             fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS, deterministicOverlappingPairs=True

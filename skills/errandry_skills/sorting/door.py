@@ -6,14 +6,26 @@ from the start, and its hinge is on the robot's left.
 
 import math
 from collections import deque
+from collections.abc import Generator
+from typing import NamedTuple
 
 from errandry import Failed, Ticks, predicate, skill
+from errandry.hardware import Pose
 from errandry_skills.control.arm_geometry import Reach, reach_for
 from errandry_skills.control.frames import to_body
 from errandry_skills.control.legs import Spot
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.things import HAND_EMPTY
 from errandry_skills.sorting.walking import PATIENCE, arrival, finish, until, walk, way_to
+
+
+class Stroke(NamedTuple):
+    """A move of the hand to so many metres beyond and above the handle's pivot, in at least so many seconds."""
+
+    forward: float
+    up: float
+    seconds: float
+
 
 # Angles of the leaf, in radians.
 HOME = 0.01
@@ -35,13 +47,15 @@ STRAIGHT_ON = 0.75
 NEARLY_THERE = 0.3
 """Metres from the end of a walk at which the next skill may take over."""
 
-# The grasp point's path, in metres from the handle's pivot: towards the door, to the left, and up.
 ALONG_LEVER = 0.1
-OVER_LEVER = (0.012, ALONG_LEVER, 0.05)
-PRESSED = (0.012, ALONG_LEVER, -0.04)
-CRACKED = (0.075, ALONG_LEVER, -0.04)
-SHOVED = (0.15, ALONG_LEVER, -0.04)
-READY = Reach(-0.4, 0.21, 0.19, 0.0)
+"""Metres from the handle's pivot at which the fingers press."""
+OVER_LEVER = Stroke(0.012, 0.05, 0.1)
+PRESSED = Stroke(0.012, -0.04, 0.2)
+CRACKED = Stroke(0.075, -0.04, 0.2)
+SHOVED = Stroke(0.15, -0.04, 0.2)
+READY = Reach(-0.4, 0.18, 0.19, 0.2)
+"""The arm's pose as the robot arrives: above the lever, and just short of it."""
+PRESSES = 3
 TURNED = 0.3
 """Radians by which the lever must turn to draw the bolt."""
 
@@ -93,40 +107,59 @@ def walk_to_door(robot: Quadruped) -> Ticks:
     requires=f"not lying() and at(at_door) and not door_open() and {HAND_EMPTY}",
     effects="door_open() and not door_latched()",
     needs=["legs", "arm"],
-    cost=3.4,
+    cost=3.5,
 )
 def open_door(robot: Quadruped) -> Ticks:
     """Press the handle down and shove the door wide."""
     try:
-        robot.arm.close()
-        robot.arm.travel(READY)
-        yield from walk(robot, _in_lane(robot, HANDLE_STANCE))
-        yield from _work_handle(robot)
+        for _ in range(PRESSES):
+            if (yield from _press_handle(robot)) or door_open(robot):
+                break
+            robot.arm.stow()
+            yield from _await_arm(robot)
+        else:
+            raise Failed("missed", "the handle did not turn")
+        if not door_open(robot):
+            yield from _shove(robot)
     finally:
         robot.arm.stow()
     yield from _let_swing(robot, WIDE)
 
 
-def _work_handle(robot: Quadruped) -> Ticks:
-    pivot = robot.tracker.pose("handle")
-
-    def move(offset: tuple[float, float, float], seconds: float) -> Ticks:
-        point = pivot.x + offset[0], pivot.y + offset[1], pivot.z + offset[2]
-        robot.arm.follow(reach_for(to_body(robot.tracker.pose("body"), point), pitch=0.0), seconds=seconds)
-        yield from until(robot, lambda: robot.arm.at_rest, PATIENCE, "blocked")
-
+def _await_arm(robot: Quadruped) -> Ticks:
     yield from until(robot, lambda: robot.arm.at_rest, PATIENCE, "blocked")
-    yield from move(OVER_LEVER, 0.1)
-    yield from move(PRESSED, 0.2)
-    if robot.tracker.pose("handle").roll > -TURNED:
-        raise Failed("missed", "the handle did not turn")
-    yield from move(CRACKED, 0.2)
+
+
+def _move_hand(robot: Quadruped, pivot: Pose, stroke: Stroke) -> Ticks:
+    point = pivot.x + stroke.forward, pivot.y + ALONG_LEVER, pivot.z + stroke.up
+    robot.arm.follow(reach_for(to_body(robot.tracker.pose("body"), point), pitch=0.0), seconds=stroke.seconds)
+    yield from _await_arm(robot)
+
+
+def _press_handle(robot: Quadruped) -> Generator[None, None, bool]:
+    """Step up to the door and bring the closed fingers down on the lever. Say whether it turned."""
+    robot.arm.close()
+    robot.arm.travel(READY)
+    yield from walk(robot, _in_lane(robot, HANDLE_STANCE))
+    yield from _await_arm(robot)
+    if door_open(robot):
+        return False
+    pivot = robot.tracker.pose("handle")
+    yield from _move_hand(robot, pivot, OVER_LEVER)
+    yield from _move_hand(robot, pivot, PRESSED)
+    return robot.tracker.pose("handle").roll < -TURNED
+
+
+def _shove(robot: Quadruped) -> Ticks:
+    """With the lever held down, try the door gently. If it gives, push with arm and legs together."""
+    pivot = robot.tracker.pose("handle")
+    yield from _move_hand(robot, pivot, CRACKED)
     if not door_open(robot):
-        yield from move(PRESSED, 0.1)
-        yield from move(OVER_LEVER, 0.1)
+        yield from _move_hand(robot, pivot, PRESSED)
+        yield from _move_hand(robot, pivot, OVER_LEVER)
         raise Failed("locked", "the handle turns, but the door does not move")
     robot.legs.follow(_in_lane(robot, LUNGE))
-    yield from move(SHOVED, 0.2)
+    yield from _move_hand(robot, pivot, SHOVED)
     robot.legs.follow(_in_lane(robot, HANDLE_STANCE))
 
 
