@@ -9,6 +9,8 @@ FOLDED = (0.0, -0.4386, 0.2894, 1.7199)
 HALF_OPEN = 0.03
 GAIN = 0.5
 PAD_FRICTION = 2.5
+PAD_TWIST = 0.005
+"""Metres. A soft pad touches on a patch, which resists twisting with this lever arm."""
 LINKAGE_FORCE = 100.0
 """Newtons that the linkage between the fingers can carry."""
 CONTACT_GAP = 0.001
@@ -34,7 +36,9 @@ class SimGripper:
         linkage = client.createConstraint(body, left, body, right, client.JOINT_GEAR, (0, 1, 0), origin, origin)
         client.changeConstraint(linkage, gearRatio=-1, erp=0.5, maxForce=LINKAGE_FORCE)
         for finger in self._fingers.indices:
-            client.changeDynamics(body, finger, lateralFriction=PAD_FRICTION, frictionAnchor=True)
+            client.changeDynamics(
+                body, finger, lateralFriction=PAD_FRICTION, spinningFriction=PAD_TWIST, frictionAnchor=True
+            )
 
     def opening(self) -> float:
         """The distance between the pads."""

@@ -52,7 +52,7 @@
   <child link="{{ finger }}"/>
   <origin xyz="0.126 0 0"/>
   <axis xyz="0 {{ side }} 0"/>
-  <limit lower="0.010" upper="0.041" effort="1.8" velocity="0.12"/>
+  <limit lower="0.010" upper="0.041" effort="1.4" velocity="0.12"/>
 </joint>
 <link name="{{ finger }}">
   {{ inertial(0.022, (0.057, 0.02, 0.02), (-0.02, 0.003 * side, 0)) }}
