@@ -9,6 +9,7 @@ from lane_driver import Lane
 from errandry import Failed
 from errandry_sim.door_lane.cubes import TABLE
 from errandry_sim.door_lane.scene import ZONES
+from errandry_skills.control.arm_geometry import DOWN, Reach
 from errandry_skills.control.frames import to_world
 from errandry_skills.control.legs import Spot
 from errandry_skills.sorting import cubes, lie_down, pick, stand_up, to_back, to_box
@@ -73,6 +74,16 @@ def test_friction_alone_holds_a_cube_through_a_long_walk_and_the_facts_never_fli
         assert seen == {(True, True)}
         assert where(lane) == "holding"
         assert lane.world.client.getNumConstraints() == constraints
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_held_cube_does_not_creep_out_in_fast_swings(seed):
+    with Lane(seed) as lane:
+        lane.run(lie_down, on(pick))
+        for yaw in (1.5, -1.5) * 3:
+            lane.robot.arm.travel(Reach(yaw, 0.2, 0.12, DOWN))
+            lane.tick(70)
+        assert where(lane) == "holding"
 
 
 def test_a_cube_on_a_zones_border_stays_in_one_zone():

@@ -11,6 +11,8 @@ GAIN = 0.5
 PAD_FRICTION = 2.5
 PAD_TWIST = 0.005
 """Metres. A soft pad touches on a patch, which resists twisting with this lever arm."""
+ANCHOR_STIFFNESS = 0.55
+"""The share of a friction anchor's drift that a step corrects. At PyBullet's 0.2, a swung cube creeps outwards."""
 LINKAGE_FORCE = 100.0
 """Newtons that the linkage between the fingers can carry."""
 CONTACT_GAP = 0.001
@@ -35,6 +37,7 @@ class SimGripper:
         origin = (0, 0, 0)
         linkage = client.createConstraint(body, left, body, right, client.JOINT_GEAR, (0, 1, 0), origin, origin)
         client.changeConstraint(linkage, gearRatio=-1, erp=0.5, maxForce=LINKAGE_FORCE)
+        client.setPhysicsEngineParameter(frictionERP=ANCHOR_STIFFNESS)
         for finger in self._fingers.indices:
             client.changeDynamics(
                 body, finger, lateralFriction=PAD_FRICTION, spinningFriction=PAD_TWIST, frictionAnchor=True

@@ -81,7 +81,7 @@ def _from_hand(robot: Quadruped, cube: Cube) -> float:
     prefer="not on_back(cube)",
     order=_from_hand,
     needs=["arm"],
-    cost=1.2,
+    cost=1.3,
 )
 def pick(robot: Quadruped, cube: Cube) -> Ticks:
     """Take a cube from the floor, the back or the table, walking to it first if it is out of reach."""
@@ -111,7 +111,7 @@ def to_back(robot: Quadruped, cube: Cube) -> Ticks:
             yield from _take(robot, cube)
 
 
-@skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.3)
+@skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.2)
 def to_box(robot: Quadruped, cube: Cube) -> Ticks:
     """Put the cube in the box of its colour, stepping up to the table first if need be."""
     with _tidy_arm(robot):
