@@ -7,7 +7,7 @@ import pytest
 from lane_driver import Lane
 
 from errandry import Failed
-from errandry_sim.door_lane.cubes import TABLE
+from errandry_sim.door_lane.cubes import TABLE, TABLE_DEPTH
 from errandry_sim.door_lane.scene import ZONES
 from errandry_skills.control.arm_geometry import DOWN, Reach
 from errandry_skills.control.frames import to_world
@@ -129,6 +129,16 @@ def test_a_cube_in_the_corner_of_a_wrong_box_is_sorted(corner):
         set_at_table(lane)
         wrong = lane.world.cubes.pose("red_box" if lane.world.cubes.colour("cube1") != "red" else "blue_box")
         drop(lane, to_world(wrong, (*corner, 0.016)))
+        assert where(lane) == "on_table"
+        lane.run(on(pick), on(to_box))
+        assert where(lane) == "in_box"
+
+
+def test_a_cube_balanced_on_the_tables_edge_is_sorted():
+    with Lane() as lane:
+        set_at_table(lane)
+        assert where(lane) == "on_floor start"
+        drop(lane, to_world(TABLE, (0.003 - TABLE_DEPTH / 2, 0.04, 0.0151)))
         assert where(lane) == "on_table"
         lane.run(on(pick), on(to_box))
         assert where(lane) == "in_box"

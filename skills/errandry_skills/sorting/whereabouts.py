@@ -15,6 +15,8 @@ TABLE_SIZE = (0.14, 0.5)
 BOX_SIZE = (0.12, 0.096)
 BACK_SIZE = (0.38, 0.21)
 """Depths and widths, in metres."""
+OVER_TABLE = (TABLE_SIZE[0] + CUBE_SIDE, TABLE_SIZE[1] + CUBE_SIDE)
+"""It takes in a cube that is balanced on the table's edge, however it is seen."""
 BACK_HEIGHT = 0.055
 """Above the trunk's centre."""
 LOW = 0.08
@@ -83,7 +85,7 @@ class Whereabouts:
                 return BACK
             if _within(to_body(self.box_for(cube), point), BOX_SIZE, 0.0, 2 * CUBE_SIDE):
                 return OWN_BOX
-            if _within(to_body(self._tracker.pose("table"), point), TABLE_SIZE, 0.0):
+            if _within(to_body(self._tracker.pose("table"), point), OVER_TABLE, 0.0):
                 return TABLE_TOP
         return self._hardware.floor_plan.zone_at(point[0], point[1])
 
