@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test bench models
 
 demo: .venv/.installed
 	$(BIN)/errandry run sorting
@@ -14,7 +14,14 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -q -n 2
 
 bench: .venv/.installed-dev
+	$(BIN)/python -m pip install -q -e '.[peers]'
 	$(BIN)/python benchmarks/sorting.py
+	$(BIN)/python benchmarks/planners.py
+	$(BIN)/python benchmarks/qlearning.py
+
+models: .venv/.installed-dev
+	$(BIN)/errandry train sorting --selector q --suite faults --out missions/sorting.q.json
+	rm missions/*.curve.png
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

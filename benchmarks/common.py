@@ -30,7 +30,16 @@ def spread(function, items, workers, label):
     """Map over fresh worker processes, with a progress bar."""
     with ProcessPoolExecutor(workers, mp_context=get_context("spawn")) as pool:
         results = pool.map(function, items)
-        return list(track(results, label, len(items), console=Console(stderr=True), transient=True))
+        return list(
+            track(
+                results,
+                label,
+                len(items),
+                console=Console(stderr=True),
+                transient=True,
+                disable=not sys.stderr.isatty(),
+            )
+        )
 
 
 def header(*cells):

@@ -19,6 +19,10 @@ CASES = {
     "door-free": ("sorting", "hand", {"world.door": "free"}),
     "slip": ("sorting", "hand", SLIP),
     "slip-tree": ("sorting_tree", None, SLIP),
+    "planner": ("sorting", "planner", {}),
+    "planner-slip": ("sorting", "planner", SLIP),
+    "q": ("sorting", "q", {}),
+    "q-slip": ("sorting", "q", SLIP),
     "draught-nudge": ("sorting", "hand", {"world.disturbances": {"draught": 0.5, "nudge": 0.5}}),
 }
 

@@ -85,3 +85,22 @@ def trace(execution):
 
 def log(execution):
     return execution.context.backend.robot.log
+
+
+BUILDING = ROOT / "tests/plugins/building.py"
+
+
+@pytest.fixture
+def building(write):
+    """Load a mission in a row of rooms: hall, vault, study; the long way round is by the porch and the cellar."""
+
+    def building(goal, *facts, **settings):
+        doors = ["hall, vault", "vault, study", "hall, porch", "porch, cellar", "cellar, study"]
+        world = {
+            "objects": {"Room": ["hall", "vault", "study", "porch", "cellar"], "Parcel": ["p1", "p2", "p3"]},
+            "facts": ["at(hall)", *(f"door({each})" for each in doors), *facts],
+        }
+        path = write("b.yaml", "name: b\nuses: [building]")
+        return errandry.load(path, [BUILDING], {"world": world, "goal": goal, **settings})
+
+    return building

@@ -11,17 +11,19 @@ from errandry.robot import Robot
 
 if TYPE_CHECKING:
     from errandry.execution import Execution, run
-    from errandry.inspection import draw
+    from errandry.inspection import check, draw
     from errandry.mission.loader import Mission, load
     from errandry.plugins import Registry
     from errandry.results import Result, Step
     from errandry.selectors.base import Choice, Selector, Situation, Stuck
+    from errandry.training import train
 
 hook = pluggy.HookimplMarker("errandry")
 
 _LAZY = {
     "execution": ("Execution", "run"),
-    "inspection": ("draw",),
+    "inspection": ("check", "draw"),
+    "training": ("train",),
     "mission.loader": ("Mission", "load"),
     "plugins": ("Registry",),
     "results": ("Result", "Step"),
@@ -44,12 +46,14 @@ __all__ = [
     "Stuck",
     "Ticks",
     "belief",
+    "check",
     "draw",
     "hook",
     "load",
     "predicate",
     "run",
     "skill",
+    "train",
 ]
 
 

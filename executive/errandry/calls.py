@@ -5,11 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 from errandry.declarations import Failed
 from errandry.errors import Abort, describe
-from errandry.logic.model import Action
+from errandry.logic.formulas import Effect, support
+from errandry.logic.model import Action, Fault
 from errandry.results import Outcome, Step
 
 if TYPE_CHECKING:
     from errandry.context import Context
+
+
+def _draw_fault(action: Action, context: "Context") -> tuple[Fault | None, Effect]:
+    roll = context.fault_dice.random()
+    for fault, test, effect in action.mishaps:
+        roll -= fault.chance if test.holds(context.knowledge.current(support(test))) else 0
+        if roll < 0:
+            return fault, effect
+    return None, action.effect
 
 
 class Call:
@@ -19,9 +29,7 @@ class Call:
         self.action = action
         self.step = step
         self._context = context
-        fault = action.operator.fault
-        self._fault = fault if fault and context.fault_dice.random() < fault.chance else None
-        effect = action.fault_effect if self._fault else action.effect
+        self._fault, effect = _draw_fault(action, context) if action.mishaps else (None, action.effect)
         self._changes = effect.changes(context.knowledge.current(-1 if effect.when else 0))
         self._body = context.backend.perform(action, options, faulty=self._fault is not None)
         self._last_tick = -1

@@ -39,11 +39,17 @@ class Context:
     backend: Backend
     knowledge: Knowledge
 
-    def __init__(self, model: Model, seed: int, make_selector: Callable[["Task", str | None], "Selector"]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        seed: int,
+        make_selector: Callable[["Task", str | None], "Selector"],
+        most_skills: float = math.inf,
+    ) -> None:
         self.model = model
         self.seed = seed
         self.make_selector = make_selector
-        self.most_skills = math.inf
+        self.most_skills = most_skills
         self.steps: list[Step] = []
         self.running: list[Call] = []
         self.on_step: list[Callable[[Step], None]] = []
@@ -68,6 +74,16 @@ class Context:
     def fault_dice(self) -> random.Random:
         """Decides which calls get an injected fault."""
         return random.Random(f"faults {self.seed}")
+
+    def tick_tree(self, root: Behaviour) -> Status:
+        """Tick a tree, and again each time that a call ends in it."""
+        self.unsettled = True
+        while self.unsettled:
+            self.unsettled = False
+            root.tick_once()
+            if root.status != Status.RUNNING:
+                break
+        return root.status
 
     def advance_world(self, until: float) -> None:
         """Step the backend, no further than `until` or a node's deadline."""

@@ -1,6 +1,5 @@
 """Running a mission: the tick loop, and the one way that it ends."""
 
-import random
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,15 +8,15 @@ from typing import Any
 
 from py_trees.common import Status
 
-from errandry.backends.base import Setup
-from errandry.context import Context, LimitReached
+from errandry.context import LimitReached
 from errandry.errors import Abort, InputError, describe
 from errandry.interrupts import deferring_interrupts
 from errandry.lifecycle import END_STATES, Lifecycle
 from errandry.mission.loader import Mission, load
 from errandry.results import Result, Step
 from errandry.robot import TIME_TOLERANCE
-from errandry.selectors.base import Episode, Selector, Task
+from errandry.selectors.base import Selector, Task
+from errandry.staging import Stage
 
 _PAUSED_POLL_SECONDS = 0.02
 
@@ -49,20 +48,13 @@ class Execution:
         on_step: Sequence[Callable[[Step], None]] = (),
         on_tick: Sequence[Callable[["Execution"], None]] = (),
     ) -> None:
-        if seed < 0:
-            raise InputError(f"the seed must be 0 or more, not {seed}")
-        registry = mission.registry
         self.mission = mission
-        self.program = mission.program(seed)
-        self.backend_name = backend or ("bare" if mission.scene is None else "pybullet")
-        self._make_backend = registry.get("backend", self.backend_name)
-        self._setup = Setup(self.program.model, mission.scene, partial(registry.make_robot, mission.plugins), seed, gui)
+        self._stage = Stage(mission, backend, seed, model, gui)
+        self.program = self._stage.program
         if selector is not None:
-            registry.get("selector", selector)
+            mission.registry.get("selector", selector)
         self._selector = selector
-        self._episode = Episode(random.Random(f"selector {seed}"), None if model is None else Path(model))
-        self.context = Context(self.program.model, seed, self._make_selector)
-        self.context.most_skills = self.program.most_skills
+        self.context = self._stage.context(self._make_selector)
         self.context.on_step += on_step
         self.on_tick = list(on_tick)
         self.root = self.program.root(self.context)
@@ -121,25 +113,11 @@ class Execution:
         return ending is None
 
     def _make_selector(self, task: Task, own: str | None) -> Selector:
-        implied = "hand" if task.hand else "script" if task.script else "planner"
-        name = own or self._selector or task.selector or implied
-        factory = self.mission.registry.get("selector", name, task.where)
-        try:
-            selector: Selector = factory(task, self._episode)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"the selector '{name}' could not start: {describe(error)}", task.where) from error
-        return selector
+        return self._stage.selector(task, own or self._selector or task.selector or task.untrained_selector)
 
     def _start(self) -> None:
         self._began = time.perf_counter()
-        try:
-            self.context.attach(self._make_backend(self._setup))
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"the {self.backend_name} backend could not start: {describe(error)}") from error
+        self.context.attach(self._stage.start_backend())
         self._lifecycle.trigger("start")
 
     def _advance(self) -> tuple[str, str] | None:
@@ -150,14 +128,11 @@ class Execution:
         if self._wants_pause or self._lifecycle.state == "paused":
             self._tick_paused()
             return None
-        context.unsettled = True
-        while context.unsettled:
-            context.unsettled = False
-            root.tick_once()
-            if root.status == Status.SUCCESS:
-                return "succeeded", ""
-            if root.status != Status.RUNNING:
-                return "failed", str(context.failure or f"{root.name} failed")
+        status = context.tick_tree(root)
+        if status == Status.SUCCESS:
+            return "succeeded", ""
+        if status != Status.RUNNING:
+            return "failed", str(context.failure or f"{root.name} failed")
         if context.time >= self.program.most_seconds - TIME_TOLERANCE:
             raise LimitReached(f"the limit of {self.program.most_seconds:g} seconds was reached")
         context.advance_world(self.program.most_seconds)
@@ -209,7 +184,7 @@ class Execution:
         self._lifecycle.trigger(f"end_{status}")
         self.result = Result(
             mission=self.mission.name,
-            backend=self.backend_name,
+            backend=self._stage.backend_name,
             seed=context.seed,
             status=status,
             reason="; ".join(filter(None, (reason, *troubles))),

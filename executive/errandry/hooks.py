@@ -9,11 +9,13 @@ import pluggy
 if TYPE_CHECKING:
     import typer
 
+    from errandry.analysis import Check
     from errandry.backends.base import BackendFactory
     from errandry.mission.compiler import NodeKind
     from errandry.robot import Clock, Robot
     from errandry.scene import Scene
     from errandry.selectors.base import SelectorFactory
+    from errandry.training import TrainerFactory
 
 _spec = pluggy.HookspecMarker("errandry")
 
@@ -40,6 +42,14 @@ class Hooks(Protocol):
     @_spec
     def register_missions(self) -> Mapping[str, Path]:
         """Offer mission files that can be run by name."""
+
+    @_spec
+    def register_trainers(self) -> Mapping[str, "TrainerFactory"]:
+        """Offer ways to train selectors, under the selectors' names."""
+
+    @_spec
+    def register_checks(self) -> Mapping[str, "Check"]:
+        """Offer analyses that `check` runs on every `achieve`."""
 
     @_spec
     def register_commands(self, app: "typer.Typer") -> None:

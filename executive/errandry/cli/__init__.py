@@ -1,6 +1,7 @@
 """The command line. A command parses, calls the API and prints."""
 
 import importlib.metadata
+import logging
 import os
 import sys
 from contextlib import redirect_stdout
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from errandry.cli import listings, missions
+from errandry.cli import listings, missions, training
 from errandry.cli.output import complain
 from errandry.errors import describe
 from errandry.plugins import Registry
@@ -30,7 +31,7 @@ def build_app() -> typer.Typer:
     """Make the application, with the commands that installed plugins add."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_top)
-    for command in (*missions.COMMANDS, *listings.COMMANDS):
+    for command in (*missions.COMMANDS, training.train, *listings.COMMANDS):
         app.command()(command)
     with redirect_stdout(sys.stderr):
         registry = Registry()
@@ -45,6 +46,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     """Run the command that the arguments name."""
+    logging.basicConfig(format="warning: %(message)s")
     try:
         build_app()(prog_name="errandry")
     except KeyboardInterrupt:

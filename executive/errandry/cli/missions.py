@@ -6,10 +6,23 @@ from typing import Annotated
 
 import typer
 
-from errandry.cli.options import BackendName, Json, MissionName, Plugins, Seed, SelectorName, Settings, open_mission
+from errandry import inspection
+from errandry.cli.options import (
+    BackendName,
+    Json,
+    MissionName,
+    ModelFile,
+    Plugins,
+    Seed,
+    SelectorName,
+    Settings,
+    Shaping,
+    SuiteName,
+    open_mission,
+)
 from errandry.cli.output import FAILED, Output, reporting
 from errandry.execution import Execution
-from errandry.inspection import TREE_FORMATS, draw
+from errandry.mission.loader import NOMINAL
 from errandry.pacing import Pace
 from errandry.results import Result, Step
 from errandry.text import counted
@@ -19,10 +32,11 @@ def run(
     mission: MissionName,
     plugin: Plugins = None,
     settings: Settings = None,
+    suite: SuiteName = NOMINAL,
     selector: SelectorName = None,
     backend: BackendName = None,
     seed: Seed = 0,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="A trained model for the selector.")] = None,
+    model: ModelFile = None,
     gui: Annotated[bool, typer.Option("--gui", help="Show the simulation in a window, in real time.")] = False,
     speed: Annotated[
         float | None, typer.Option(metavar="X", help="Run, and play a video, at X times real time.")
@@ -32,7 +46,7 @@ def run(
 ) -> None:
     """Run a mission."""
     with reporting(as_json) as output:
-        loaded = open_mission(mission, plugin, settings)
+        loaded = open_mission(mission, plugin, settings, suite, backend)
         execution = Execution(loaded, selector=selector, backend=backend, seed=seed, model=model, gui=gui)
         if gui or speed is not None:
             execution.on_tick.append(Pace(1.0 if speed is None else speed))
@@ -78,27 +92,28 @@ def check(
     mission: MissionName,
     plugin: Plugins = None,
     settings: Settings = None,
+    suite: SuiteName = NOMINAL,
     selector: SelectorName = None,
     backend: BackendName = None,
     seed: Seed = 0,
+    model: ModelFile = None,
+    shaping: Shaping = None,
     as_json: Json = False,
 ) -> None:
-    """Find mistakes in a mission, without starting physics."""
+    """Find mistakes, dead ends and the like in a mission, without starting physics."""
     with reporting(as_json) as output:
-        loaded = open_mission(mission, plugin, settings)
-        model = Execution(loaded, selector=selector, backend=backend, seed=seed).program.model
-        sizes = {
-            "objects": len(model.vocabulary.objects),
-            "facts": len(model.facts.listed),
-            "actions": len(model.actions),
-        }
-        output.document({"success": True, "mission": loaded.name, **sizes})
-        output.line(f"{loaded.name} is valid: " + ", ".join(f"{size} {name}" for name, size in sizes.items()))
+        loaded = open_mission(mission, plugin, settings, suite, backend, shaping)
+        findings = inspection.check(loaded, seed, selector=selector, backend=backend, model=model)
+        warnings = [{**vars(each), "where": str(each.where)} for each in findings]
+        output.document({"success": True, "mission": loaded.name, "warnings": warnings})
+        for finding in findings:
+            output.line(f"{finding.where}: warning: {finding.message}")
+        output.line(f"{loaded.name} is valid, with {counted(len(findings), 'warning')}")
 
 
 def tree(
     mission: MissionName,
-    format: Annotated[str, typer.Option(metavar="|".join(TREE_FORMATS), help="How to draw it.")] = "text",
+    format: Annotated[str, typer.Option(metavar="|".join(inspection.TREE_FORMATS), help="How to draw it.")] = "text",
     plugin: Plugins = None,
     settings: Settings = None,
     seed: Seed = 0,
@@ -106,7 +121,7 @@ def tree(
 ) -> None:
     """Draw a mission's tree."""
     with reporting(as_json) as output:
-        drawing = draw(open_mission(mission, plugin, settings), format, seed)
+        drawing = inspection.draw(open_mission(mission, plugin, settings), format, seed)
         output.document({"format": format, "tree": drawing})
         if not as_json:
             output.write(drawing)

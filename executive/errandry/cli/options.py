@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from errandry.cli.output import complain
-from errandry.mission.loader import Mission, load
+from errandry.mission.loader import NOMINAL, Mission, load
 from errandry.plugins import Registry
 
 MissionName = Annotated[str, typer.Argument(metavar="MISSION", help="A mission file, or an installed mission's name.")]
@@ -16,6 +16,9 @@ Settings = Annotated[
 ]
 SelectorName = Annotated[str | None, typer.Option("--selector", metavar="NAME", help="What chooses the next skill.")]
 BackendName = Annotated[str | None, typer.Option("--backend", metavar="NAME", help="pybullet, bare or model.")]
+ModelFile = Annotated[Path | None, typer.Option("--model", metavar="FILE", help="A trained model for the selector.")]
+Shaping = Annotated[str | None, typer.Option(metavar="potential|naive|none", help="Sets learning.shaping.")]
+SuiteName = Annotated[str, typer.Option("--suite", metavar="NAME", help="Apply one of the mission's suites.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -28,6 +31,14 @@ def open_registry(plugins: list[Path] | None) -> Registry:
     return registry
 
 
-def open_mission(name: str, plugins: list[Path] | None, settings: list[str] | None) -> Mission:
+def open_mission(
+    name: str,
+    plugins: list[Path] | None,
+    settings: list[str] | None,
+    suite: str = NOMINAL,
+    backend: str | None = None,
+    shaping: str | None = None,
+) -> Mission:
     """Load a mission as the options say."""
-    return load(name, open_registry(plugins), settings or ())
+    changes = [*(settings or ()), *([f"learning.shaping={shaping}"] if shaping else [])]
+    return load(name, open_registry(plugins), changes, suite, backend)

@@ -54,6 +54,10 @@ class Facts:
         """Find the facts that have yet to be looked for."""
         return self.hidden & ~(state >> 1)
 
+    def among(self, facts: int) -> list[Fact]:
+        """List the facts whose bits are set."""
+        return [self.listed[index] for index in indices(facts)]
+
     def names(self, facts: int) -> list[str]:
         """Write facts out."""
-        return [str(self.listed[index]) for index in indices(facts)]
+        return list(map(str, self.among(facts)))

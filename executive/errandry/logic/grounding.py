@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from errandry.errors import InputError
 from errandry.logic.facts import Facts
@@ -23,7 +23,6 @@ from errandry.logic.formulas import (
     support,
 )
 from errandry.logic.syntax import (
-    ALWAYS,
     Atom,
     Binding,
     Either,
@@ -38,21 +37,33 @@ from errandry.logic.syntax import (
     is_number,
     show,
 )
-from errandry.logic.vocabulary import Vocabulary
 
 MOST_BINDINGS = 1_000_000
 MOST_FACTS = 50_000
 
 
 class Grounder:
-    """Grounds expressions for one world. Facts of `fixed` predicates never change, so they become constants."""
+    """Grounds expressions for one world.
 
-    def __init__(self, vocabulary: Vocabulary, fixed: Collection[str], first_facts: Collection[Atom]) -> None:
-        self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
+    Args:
+        members: The objects of each type.
+        fixed: The predicates that never change. Their facts become constants, true if they are among `first_facts`.
+        types: The types of the predicates' parameters, where variables may range wider than those.
+    """
+
+    def __init__(
+        self,
+        facts: Facts,
+        members: Mapping[str, Sequence[str]],
+        fixed: Collection[str],
+        first_facts: Collection[Atom],
+        types: Mapping[str, Sequence[type]] | None = None,
+    ) -> None:
+        self.facts = facts
+        self._members = members
         self._fixed = fixed
         self._first = {(atom.predicate, atom.terms) for atom in first_facts}
-        self._members = {name: vocabulary.members(kind) for name, kind in vocabulary.types.items()}
-        self._types = {name: tuple(each.parameters.values()) for name, each in vocabulary.predicates.items()}
+        self._types = types or {}
         self._quantified: dict[tuple[Quantified, tuple[str, ...], bool], Formula] = {}
         self._bindings_made = 0
 
@@ -72,7 +83,7 @@ class Grounder:
                 key = (condition, bound(free, binding), wanted)
                 if key not in self._quantified:
                     joint = All if (kind == "all") == wanted else Some
-                    instance = _instance(condition)
+                    instance = condition.instance
                     instances = (self.formula(instance, inner, wanted) for inner in self.bindings(condition, binding))
                     self._quantified[key] = join(joint, instances)
                 return self._quantified[key]
@@ -100,7 +111,7 @@ class Grounder:
             case Operation(symbol, left, right) if is_number(expression):
                 return Arithmetic(symbol, self.number(left, binding), self.number(right, binding))
             case Quantified("count"):
-                instance = _instance(expression)
+                instance = expression.instance
                 return count(self.formula(instance, inner) for inner in self.bindings(expression, binding))
         return count([self.formula(expression, binding)])
 
@@ -145,10 +156,10 @@ class Grounder:
     def bit(self, atom: Atom, binding: Binding, hidden: bool = False) -> int:
         """Give an atom's bit, or 0 where a variable of a wider type holds an object that the predicate is not about."""
         objects = bound(atom.terms, binding)
-        if not all(map(isinstance, objects, self._types[atom.predicate])):
+        if not all(map(isinstance, objects, self._types.get(atom.predicate, ()))):
             return 0
         if len(self.facts.listed) > MOST_FACTS:
-            raise InputError(f"the mission has more than {MOST_FACTS:,} ground facts")
+            raise InputError(f"there are more than {MOST_FACTS:,} ground facts")
         return self.facts.bit(atom.predicate, objects, hidden)
 
     def bindings(self, loop: Quantified, outer: Binding) -> Iterator[Binding]:
@@ -157,7 +168,7 @@ class Grounder:
         ranges = [self._members[type_name] for _, type_name in loop.variables]
         self._bindings_made += math.prod(map(len, ranges))
         if self._bindings_made > MOST_BINDINGS:
-            raise InputError(f"the mission's all(), any() and count() range over more than {MOST_BINDINGS:,} cases")
+            raise InputError(f"quantifiers range over more than {MOST_BINDINGS:,} cases")
         return ({**outer, **dict(zip(names, values, strict=True))} for values in itertools.product(*ranges))
 
     def culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool = True) -> Iterator[str]:
@@ -185,12 +196,3 @@ class Grounder:
 
 def _constant(value: bool) -> Formula:
     return TRUE if value else FALSE
-
-
-def _instance(loop: Quantified) -> Expression:
-    """What a quantifier asks of one binding, with its `if` folded in."""
-    if loop.test == ALWAYS:
-        return loop.body
-    return (
-        Junction("or", (Not(loop.test), loop.body)) if loop.kind == "all" else Junction("and", (loop.test, loop.body))
-    )

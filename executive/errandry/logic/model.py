@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError
+from errandry.logic.facts import Facts
 from errandry.logic.formulas import FALSE, Effect, Formula, Number, support, union
 from errandry.logic.grounding import Grounder
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
@@ -18,6 +19,7 @@ from errandry.logic.vocabulary import Vocabulary
 
 MOST_ACTIONS = 200_000
 _CULPRITS_NAMED = 3
+_EXPLANATIONS_KEPT = 512
 
 
 class Condition:
@@ -40,6 +42,14 @@ class Condition:
 
     def lacking(self, state: int) -> str:
         """Name what would have to hold in `state` and does not."""
+        return self._explain(state & self.support)
+
+    @cached_property
+    def _explain(self) -> Callable[[int], str]:
+        """Explaining is slow, and a learner is refused for the same reasons thousands of times."""
+        return lru_cache(_EXPLANATIONS_KEPT)(self._list_culprits)
+
+    def _list_culprits(self, state: int) -> str:
         parts = list(itertools.islice(self._grounder.culprits(self.syntax, self._binding, state), _CULPRITS_NAMED + 1))
         return ", ".join(parts[:_CULPRITS_NAMED]) + (", ..." if len(parts) > _CULPRITS_NAMED else "")
 
@@ -50,6 +60,15 @@ class Fault(NamedTuple):
     chance: float
     effects: Expression = ALWAYS
     reason: str = "fault"
+    test: Expression = ALWAYS
+
+
+class Mishap(NamedTuple):
+    """A fault of one action. It can happen only where `test` holds."""
+
+    fault: Fault
+    test: Formula
+    effect: Effect
 
 
 @dataclass(frozen=True)
@@ -62,7 +81,7 @@ class Operator:
     effects: Expression
     observes: Expression
     prefer: Expression
-    fault: Fault | None
+    faults: Sequence[Fault]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +94,7 @@ class Action:
     during: Condition
     prefer: Formula
     effect: Effect
-    fault_effect: Effect
+    mishaps: Sequence[Mishap]
     observes: int
 
     def __str__(self) -> str:
@@ -133,19 +152,23 @@ class Model:
         fixed: The first facts of beliefs that no skill changes. They have no bits.
     """
 
-    def __init__(self, vocabulary: Vocabulary, first_facts: Sequence[Atom], faults: Mapping[str, Fault]) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, first_facts: Sequence[Atom], faults: Mapping[str, Sequence[Fault]]
+    ) -> None:
         self.vocabulary = vocabulary
-        self.operators = {name: self._parse(each, faults.get(name)) for name, each in vocabulary.skills.items()}
+        self.operators = {name: self._parse(each, faults.get(name, ())) for name, each in vocabulary.skills.items()}
         changed = {
             atom.predicate
             for each in self.operators.values()
-            for effect in (each.effects, each.observes, each.fault.effects if each.fault else ALWAYS)
+            for effect in (each.effects, each.observes, *(fault.effects for fault in each.faults))
             for atom in changed_atoms(effect)
         }
         fixed = {name for name, each in vocabulary.predicates.items() if not each.observed and name not in changed}
         self.fixed = [atom for atom in first_facts if atom.predicate in fixed]
-        self._grounder = Grounder(vocabulary, fixed, self.fixed)
-        self.facts = self._grounder.facts
+        self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
+        members = {name: vocabulary.members(kind) for name, kind in vocabulary.types.items()}
+        types = {name: tuple(each.parameters.values()) for name, each in vocabulary.predicates.items()}
+        self._grounder = Grounder(self.facts, members, fixed, self.fixed, types)
         self._actions = self._ground_all()
         self.actions = [
             action
@@ -176,7 +199,7 @@ class Model:
         members = self.vocabulary.members
         return [[given[name]] if name in given else members(kind) for name, kind in skill.parameters.items()]
 
-    def _parse(self, skill: AnySkill, fault: Fault | None) -> Operator:
+    def _parse(self, skill: AnySkill, faults: Sequence[Fault]) -> Operator:
         parsed = {}
         for part in ("requires", "during", "effects", "observes", "prefer"):
             read = parse_effect if part in ("effects", "observes") else parse_condition
@@ -185,7 +208,7 @@ class Model:
                 parsed[part] = read(text, self.vocabulary, skill.parameters) if text else ALWAYS
         if skill.during:
             parsed["requires"] = Junction("and", (parsed["requires"], parsed["during"]))
-        return Operator(skill, fault=fault, **parsed)
+        return Operator(skill, faults=faults, **parsed)
 
     def _ground_all(self) -> dict[str, dict[tuple[Object, ...], Action]]:
         choices = {name: self._choices(each.skill, {}) for name, each in self.operators.items()}
@@ -220,7 +243,7 @@ class Model:
         binding = dict(zip(operator.skill.parameters, objects, strict=True))
         requires = Condition(grounder, operator.requires, binding)
         if requires.formula is FALSE:
-            return Action(operator, objects, requires, requires, FALSE, Effect(), Effect(), observes)
+            return Action(operator, objects, requires, requires, FALSE, Effect(), (), observes)
         return Action(
             operator,
             objects,
@@ -228,7 +251,10 @@ class Model:
             Condition(grounder, operator.during, binding),
             grounder.formula(operator.prefer, binding),
             grounder.effect(operator.effects, binding),
-            grounder.effect(operator.fault.effects, binding) if operator.fault else Effect(),
+            [
+                Mishap(each, grounder.formula(each.test, binding), grounder.effect(each.effects, binding))
+                for each in operator.faults
+            ],
             observes,
         )
 

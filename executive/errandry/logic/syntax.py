@@ -71,6 +71,15 @@ class Quantified:
     free: tuple[Variable, ...]
     """The outer variables that it mentions."""
 
+    @property
+    def instance(self) -> "Expression":
+        """What it asks of one binding, with its `if` folded in."""
+        if self.test == ALWAYS:
+            return self.body
+        if self.kind == "all":
+            return Junction("or", (Not(self.test), self.body))
+        return Junction("and", (self.test, self.body))
+
 
 @dataclass(frozen=True)
 class Operation:

@@ -48,7 +48,7 @@ class Compiler:
     """Compiles nodes at one place in a mission. `replace` gives the compiler for a place further in.
 
     Attributes:
-        guidance: The `selector`, `script`, `hand` and `learning` that an `achieve` here inherits.
+        guidance: The `selector`, `script`, `hand`, `planning` and `learning` that an `achieve` here inherits.
         files: The mission file and the includes that lead here.
         scope: The values of `for_each` variables and `include` arguments.
         tasks: Collects every `achieve`.
@@ -116,7 +116,7 @@ class Compiler:
     def condition(self, entry: Entry) -> Condition:
         """Compile a condition."""
         with entry.blamed():
-            return self.model.condition(str(entry.parse(str | bool, "a condition")), self._condition_scope)
+            return self.model.condition(str(entry.parse(str | bool, "a condition")), self.condition_scope)
 
     def object(self, entry: Entry, name: str, expected: type[Object] = Object) -> Object:
         """Find the object that an entry names, directly or through a variable."""
@@ -134,7 +134,8 @@ class Compiler:
             yield replace(self, scope={**self.scope, **dict(zip(variables.parts, objects, strict=True))})
 
     @cached_property
-    def _condition_scope(self) -> Scope:
+    def condition_scope(self) -> Scope:
+        """The variables that a condition here may use."""
         return {name: value for name, value in self.scope.items() if isinstance(value, Object | int | float)}
 
     def _with_arguments(self, entry: Entry) -> Entry:

@@ -29,7 +29,9 @@ def compile_task(compiler: Compiler, goal: Entry) -> Task:
         selector=selector.data,
         script=tuple(_steps(compiler, script)),
         hand=tuple(_rules(compiler, hand)),
+        planning=guidance["planning"],
         learning=guidance["learning"],
+        scope=compiler.condition_scope,
         folder=compiler.files[0].parent,
         mission=compiler.files[0].stem,
     )

@@ -7,19 +7,21 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from errandry.errors import InputError, Where, unknown
+from errandry.errors import InputError, Where, look_up, unknown
 from errandry.logic.model import Condition, Model
 from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.entry import Entry
 from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.nodes import compile_root
 from errandry.mission.reader import read_file, read_yaml
-from errandry.mission.sections import MissionFile
+from errandry.mission.sections import MissionFile, Suite
 from errandry.mission.world import build_model, read_scene
 from errandry.plugins import Plugin, Registry
 from errandry.scene import Inventory
 from errandry.selectors.base import Task
 
+NOMINAL = "nominal"
+"""The suite that changes nothing."""
 _PROGRAMS_KEPT = 64
 
 
@@ -30,6 +32,8 @@ class Program:
     model: Model
     root: Blueprint
     goal: Condition | None
+    overall: Task
+    """The mission's own goal and guidance."""
     tasks: Sequence[Task]
     """One for each `achieve` node or, if there is none, one for the goal."""
     most_skills: float
@@ -67,12 +71,9 @@ class Mission:
         has_goal = file["goal"].data is not None
         goal = compiler.condition(file["goal"]) if has_goal else None
         root = compile_root(compiler, file)
-        if not any(task.script or task.hand for task in compiler.tasks) or file["tree"].data is not None:
-            # The mission's own guidance is checked even where no node inherits it.
-            overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
-            if has_goal and not compiler.tasks:
-                compiler.tasks.append(overall)
-        return Program(model, root, goal, compiler.tasks, self._limit("skills", model), self._limit("seconds", model))
+        overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
+        tasks = compiler.tasks or [overall] * has_goal
+        return Program(model, root, goal, overall, tasks, self._limit("skills", model), self._limit("seconds", model))
 
     def _limit(self, name: str, model: Model) -> float:
         entry = self.file["limits"][name]
@@ -87,6 +88,8 @@ def load(
     mission: str | Path,
     plugins: Iterable[str | Path] | Registry = (),
     settings: Mapping[str, Any] | Iterable[str] = (),
+    suite: str = NOMINAL,
+    backend: str | None = None,
 ) -> Mission:
     """Read and check a mission, without starting physics.
 
@@ -94,29 +97,39 @@ def load(
         mission: A path, or the name of an installed mission.
         plugins: Plugin files to load beside the installed plugins, or a registry that has them.
         settings: Changes to the file, as `{"world.cubes": 8}` or `["world.cubes=8"]`.
+        suite: One of the file's `suites`, whose changes are made before the settings.
+        backend: The one that it is going to run on, since a suite may make further changes for `model`.
 
     Raises:
         InputError: With the file, the line and the cause.
     """
     registry = plugins if isinstance(plugins, Registry) else Registry(plugins)
-    path = _find(mission, registry)
+    path = find_mission(mission, registry)
     file = read_file(path)
     if isinstance(settings, Mapping):
         changes = [(key, Entry.of(value, Where(f"setting {key}"))) for key, value in settings.items()]
     else:
         changes = [_read_setting(text) for text in settings]
-    for key, value in changes:
+    for key, value in (*_suite_changes(file, suite, backend), *changes):
         file = file.replaced(key.split("."), value)
     return Mission(path, file, registry)
 
 
-def _find(mission: str | Path, registry: Registry) -> Path:
+def find_mission(mission: str | Path, registry: Registry) -> Path:
+    """Give the path of a mission that is named by its path or is installed."""
     path, installed = Path(mission), registry.names("mission")
     if mission in installed and not path.is_file():
         return Path(registry.get("mission", str(mission)))
     if os.path.lexists(path) or path.suffix or len(path.parts) > 1:
         return path
     raise InputError(unknown("mission", mission, [*installed, *map(str, Path().glob("*.y*ml"))]))
+
+
+def _suite_changes(file: Entry, name: str, backend: str | None) -> list[tuple[str, Entry]]:
+    suite = look_up("suite", name, {NOMINAL: Entry(None, file.where), **file["suites"].parts}, file["suites"].where)
+    if suite.data is not None:
+        suite.parse(Suite, f"the suite '{name}'")
+    return [*suite["set"].parts.items(), *(suite["on_model"].parts.items() if backend == "model" else ())]
 
 
 def _read_setting(text: str) -> tuple[str, Entry]:

@@ -41,7 +41,7 @@ def mission_schema(registry: Registry) -> Schema:
     definitions["Node"] = {"anyOf": [{"$ref": "#/$defs/Call"}, *nodes]}
     loop = {"type": "object", "required": ["do"]}
     definitions["Step"] = {"anyOf": [{"$ref": "#/$defs/Call"}, _keyed("for_each", loop)]}
-    definitions["Faults"] = describe(dict[str, Chance | FaultSection])
+    definitions["Faults"] = describe(dict[str, Chance | FaultSection | list[FaultSection]])
     world = describe(World)
     world["allOf"] = []
     for name in registry.names("scene"):

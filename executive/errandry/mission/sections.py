@@ -50,6 +50,7 @@ class FaultSection(Section):
     chance: Chance
     effects: str = Field("", description="Written like the skill's own, with its parameters.")
     reason: str = Field("fault", description="What `recover` nodes see.")
+    test: ConditionText = Field(True, alias="if", description="It happens only to calls that start where this holds.")
 
 
 class Rule(Section):
@@ -66,7 +67,16 @@ class Guidance(Section):
     selector: str | None = None
     script: list[StepText] = Field([], description="Calls in a fixed order, and for_each over lists of calls.")
     hand: list[Rule] = Field([], description="The first rule that holds, and whose skill can start, wins.")
+    planning: dict[str, Any] = Field({}, description="For the planner: optimal, seconds, engine.")
     learning: dict[str, Any] = Field({}, description="Features and rewards for the selectors that learn.")
+
+
+class Suite(Section):
+    """A variation of the mission, for `--suite`."""
+
+    description: str = ""
+    changes: dict[str, Any] = Field({}, alias="set", description="Dotted keys and their values, as for --set.")
+    on_model: dict[str, Any] = Field({}, description="Further changes on the model backend, which has no physics.")
 
 
 class Part(Guidance):
@@ -80,6 +90,7 @@ class Part(Guidance):
     limits: Limits = Field(default_factory=Limits)
     faults: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "Faults"})] = {}
     tree: NodeText = None
+    suites: dict[str, Suite] = Field({}, description="Variations, by name.")
 
 
 class MissionFile(Part):

@@ -1,8 +1,10 @@
 """A mission's `world` and `faults` sections, compiled to a ground model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from errandry.declarations import AnySkill
 from errandry.errors import look_up, unknown
 from errandry.logic.model import Fault, Model
 from errandry.logic.parser import parse_condition, parse_effect
@@ -46,7 +48,7 @@ def build_model(declared: Vocabulary, world: Entry, inventory: Inventory | None,
                 with name.blamed():
                     vocabulary.add(type_name, name.data)
     facts = _read_facts([fact for source in sources for fact in source["facts"]], vocabulary)
-    return Model(vocabulary, facts, {name: _read_fault(name, each, vocabulary) for name, each in faults.parts.items()})
+    return Model(vocabulary, facts, {name: _read_faults(name, each, vocabulary) for name, each in faults.parts.items()})
 
 
 def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:
@@ -60,11 +62,21 @@ def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:
     return facts
 
 
-def _read_fault(name: str, entry: Entry, vocabulary: Vocabulary) -> Fault:
+def _read_faults(name: str, entry: Entry, vocabulary: Vocabulary) -> list[Fault]:
     skill = look_up("skill", name, vocabulary.skills, entry.where)
+    faults = [_read_fault(skill, each, vocabulary) for each in (entry if isinstance(entry.data, list) else [entry])]
+    if math.fsum(fault.chance for fault in faults) > 1:
+        raise entry.error(f"the chances of the faults of '{name}' add up to more than 1")
+    return faults
+
+
+def _read_fault(skill: AnySkill, entry: Entry, vocabulary: Vocabulary) -> Fault:
+    name = skill.name
     if not isinstance(entry.data, dict):
         return Fault(entry.parse(Chance, f"the fault chance of '{name}'"))
     fault = entry.parse(FaultSection, f"the fault of '{name}'")
     with entry["effects"].blamed():
         effects = parse_effect(fault.effects, vocabulary, skill.parameters) if fault.effects else ALWAYS
-    return Fault(fault.chance, effects, fault.reason)
+    with entry["if"].blamed():
+        test = parse_condition(str(fault.test), vocabulary, skill.parameters)
+    return Fault(fault.chance, effects, fault.reason, test)

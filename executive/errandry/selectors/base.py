@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from errandry.errors import Where
 from errandry.logic.model import Action, Condition, Model, Request
+from errandry.logic.parser import Scope
 from errandry.mission.entry import Entry
 from errandry.results import Step
 
@@ -34,6 +35,7 @@ class Task:
 
     Attributes:
         selector: The name that the node or the mission gives, if either does.
+        scope: The `for_each` variables and `include` arguments that its conditions may use.
         folder: The mission file's folder, and `mission` the file's stem. Trained models are kept beside it.
         cache: For what a selector works out from the task alone, under a key of its own.
     """
@@ -44,10 +46,17 @@ class Task:
     selector: str | None
     script: Sequence[ScriptStep]
     hand: Sequence[HandRule]
+    planning: Entry
     learning: Entry
+    scope: Scope
     folder: Path
     mission: str
     cache: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def untrained_selector(self) -> str:
+        """The selector that its sections suggest."""
+        return "hand" if self.hand else "script" if self.script else "planner"
 
 
 @dataclass(frozen=True)

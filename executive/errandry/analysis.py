@@ -1,0 +1,117 @@
+"""What `check` is built on: findings, and the graph of the states that a task's model can reach."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from errandry.errors import Where
+from errandry.logic.model import Action
+from errandry.selectors.base import Task
+
+MOST_TESTS = 600_000
+"""Of preconditions while exploring, which takes about half a second."""
+_STEPS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A warning about a mission that can run. `example` lists the calls that lead to the trouble."""
+
+    kind: str
+    message: str
+    where: Where
+    example: Sequence[str] = ()
+
+
+Check: TypeAlias = Callable[[Task], Iterable[Finding]]
+"""It raises `InputError` for a mistake that would stop the mission from running."""
+
+
+class Edge(NamedTuple):
+    """An action and the index of the state that it leads to, when it succeeds or by one of its faults."""
+
+    action: Action
+    target: int
+    faulty: bool
+
+
+class StateSpace:
+    """The states in the order of their distance from the start. Those where the goal holds are not left.
+
+    Looks find what is true in the model's own world. `edges` ends where exploring stopped.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self._model, self._goal = model, goal = task.model, task.goal
+        self.states = [model.start]
+        self.edges: list[list[Edge]] = []
+        self._parents: list[tuple[int, Edge] | None] = [None]
+        numbers = {model.start: 0}
+        for index, state in enumerate(self.states):
+            if index * len(model.actions) > MOST_TESTS:
+                break
+            self.edges.append([])
+            for action in [] if goal.holds(state) else [each for each in model.actions if each.requires.holds(state)]:
+                outcomes = [
+                    self.after(state, action),
+                    *(m.effect.apply(state) for m in action.mishaps if m.test.holds(state)),
+                ]
+                for position, after in enumerate(outcomes):
+                    edge = Edge(action, numbers.setdefault(after, len(self.states)), faulty=position > 0)
+                    self.edges[index].append(edge)
+                    if edge.target == len(self.states):
+                        self.states.append(after)
+                        self._parents.append((index, edge))
+        self._frontier = set(range(len(self.edges), len(self.states)))
+        self.complete = not self._frontier
+
+    def after(self, state: int, action: Action) -> int:
+        """Give the state after an action succeeds."""
+        if action.observes:
+            facts = self._model.facts
+            add, delete = action.effect.changes(state)
+            found = self._model.truth & action.observes & facts.unknown(state) | facts.knowledge_of(action.observes)
+            return (state | found) & ~delete | add
+        return action.effect.apply(state)
+
+    def ends(self) -> Iterator[int]:
+        """List the states where the goal holds."""
+        return filter(self._goal.holds, self.states)
+
+    def path(self, index: int) -> list[str]:
+        """Name the calls on a shortest way to a state."""
+        calls = []
+        while (link := self._parents[index]) is not None:
+            index, edge = link
+            calls.append(f"a fault of {edge.action}" if edge.faulty else str(edge.action))
+        return calls[::-1]
+
+    def live(self) -> set[int]:
+        """Find the states from which the goal can be reached, or may be beyond where exploring stopped."""
+        targets = {index for index, state in enumerate(self.states) if self._goal.holds(state)} | self._frontier
+        sources: list[list[int]] = [[] for _ in self.states]
+        for index, edges in enumerate(self.edges):
+            for edge in edges:
+                sources[edge.target].append(index)
+        found, pending = set(targets), list(targets)
+        while pending:
+            fresh = set(sources[pending.pop()]) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+
+def state_space(task: Task) -> StateSpace:
+    """Explore a task's model, once."""
+    if StateSpace not in task.cache:
+        task.cache[StateSpace] = StateSpace(task)
+    space: StateSpace = task.cache[StateSpace]
+    return space
+
+
+def example(calls: Sequence[str]) -> str:
+    """Say when something happens: "after lie_down, pick(cube1)"."""
+    if len(calls) > _STEPS_SHOWN:
+        half = _STEPS_SHOWN // 2
+        calls = [*calls[:half], f"... {len(calls) - 2 * half} more ...", *calls[-half:]]
+    return f"after {', '.join(calls)}" if calls else "at the start"

@@ -1,0 +1,70 @@
+"""One attempt at a task, a skill at a time. The Gymnasium environment and the tabular trainers both drive it."""
+
+from typing import NamedTuple
+
+from errandry.errors import InputError
+from errandry.mission.loader import Mission
+from errandry.rehearsal import Rehearsal
+from errandry.results import Step
+from errandry.selectors.base import Task
+from errandry_learners.objective import View, objective_of
+
+MOST_SKILLS = 200
+"""In an attempt, for a mission that sets no limit of its own."""
+
+
+class Transition(NamedTuple):
+    """One call, as a learner experiences it. `length` is 1, or its seconds if the attempt is timed."""
+
+    before: View
+    action: str
+    after: View
+    step: Step
+    length: float
+    reward: float
+
+
+class Try:
+    """An attempt ends when the goal holds or at a dead end, and is cut short at the limits on skills and seconds."""
+
+    def __init__(
+        self, mission: Mission, task: int, backend: str, seed: int, timed: bool = False, most_skills: int | None = None
+    ) -> None:
+        self.rehearsal = Rehearsal(mission, task, backend, seed)
+        self.objective = objective_of(self.rehearsal.task)
+        self.view = self.objective.view(self.rehearsal.state)
+        self.skills = 0
+        self.total_reward = 0.0
+        self._timed = timed
+        own_limit = mission.file["limits"]["skills"].data is not None
+        self._most_skills = most_skills or (self.rehearsal.program.most_skills if own_limit else MOST_SKILLS)
+
+    @property
+    def terminated(self) -> bool:
+        """Whether the goal holds, or the attempt is at a dead end."""
+        return self.view.done or self.view.dead
+
+    @property
+    def truncated(self) -> bool:
+        """Whether a limit has cut it short, or no skill can start."""
+        spent = self.skills >= self._most_skills or self.rehearsal.out_of_time or not self.view.able
+        return spent and not self.terminated
+
+    def act(self, action: int) -> Transition:
+        """Call a skill. One that cannot start is refused, and costs what a failure does."""
+        before, step = self.view, self.rehearsal.call(self.objective.requests[action])
+        self.view = self.objective.view(self.rehearsal.state)
+        length = step.end - step.start if self._timed else 1.0
+        reward = self.objective.reward(before, self.view, step.outcome == "succeeded", length)
+        self.skills += 1
+        self.total_reward += reward
+        return Transition(before, self.objective.actions[action], self.view, step, length, reward)
+
+
+def tasks_by_goal(mission: Mission) -> dict[int, Task]:
+    """Give the first task with each goal, by its number. Trained models are kept by goal."""
+    tasks = mission.program().tasks
+    if not tasks:
+        raise InputError("the mission has no goal and no `achieve`, so there is nothing to learn", mission.file.where)
+    first = {str(task.goal): number for number, task in reversed(list(enumerate(tasks)))}
+    return {number: tasks[number] for number in sorted(first.values())}

@@ -1,0 +1,99 @@
+"""A mission as a Gymnasium environment over skills."""
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from errandry.errors import InputError
+from errandry.logic.formulas import indices
+from errandry.mission.loader import Mission, load
+from errandry.training import TRAINING_SEEDS
+from errandry_learners.attempts import Try
+from errandry_learners.objective import objective_of
+
+Observation = NDArray[np.float32]
+_LARGEST_FEATURE = 1e6
+
+
+class MissionEnv(gymnasium.Env[Observation, int]):
+    """One step is one skill, on any backend.
+
+    The observation is the `learning:` section's features or, with none, a 0 or 1 for each fact. `action_names` and
+    `observation_names` label the spaces. The mask is in `info["action_mask"]` and from `action_masks()`.
+
+    Args:
+        task: Which of the mission's `achieve` nodes, counting from 0.
+        timed: Charge by each skill's duration, which is also `info["length"]`.
+    """
+
+    def __init__(
+        self, mission: Mission | str | Path, backend: str = "model", task: int = 0, timed: bool = False
+    ) -> None:
+        self.mission = mission if isinstance(mission, Mission) else load(mission)
+        tasks = self.mission.program().tasks
+        if not 0 <= task < len(tasks):
+            raise InputError(f"the mission has no goal or `achieve` node number {task}", self.mission.file.where)
+        self._task, self._backend, self._timed = task, backend, timed
+        self._attempt: Try | None = None
+        objective = objective_of(tasks[task])
+        self.action_names = objective.actions
+        self.observation_names = [each.name for each in objective.features] or list(
+            map(str, tasks[task].model.facts.listed)
+        )
+        low, high = (-_LARGEST_FEATURE, _LARGEST_FEATURE) if objective.features else (0, 1)
+        self.observation_space = gymnasium.spaces.Box(low, high, (len(self.observation_names),), np.float32)
+        self.action_space = gymnasium.spaces.Discrete(len(self.action_names))  # type: ignore[assignment]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start an attempt in the world of this seed or, with none, of a training seed."""
+        super().reset(seed=seed)
+        self.close()
+        world = int(self.np_random.integers(TRAINING_SEEDS)) if seed is None else seed
+        self._attempt = attempt = Try(self.mission, self._task, self._backend, world, self._timed)
+        if attempt.objective.actions != self.action_names:
+            raise InputError(f"the world of seed {world} has other objects; use `actions: skills` and `features`")
+        return self._observe(), {"action_mask": self.action_masks().astype(np.int8)}
+
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Run a skill. The attempt terminates at the goal or a dead end, and is truncated at the mission's limits."""
+        attempt = self._running
+        transition = attempt.act(int(action))
+        info = {
+            "action_mask": self.action_masks().astype(np.int8),
+            "outcome": transition.step.outcome,
+            "reason": transition.step.reason,
+            "length": transition.length,
+            "is_success": attempt.view.done,
+        }
+        return self._observe(), transition.reward, attempt.terminated, attempt.truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Tell which actions can start."""
+        mask = np.zeros(len(self.action_names), np.bool_)
+        mask[list(self._running.view.able)] = True
+        return mask
+
+    def close(self) -> None:
+        """End the attempt, and free its backend."""
+        attempt, self._attempt = self._attempt, None
+        if attempt is not None:
+            attempt.rehearsal.close()
+
+    @property
+    def _running(self) -> Try:
+        if self._attempt is None:
+            raise gymnasium.error.ResetNeeded("call reset() first")
+        return self._attempt
+
+    def _observe(self) -> Observation:
+        state, features = self._running.rehearsal.state, self._running.objective.features
+        if features:
+            return np.array([feature.value(state) for feature in features], np.float32)
+        observation = np.zeros(len(self.observation_names), np.float32)
+        observation[list(indices(state))] = 1
+        return observation

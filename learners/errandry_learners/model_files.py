@@ -1,0 +1,25 @@
+"""Where a task's trained model is."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from errandry.errors import InputError
+from errandry.selectors.base import Episode, Task
+
+T = TypeVar("T")
+
+
+def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: Callable[[Path], T]) -> tuple[Path, T]:
+    """Read the model that the user gave, or else the one beside the mission file, unless it is already read."""
+    path = episode.model_file or task.folder / f"{task.mission}{suffix}"
+    if episode.model_file is None and not path.exists():
+        command = f"errandry train MISSION --selector {selector} --out {path}"
+        raise InputError(
+            f"the {selector} selector needs a model: give --model FILE, or make one with `{command}`", task.where
+        )
+    key = (read, path, path.exists() and path.stat().st_mtime_ns)
+    if key not in task.cache:
+        task.cache[key] = read(path)
+    model: T = task.cache[key]
+    return path, model

@@ -1,0 +1,33 @@
+"""The `policy` command."""
+
+from typing import Annotated
+
+import typer
+
+from errandry.cli.options import Json, Plugins, open_registry
+from errandry.cli.output import reporting
+
+_SKILLS_SHOWN = 3
+
+
+def policy(
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="A Q-table, or a mission that has one beside it.")],
+    plugin: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Print the best skills in each state of a Q-table."""
+    from errandry.mission.loader import find_mission
+    from errandry_learners.tabular.table import SUFFIX, read_tables
+
+    with reporting(as_json) as output:
+        path = find_mission(table, open_registry(plugin))
+        file = read_tables(path.with_suffix(SUFFIX) if path.suffix in (".yaml", ".yml") else path)
+        ranked = {
+            goal: {state: dict(sorted(row.items(), key=lambda item: -item[1])) for state, row in each.states.items()}
+            for goal, each in file.tables.items()
+        }
+        output.document({"mission": file.mission, "policy": ranked})
+        for goal, states in ranked.items():
+            output.line(f"goal: {goal}")
+            scores = {state: [f"{name} {value:.2f}" for name, value in row.items()] for state, row in states.items()}
+            output.table([(state, ", ".join(best[:_SKILLS_SHOWN])) for state, best in scores.items()])

@@ -1,0 +1,57 @@
+"""The `q` selector: the best action that can start, by a trained table."""
+
+import logging
+from collections.abc import Collection
+
+from errandry.errors import InputError, Where
+from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+from errandry_learners.model_files import open_model
+from errandry_learners.objective import Objective, objective_of
+from errandry_learners.tabular.table import SUFFIX, Table, TableFile, read_tables
+
+_NAMED = 4
+
+
+class QSelector(Selector):
+    """It does not learn while it runs."""
+
+    def __init__(self, task: Task, episode: Episode) -> None:
+        self.objective = objective_of(task)
+        path, file = open_model(task, episode, "q", SUFFIX, read_tables)
+        self.values = table_for(self.objective, file, Where(str(path))).states
+
+    def choose(self, situation: Situation) -> Choice:
+        """Look the state up."""
+        objective, view = self.objective, self.objective.view(situation.state)
+        row = self.values.get(view.key, {})
+        known = [number for number in view.able if objective.actions[number] in row]
+        if not known:
+            raise Stuck(f"the Q-table has no skill for the state [{view.key}]; train it where that can happen")
+        known.sort(key=lambda number: -row[objective.actions[number]])
+        scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_NAMED])
+        return Choice(objective.requests[known[0]], f"Q-values: {scores}")
+
+
+def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
+    """Find the table for a task's goal, and make sure that it was trained for these features and skills."""
+    goal = str(objective.task.goal)
+    table = file.tables.get(goal)
+    if table is None:
+        trained = _listed(file.tables)
+        raise InputError(f"it was trained on mission '{file.mission}' for the goal {trained}, not for {goal}", where)
+    features = objective.section.features
+    if table.features != features:
+        changed = [name for name in table.features | features if table.features.get(name) != features.get(name)]
+        raise InputError(f"it was trained with other features: {_listed(changed)} changed", where)
+    if lost := [name for name in table.actions if name not in objective.actions]:
+        raise InputError(f"it was trained for other skills or objects: the mission has no {_listed(lost)}", where)
+    if (new := [name for name in objective.actions if name not in table.actions]) and where not in objective.task.cache:
+        objective.task.cache[where] = True
+        logging.getLogger("errandry").warning(
+            "%s: it was trained without %s, and never chooses those", where, _listed(new)
+        )
+    return table
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(list(names)[:_NAMED]) + (", ..." if len(names) > _NAMED else "")

@@ -1,0 +1,1 @@
+"""PDDL in and out. `solving.plan` solves files, and `writer.export` writes a mission's."""

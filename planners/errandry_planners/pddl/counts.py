@@ -1,0 +1,56 @@
+"""A comparison of counts written as a PDDL formula, by splitting on one counted condition after another."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+from errandry.logic.formulas import Arithmetic, Comparison, Count, Number
+
+MOST_CASES = 50_000
+TRUE, FALSE = "(and)", "(or)"
+
+
+def joined(word: str, parts: Iterable[str]) -> str:
+    """Write `and` or `or` of some formulas, simplified."""
+    unit, zero = (TRUE, FALSE) if word == "and" else (FALSE, TRUE)
+    kept = [part for part in parts if part != unit]
+    return zero if zero in kept else kept[0] if len(kept) == 1 else f"({' '.join([word, *kept])})"
+
+
+def negated(text: str) -> str:
+    """Write `not` of a formula, simplified."""
+    return {TRUE: FALSE, FALSE: TRUE}.get(text, f"(not {text})")
+
+
+def spell_out(comparison: Comparison, leaves: Sequence[str]) -> str:
+    """Write a comparison whose bit i stands for the formula `leaves[i]`. Raises `OverflowError` if it is too long."""
+    cases, everything = itertools.count(), (1 << len(leaves)) - 1
+
+    def split(settled: int, true: int) -> str:
+        if next(cases) > MOST_CASES:
+            raise OverflowError
+        if settled == len(leaves) or _is_decided(comparison, true, true | everything >> settled << settled):
+            return TRUE if comparison.holds(true) else FALSE
+        leaf, yes, no = leaves[settled], split(settled + 1, true | 1 << settled), split(settled + 1, true)
+        return yes if yes == no else joined("or", [joined("and", [leaf, yes]), joined("and", [negated(leaf), no])])
+
+    return split(0, 0)
+
+
+def _is_decided(comparison: Comparison, least: int, most: int) -> bool:
+    (low, high), (other_low, other_high) = _span(comparison.left, least, most), _span(comparison.right, least, most)
+    if comparison.symbol in ("==", "!="):
+        return high < other_low or other_high < low
+    extremes = ((low, other_high), (high, other_low))
+    return len({Comparison(comparison.symbol, Count(a), Count(b)).holds(0) for a, b in extremes}) == 1
+
+
+def _span(number: Number, least: int, most: int) -> tuple[float, float]:
+    """Bound a number, given the leaves that are surely true and those that may be."""
+    if isinstance(number, Count):
+        return number.value(least), number.value(most)
+    left, right = _span(number.left, least, most), _span(number.right, least, most)
+    values = [Arithmetic(number.symbol, Count(a), Count(b)).value(0) for a in left for b in right]
+    if (number.symbol == "/" and right[0] <= 0 <= right[1]) or any(map(math.isnan, values)):
+        return -math.inf, math.inf
+    return min(values), max(values)

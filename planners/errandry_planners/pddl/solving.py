@@ -1,0 +1,71 @@
+"""Solving a PDDL domain and problem."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from errandry.errors import InputError
+from errandry.logic.formulas import All, union
+from errandry_planners.pddl.grounding import GroundAction, ground
+from errandry_planners.pddl.reader import parsers, read, read_text
+from errandry_planners.search.problem import cost_of
+from errandry_planners.search.solve import DEFAULT_SECONDS, STANDARD, solve
+
+_GOALS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What `plan` found.
+
+    Attributes:
+        status: solved, no_plan or out_of_budget. Out of budget, `plan` is the best so far, if there is one.
+        optimal: The plan is proven to be the cheapest.
+        seconds: To parse, ground and search.
+    """
+
+    status: str
+    reason: str
+    plan: list[str]
+    cost: float | None
+    optimal: bool
+    seconds: float
+
+
+def plan(
+    domain: str | Path,
+    problem: str | Path,
+    optimal: bool = False,
+    seconds: float = DEFAULT_SECONDS,
+    engine: str | None = None,
+) -> Solution:
+    """Solve PDDL files within a budget of seconds, by the embedded search or a unified-planning engine."""
+    if not seconds > 0:
+        raise InputError(f"the budget must be more than 0 seconds, not {seconds:g}")
+    parsers()
+    began = time.perf_counter()
+    try:
+        grounded, facts = ground(read(Path(domain), Path(problem)))
+    except RecursionError:
+        raise InputError("a PDDL formula nests too deeply; the limit is a few hundred levels") from None
+    if engine is None:
+        answer = solve(grounded, optimal, seconds, STANDARD)
+    else:
+        from errandry_planners.engines import run_engine, with_plan
+
+        answer, steps = run_engine(read_text(Path(domain)), read_text(Path(problem)), engine, optimal, seconds)
+        answer = with_plan(answer, grounded, [GroundAction(name, tuple(objects)) for name, *objects in steps])
+    lost = union(each.true for each in answer.unreachable if isinstance(each, All))
+    names = [str(GroundAction(*fact[:2])) for fact in facts.among(lost)[:_GOALS_NAMED]]
+    reasons = {
+        "solved": "",
+        "no_plan": "no plan exists" + (f": nothing leads to {', '.join(names)}" if names else ""),
+        "out_of_budget": f"the search stopped because {answer.spent}; "
+        + ("this plan is not proven to be the cheapest" if answer.plan else "a plan may still exist"),
+    }
+    cost = cost_of(answer.plan) if answer.plan or answer.status == "solved" else None
+    steps_named = [str(op.action) for op in answer.plan]
+    whole = int(cost) if cost is not None and cost.is_integer() else cost
+    return Solution(
+        answer.status, reasons[answer.status], steps_named, whole, answer.optimal, time.perf_counter() - began
+    )

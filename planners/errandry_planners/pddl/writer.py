@@ -1,0 +1,291 @@
+"""A task as a PDDL domain and problem.
+
+Counts are written out as formulas over their facts. A fact that must be looked for gets a second predicate that says
+it is known, and a look assumes that it finds what it looks for.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from errandry.declarations import Object
+from errandry.errors import InputError
+from errandry.files import write_text
+from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, union
+from errandry.logic.model import Action, Operator
+from errandry.logic.syntax import (
+    Atom,
+    Either,
+    Expression,
+    Junction,
+    Known,
+    Not,
+    Operation,
+    Quantified,
+    Same,
+    Variable,
+    changed_atoms,
+    is_number,
+    show,
+)
+from errandry.mission.loader import Mission
+from errandry.selectors.base import Task
+from errandry_planners.pddl.counts import TRUE, joined, negated, spell_out
+
+_REQUIREMENTS = (
+    ":strips :typing :negative-preconditions :disjunctive-preconditions :equality\n"
+    "    :quantified-preconditions :conditional-effects :action-costs"
+)
+_KEYWORDS = """and or not imply exists forall when either object number define domain problem oneof assign increase
+decrease scale-up scale-down minimize maximize total-cost always sometime preference undefined"""
+
+_Scope = Mapping[str, str]
+"""The PDDL text of each variable."""
+
+
+class Export(NamedTuple):
+    """The two files' text, and the model's action for each PDDL action name and objects."""
+
+    domain: str
+    problem: str
+    actions: Mapping[tuple[str, ...], Action]
+
+
+def write_pddl(mission: Mission, folder: str | Path, seed: int = 0) -> tuple[Path, Path]:
+    """Write domain.pddl and problem.pddl, for the mission's goal or else that of its last `achieve`."""
+    program = mission.program(seed)
+    exported = export(program.overall if program.goal or not program.tasks else program.tasks[-1])
+    paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
+    write_text(paths[0], exported.domain)
+    write_text(paths[1], exported.problem)
+    return paths
+
+
+def export(task: Task, state: int | None = None, banned: Collection[Action] = ()) -> Export:
+    """Write a task out, from a state or the first, with some actions ruled out."""
+    return _Writer(task).export(task.model.start if state is None else state, banned)
+
+
+class _Writer:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.model = task.model
+        self.vocabulary = task.model.vocabulary
+        self.names: dict[tuple[str, str], str] = {("type", "Object"): "object"}
+        self.taken = set(_KEYWORDS.split())
+        self.constants: dict[str, None] = {}
+        self.hidden = {fact.predicate for fact in self.model.facts.among(self.model.facts.hidden)}
+        for kind, table in (("skill", self.vocabulary.skills), ("predicate", self.vocabulary.predicates)):
+            for name in table:
+                self.name(kind, name)
+
+    def name(self, kind: str, name: str) -> str:
+        """Give a thing a PDDL name of its own: PDDL has one namespace, in lower-case ASCII."""
+        if (kind, name) not in self.names:
+            plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+            stem = re.sub(r"[^a-z0-9_-]+", "_", plain)
+            stem = stem if stem[:1].isalpha() else kind + stem
+            unique, number = stem, 1
+            while unique in self.taken:
+                unique, number = f"{stem}-{kind}{number if number > 1 else ''}", number + 1
+            self.taken.add(unique)
+            self.names[kind, name] = unique
+        return self.names[kind, name]
+
+    def export(self, state: int, banned: Collection[Action]) -> Export:
+        costs = [each.skill.cost for each in self.model.operators.values()]
+        scale = next((n for n in (1, 10, 100) if all(math.isclose(c * n, round(c * n)) for c in costs)), 1000)
+        actions = [self.action(each, scale, banned) for each in self.model.operators.values()]
+        constants = list(self.constants)
+        types = [
+            f"{self.name('type', name)} - {self.name('type', _parent(kind))}"
+            for name, kind in self.vocabulary.types.items()
+            if kind is not Object
+        ]
+        predicates = [
+            f"({' '.join([name, *self.declare(_kinds(predicate.parameters), {})[0]])})"
+            for each, predicate in self.vocabulary.predicates.items()
+            for name in (self.name("predicate", each), *([self.known(each)] if each in self.hidden else []))
+        ]
+        title = self.name("domain", self.task.mission)
+        domain = [
+            f"; Costs are in units of {1 / scale:g} s.\n(define (domain {title})",
+            f"(:requirements {_REQUIREMENTS})",
+            *_section("types", types),
+            *_section("constants", self.typed(constants)),
+            *_section("predicates", predicates),
+            "(:functions (total-cost) - number)",
+            *actions,
+        ]
+        goal = self.condition(self.task.goal.syntax, {})
+        problem = [
+            f"(define (problem {self.name('problem', self.task.mission)})",
+            f"(:domain {title})",
+            *_section(
+                "objects", self.typed(each for each in self.vocabulary.objects.values() if each not in constants)
+            ),
+            *_section("init", [*self.first_facts(state), "(= (total-cost) 0)"]),
+            f"(:goal {goal})",
+            "(:metric minimize (total-cost))",
+        ]
+        by_name = {
+            (self.name("skill", each.skill.name), *(self.name("object", name) for name in each.objects)): each
+            for each in self.model.actions
+        }
+        return Export("\n  ".join(domain) + ")\n", "\n  ".join(problem) + ")\n", by_name)
+
+    def typed(self, objects: Iterable[str]) -> list[str]:
+        kinds = {name: type(self.vocabulary.get(name)).__name__ for name in objects}
+        return [f"{self.name('object', name)} - {self.name('type', kind)}" for name, kind in kinds.items()]
+
+    def known(self, predicate: str) -> str:
+        return self.name("knowledge", f"known-{predicate}")
+
+    def first_facts(self, state: int) -> Iterator[str]:
+        facts = self.model.facts
+        true = facts.among(state)
+        for atom in (*self.model.fixed, *(Atom(*fact[:2]) for fact in true if not fact.knowledge)):
+            yield self.atom(atom, {})
+        unknown = {Atom(*fact[:2]) for fact in facts.among(facts.unknown(state))}
+        for name in sorted(self.hidden):
+            for objects in product(*map(self.vocabulary.members, self.vocabulary.predicates[name].parameters.values())):
+                if Atom(name, objects) not in unknown:
+                    yield self.atom(Atom(name, objects), {}, knowledge=True)
+
+    def action(self, operator: Operator, scale: int, banned: Collection[Action]) -> str:
+        skill = operator.skill
+        parameters, scope = self.declare(_kinds(skill.parameters), {})
+        exclusions = [
+            Not(Junction("and", tuple(Same(Variable(name), value) for name, value in each.arguments.items())))
+            for each in banned
+            if each.operator is operator
+        ]
+        requires = self.condition(Junction("and", (operator.requires, *exclusions)), scope)
+        effects = [
+            *self.effects(operator.effects, scope, [], TRUE, looking=False),
+            *self.effects(operator.observes, scope, [], TRUE, looking=True),
+            f"(increase (total-cost) {round(skill.cost * scale)})",
+        ]
+        return (
+            f"(:action {self.name('skill', skill.name)}\n    :parameters ({' '.join(parameters)})\n"
+            f"    :precondition {requires}\n    :effect (and\n      " + "\n      ".join(effects) + "))"
+        )
+
+    def declare(self, variables: Sequence[tuple[str, str]], outer: _Scope) -> tuple[list[str], _Scope]:
+        """Write `?v - type` for each variable, under a name that hides no outer one."""
+        scope, texts, used = dict(outer), [], set(outer.values())
+        for variable, kind in variables:
+            text = "?" + (variable.lower() if re.fullmatch(r"[a-zA-Z]\w*", variable, re.ASCII) else "x")
+            while text in used:
+                text += "_"
+            used.add(text)
+            scope[variable] = scope[f"{text} hidden"] = text
+            texts.append(f"{text} - {self.name('type', kind)}")
+        return texts, scope
+
+    def term(self, term: str, scope: _Scope) -> str:
+        if type(term) is Variable:
+            return scope[term]
+        self.constants[term] = None
+        return self.name("object", term)
+
+    def atom(self, atom: Atom, scope: _Scope, knowledge: bool = False) -> str:
+        name = self.known(atom.predicate) if knowledge else self.name("predicate", atom.predicate)
+        return f"({' '.join([name, *(self.term(term, scope) for term in atom.terms)])})"
+
+    def condition(self, condition: Expression, scope: _Scope) -> str:
+        match condition:
+            case Atom():
+                return self.atom(condition, scope)
+            case Known(atom):
+                return self.atom(atom, scope, knowledge=True) if atom.predicate in self.hidden else TRUE
+            case Same(left, right):
+                return f"(= {self.term(left, scope)} {self.term(right, scope)})"
+            case Not(body):
+                return negated(self.condition(body, scope))
+            case Junction(kind, parts):
+                return joined(kind, [self.condition(part, scope) for part in parts])
+            case Either(test, then, otherwise):
+                cases = (Junction("and", (test, then)), Junction("and", (Not(test), otherwise)))
+                return self.condition(Junction("or", cases), scope)
+            case Quantified(kind, variables, _, _):
+                declared, inner = self.declare(variables, scope)
+                word = "forall" if kind == "all" else "exists"
+                return f"({word} ({' '.join(declared)}) {self.condition(condition.instance, inner)})"
+            case Operation(symbol, left, right):
+                leaves: dict[str, int] = {}
+                comparison = Comparison(symbol, self.number(left, scope, leaves), self.number(right, scope, leaves))
+                try:
+                    return spell_out(comparison, list(leaves))
+                except (OverflowError, RecursionError):
+                    cause = f"PDDL has no counts, and '{show(condition, {})}' has too many cases to write out"
+                    raise InputError(cause, self.task.where) from None
+        raise TypeError(f"{condition} is not a condition")
+
+    def number(self, expression: Expression, scope: _Scope, leaves: dict[str, int]) -> Number:
+        """Ground a number over `leaves`, which gives a bit to the text of each condition that it counts."""
+        match expression:
+            case float():
+                return Count(expression)
+            case Operation(symbol, left, right) if is_number(expression):
+                return Arithmetic(symbol, self.number(left, scope, leaves), self.number(right, scope, leaves))
+            case Quantified("count", variables):
+                ranges = [self.vocabulary.members(self.vocabulary.kind(kind)) for _, kind in variables]
+                texts = [
+                    self.condition(expression.instance, {**scope, **dict(zip(dict(variables), names, strict=True))})
+                    for names in product(*([self.term(each, {}) for each in objects] for objects in ranges))
+                ]
+            case _:
+                texts = [self.condition(expression, scope)]
+        bits = [leaves.setdefault(text, 1 << len(leaves)) for text in texts]
+        if len(set(bits)) == len(bits):
+            return Count(true=union(bits))
+        return Count(rest=tuple(Comparison(">", Count(true=bit), Count()) for bit in bits))
+
+    def effects(
+        self, effect: Expression, scope: _Scope, variables: list[str], test: str, looking: bool
+    ) -> Iterator[str]:
+        """Write one `forall` and `when` for each literal, the only nesting that every reader takes."""
+        match effect:
+            case Junction(parts=parts):
+                for part in parts:
+                    yield from self.effects(part, scope, variables, test, looking)
+            case (Quantified() as loop) | Not(Quantified() as loop):
+                declared, inner = self.declare(loop.variables, scope)
+                narrower = joined("and", [test, self.condition(loop.test, inner)])
+                body = loop.body if loop is effect else Not(loop.body)
+                yield from self.effects(body, inner, variables + declared, narrower, looking)
+            case Either(choice, then, otherwise):
+                text = self.condition(choice, scope)
+                for branch, holds in ((then, text), (otherwise, negated(text))):
+                    yield from self.effects(branch, scope, variables, joined("and", [test, holds]), looking)
+            case _:
+                (atom,) = changed_atoms(effect)
+                fact = self.atom(atom, scope)
+                literals = [fact if effect is atom else negated(fact)]
+                forgets = effect == Not(Known(atom))
+                if atom.predicate in self.hidden:
+                    known = self.atom(atom, scope, knowledge=True)
+                    literals.append(negated(known) if forgets else known)
+                    test = joined("and", [test, negated(known)]) if looking else test
+                elif forgets:
+                    return
+                for literal in literals:
+                    text = literal if test == TRUE else f"(when {test} {literal})"
+                    yield f"(forall ({' '.join(variables)}) {text})" if variables else text
+
+
+def _kinds(parameters: Mapping[str, type[Object]]) -> list[tuple[str, str]]:
+    return [(name, kind.__name__) for name, kind in parameters.items()]
+
+
+def _parent(kind: type[Object]) -> str:
+    return next(base.__name__ for base in kind.__bases__ if issubclass(base, Object))
+
+
+def _section(word: str, lines: Sequence[str]) -> list[str]:
+    return [f"(:{word}\n    " + "\n    ".join(lines) + ")"] if lines else []

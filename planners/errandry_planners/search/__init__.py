@@ -1,0 +1,1 @@
+"""Domain-independent search over bit masks."""

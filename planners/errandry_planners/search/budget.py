@@ -1,0 +1,37 @@
+"""What a search may spend."""
+
+import math
+import time
+
+MOST_STATES = 1_500_000
+"""Kept by one search, which is about 400 MB."""
+
+
+class OutOfBudget(Exception):
+    """The time or the memory for the whole search is used up."""
+
+
+class GaveUp(Exception):
+    """One attempt has used up its share, and the next should take over."""
+
+
+class Budget:
+    """A deadline for the whole search, and a share of work for the attempt in progress.
+
+    Shares count generated states, not seconds, so the plan does not depend on the machine.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.share = math.inf
+        self._deadline = time.perf_counter() + seconds
+
+    def spend(self, work: int, states: int) -> None:
+        """Count work done, with so many states kept."""
+        self.share -= work
+        if self.share < 0:
+            raise GaveUp
+        if time.perf_counter() > self._deadline:
+            raise OutOfBudget(f"its {self.seconds:g} s ran out")
+        if states > MOST_STATES:
+            raise OutOfBudget(f"it reached the limit of {MOST_STATES:,} states")

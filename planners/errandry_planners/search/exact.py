@@ -1,0 +1,58 @@
+"""The cheapest plan, by A*."""
+
+import heapq
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+from errandry_planners.search.budget import Budget
+from errandry_planners.search.problem import Op, Problem, Successors
+
+Node = TypeVar("Node")
+
+_SLACK = 1e-9
+"""Sums of the same costs in another order may differ by this much."""
+
+
+def trace_back(parents: dict[Node, tuple[Node, Op] | None], node: Node) -> list[Op]:
+    """Read off the operators that led to a node."""
+    plan = []
+    while (link := parents[node]) is not None:
+        node, op = link
+        plan.append(op)
+    return plan[::-1]
+
+
+def cheapest(
+    problem: Problem, budget: Budget, bound: float = math.inf, estimate: Callable[[int], float] | None = None
+) -> list[Op] | None:
+    """Find the cheapest plan that costs less than `bound`, or prove that there is none.
+
+    `estimate` must never exceed the true cost to the goal. Without it, this is Dijkstra's algorithm.
+    """
+    successors, is_goal = Successors(problem.ops), problem.domain.goal.holds
+    bound -= _SLACK
+    costs = {problem.start: 0.0}
+    estimates: dict[int, float] = {}
+    parents: dict[int, tuple[int, Op] | None] = {problem.start: None}
+    frontier = [(estimate(problem.start) if estimate else 0.0, -0.0, problem.start)]
+    while frontier:
+        total, cost, state = heapq.heappop(frontier)
+        cost = -cost
+        if total >= bound:
+            break
+        if cost > costs[state]:
+            continue
+        if is_goal(state):
+            return trace_back(parents, state)
+        ops = successors(state)
+        budget.spend(len(ops), len(costs))
+        for op in ops:
+            after, further = op.apply(state), cost + op.cost
+            if further < costs.get(after, bound) - _SLACK:
+                costs[after], parents[after] = further, (state, op)
+                if estimate and after not in estimates:
+                    estimates[after] = estimate(after)
+                    budget.spend(0, 0)
+                heapq.heappush(frontier, (further + estimates[after] if estimate else further, -further, after))
+    return None

@@ -1,0 +1,138 @@
+"""The `planner` selector: follow a plan, check it after every skill, and replan when the world disagrees."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from pydantic import Field
+
+from errandry.logic.formulas import All
+from errandry.logic.model import Action
+from errandry.mission.sections import Section
+from errandry.results import Step
+from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+from errandry.text import counted
+from errandry_planners.domains import domain_of
+from errandry_planners.search.ordering import Ordering
+from errandry_planners.search.problem import Op, Problem, cost_of, follow
+from errandry_planners.search.repair import repair
+from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, Answer, solve
+
+AVOID_AFTER = 3
+"""Failures of one action, with no success between, after which another route is taken if there is one."""
+GIVE_UP_AFTER = 6
+GIVE_UP_AFTER_FAULTS = 20
+"""With no other route it is tried this often. Injected faults are known to be chance, so they get more tries."""
+LONG_PLAN = 60
+"""A plan with more steps than this is mended, if a few steps do it, instead of being made anew."""
+
+
+class Planning(Section):
+    """A mission's `planning:` section."""
+
+    optimal: bool = False
+    seconds: float = Field(DEFAULT_SECONDS, gt=0)
+    engine: str | None = None
+
+
+def planning_of(task: Task) -> Planning:
+    """Read a task's `planning:` section."""
+    return Planning() if task.planning.data is None else task.planning.parse(Planning, "`planning`")
+
+
+class Planner(Selector):
+    """`plan` holds the steps that are left, the running one first."""
+
+    def __init__(self, task: Task, episode: Episode) -> None:
+        self.task = task
+        self.settings = planning_of(task)
+        self.domain = domain_of(task)
+        if Ordering not in task.cache:
+            task.cache[Ordering] = Ordering(self.domain)
+        self._order: Ordering = task.cache[Ordering]
+        self.plan: Sequence[Op] = ()
+        self._expected: int | None = None
+        self._failures: Counter[Action] = Counter()
+        self._latest: dict[Action, Step] = {}
+        if self.settings.engine is not None:
+            from errandry_planners.engines import check_engine
+
+            with task.planning["engine"].blamed():
+                check_engine(self.settings.engine)
+
+    def begin(self) -> None:
+        """Forgive past failures: a `recover` may have cured them."""
+        self._failures.clear()
+
+    def choose(self, situation: Situation) -> Choice:
+        """Offer the plan's next step, after replanning if the state is not the one expected."""
+        state = situation.state
+        avoided = [action for action, count in self._failures.items() if count >= AVOID_AFTER]
+        holds = self._reaches_goal(self.plan, state) and not any(op.action in avoided for op in self.plan)
+        why = "the plan holds"
+        if not (holds and state == self._expected):
+            why = "replanned" if self._expected is not None else "planned"
+            fresh = self._replan(state, avoided)
+            if not holds or cost_of(fresh) < cost_of(self.plan):
+                self.plan = self._order(fresh, state)
+        self._expected = state
+        rest = [op.action for op in self.plan[1:]]
+        return Choice(self.plan[0].action, f"{why}: {counted(len(self.plan), 'step')} to go", plan=rest)
+
+    def learn(self, step: Step) -> None:
+        """Move on after a success, and count a failure against its action."""
+        op = self.plan[0]
+        if step.outcome == "succeeded":
+            assert self._expected is not None
+            self.plan, self._expected = self.plan[1:], op.apply(self._expected)
+            del self._failures[op.action]
+        elif step.outcome != "halted":
+            self._failures[op.action] += 1
+            self._latest[op.action] = step
+
+    def _reaches_goal(self, plan: Sequence[Op], state: int) -> bool:
+        end = follow(plan, state)
+        return end is not None and self.domain.goal.holds(end)
+
+    def _replan(self, state: int, avoided: Collection[Action]) -> Sequence[Op]:
+        """Plan without the actions that keep failing or, if there is no such plan, without the hopeless ones."""
+        answer = self._search(state, avoided)
+        hopeless = [action for action in avoided if self._is_hopeless(action)]
+        if answer.status != "solved" and len(hopeless) < len(avoided):
+            answer = self._search(state, hopeless)
+        if answer.status == "out_of_budget":
+            raise Stuck(f"the search stopped because {answer.spent}; a plan may still exist")
+        if answer.status == "no_plan":
+            raise Stuck(self._explain(answer, hopeless))
+        return answer.plan
+
+    def _is_hopeless(self, action: Action) -> bool:
+        return self._failures[action] >= (
+            GIVE_UP_AFTER_FAULTS if "fault" in self._latest[action].codes else GIVE_UP_AFTER
+        )
+
+    def _search(self, state: int, banned: Collection[Action]) -> Answer:
+        settings, domain = self.settings, self.domain
+        problem = Problem(domain, state, [op for op in domain.ops if op.action not in banned] if banned else domain.ops)
+        if settings.engine is not None:
+            from errandry_planners.engines import solve_task
+
+            return solve_task(self.task, problem, banned, settings.engine, settings.optimal, settings.seconds)
+        if self._expected is None:  # the first plan is worth more thought, and most runs start alike
+            key = (Planner, state)
+            if (answer := self.task.cache.get(key)) is None:
+                answer = solve(problem, settings.optimal, settings.seconds, THOROUGH)
+                if state == self.task.model.start:
+                    self.task.cache[key] = answer
+            return answer
+        if len(self.plan) > LONG_PLAN and not (banned or settings.optimal) and (mended := repair(problem, self.plan)):
+            return Answer("solved", mended)
+        return solve(problem, settings.optimal, settings.seconds, QUICK)
+
+    def _explain(self, answer: Answer, hopeless: Collection[Action]) -> str:
+        without = " or ".join(f"{action} ({self._latest[action].reason})" for action in hopeless)
+        cause = f"no plan exists without {without}, which keeps failing" if hopeless else "no plan exists"
+        names = self.task.model.facts.names
+        parts = [each for each in answer.unreachable if isinstance(each, All)]
+        literals = [*names(sum(each.true for each in parts)), *map("not {}".format, names(sum(e.false for e in parts)))]
+        return cause + (f"; nothing leads to {', '.join(itertools.islice(literals, 3))}" if literals else "")
