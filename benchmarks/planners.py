@@ -54,7 +54,7 @@ def fast_downward():
 
     def solve(domain, problem):
         with tempfile.TemporaryDirectory() as folder:
-            limit = ["--overall-time-limit", f"{SORTING_SECONDS}s"]
+            limit = ["--overall-time-limit", f"{SORTING_SECONDS + 3}s"]
             command = [sys.executable, driver, *limit, "--alias", "lama-first", domain, problem]
             log = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
             steps = Path(folder, "sas_plan").read_text().splitlines()[:-1]
@@ -80,6 +80,7 @@ def measure(planner, problem, limit):
     results, sender = context.Pipe(duplex=False)
     process = context.Process(target=_work, args=(planner, problem.with_name("domain.pddl"), problem, sender))
     process.start()
+    sender.close()
     results.recv()
     found = results.recv() if results.poll(limit) else None
     process.kill()

@@ -21,8 +21,8 @@ DEFAULT_SECONDS = 30.0
 # Shares of work, in generated states.
 QUICK, STANDARD, THOROUGH = 1_500, 6_000, 100_000
 """For trying to better a plan with the cheapest. A thousand take about a millisecond."""
-_LONG_PLAN = 40
-"""A problem that needs more steps than this is seldom small."""
+_LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
+"""A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
 _STAGE = 60_000
 _FIRST_GREEDY = 1_000_000
 _BLIND = 300_000
@@ -61,7 +61,7 @@ def solve(problem: Problem, optimal: bool = False, seconds: float = DEFAULT_SECO
         if plan is None:
             return Answer("no_plan")
         if len(plan) > _LONG_PLAN:
-            effort = min(effort, STANDARD)
+            effort //= _LONG_PLAN_THRIFT
         for share, estimated in ((_BLIND, False), (math.inf, True)) if optimal else ((effort, False),):
             budget.share = share
             try:
