@@ -1,8 +1,9 @@
 """What a backend gives a robot's controllers: motors and sensors. Metres, radians and seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from errandry.navigation import BaseLimits, Pose2, Scan, Twist
 from errandry.robot import Clock
 from errandry.scene import FloorPlan
 
@@ -61,3 +62,56 @@ class QuadrupedHardware(Clock, Protocol):
     tracker: Tracker
     floor_plan: FloorPlan
     cubes: Sequence[str]
+
+
+class Base(Protocol):
+    """A differential-drive base with a lidar."""
+
+    limits: BaseLimits
+
+    def command(self, twist: Twist) -> None:
+        """Set the wheels' speeds, which hold until the next command."""
+
+    def odometry(self) -> Pose2:
+        """The pose by the wheel encoders, from the start. It drifts."""
+
+    def velocity(self) -> Twist:
+        """The speeds by the wheel encoders."""
+
+
+class Lidar(Protocol):
+    """A planar scanner at the base's centre."""
+
+    def scan(self) -> Scan:
+        """Sweep once."""
+
+
+class Detector(Protocol):
+    """A camera on the base that recognises things within its range, its field of view and its line of sight."""
+
+    reach: float
+    field_of_view: float
+
+    def detect(self, name: str) -> Pose | None:
+        """The noisy pose of `mug` or `person` in the base's frame, whose origin is on the floor, if it is seen."""
+
+
+class Errand(NamedTuple):
+    """What a robot is told, in the frame that it starts in."""
+
+    rooms: Mapping[str, Pose2]
+    """Rough coordinates."""
+    place: Pose
+    """Where the middle of the mug's foot must end. Its yaw points from the surface's free edge into the room."""
+
+
+@runtime_checkable
+class ManipulatorHardware(Clock, Protocol):
+    """A wheeled base with an arm of seven joints, a gripper, a lidar and a detector."""
+
+    base: Base
+    arm: Joints
+    gripper: Gripper
+    lidar: Lidar
+    detector: Detector
+    errand: Errand

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from errandry.analysis import Check
     from errandry.backends.base import BackendFactory
     from errandry.mission.compiler import NodeKind
+    from errandry.navigation import NavigatorFactory
     from errandry.robot import Clock, Robot
     from errandry.scene import Scene
     from errandry.selectors.base import SelectorFactory
@@ -42,6 +43,10 @@ class Hooks(Protocol):
     @_spec
     def register_missions(self) -> Mapping[str, Path]:
         """Offer mission files that can be run by name."""
+
+    @_spec
+    def register_navigators(self) -> Mapping[str, "NavigatorFactory"]:
+        """Offer ways to drive a base to a goal, for `robot: {navigator: NAME}` and `nav eval`."""
 
     @_spec
     def register_trainers(self) -> Mapping[str, "TrainerFactory"]:

@@ -1,0 +1,109 @@
+"""What a navigator is given and what it answers. Metres, radians and seconds.
+
+A robot's own frame is the one it started in: its odometry, its map and its goals all begin at (0, 0), facing +x.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from errandry.maps import GridMap
+
+NAVIGATION_PERIOD = 0.1
+"""Seconds between two scans, and between two commands."""
+
+
+class Pose2(NamedTuple):
+    """A place and a heading on the floor."""
+
+    x: float
+    y: float
+    yaw: float = 0.0
+
+    def compose(self, local: "Pose2") -> "Pose2":
+        """Take a pose in this one's frame to the frame that this one is in."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        yaw = math.remainder(self.yaw + local.yaw, math.tau)
+        return Pose2(self.x + cos * local.x - sin * local.y, self.y + sin * local.x + cos * local.y, yaw)
+
+    def relative(self, other: "Pose2") -> "Pose2":
+        """Give another pose as it is seen from this one."""
+        cos, sin, dx, dy = math.cos(self.yaw), math.sin(self.yaw), other.x - self.x, other.y - self.y
+        return Pose2(cos * dx + sin * dy, cos * dy - sin * dx, math.remainder(other.yaw - self.yaw, math.tau))
+
+    def distance(self, other: "Pose2") -> float:
+        """Measure the straight line between two places."""
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+
+class Twist(NamedTuple):
+    """A differential-drive base's forward speed and turn rate."""
+
+    speed: float = 0.0
+    turn: float = 0.0
+
+
+class Scan(NamedTuple):
+    """One sweep of a lidar at the base's centre. A range of `reach` or more is no return."""
+
+    ranges: "NDArray[np.float64]"
+    angles: "NDArray[np.float64]"
+    reach: float
+
+
+class Reading(NamedTuple):
+    """All that a navigator senses at one moment."""
+
+    odometry: Pose2
+    velocity: Twist
+    scan: Scan
+
+
+@dataclass(frozen=True)
+class BaseLimits:
+    """A round base."""
+
+    radius: float = 0.25
+    speed: float = 1.0
+    turn: float = 2.0
+    acceleration: float = 1.5
+    turn_acceleration: float = 5.0
+
+
+Progress: TypeAlias = Literal["idle", "driving", "arrived", "no_route"]
+
+
+class Navigator(ABC):
+    """Takes a base to goals in a place that it has no map of. It observes every reading, also while others drive."""
+
+    progress: Progress = "idle"
+
+    @property
+    @abstractmethod
+    def pose(self) -> Pose2:
+        """Where it believes the robot was at the latest reading."""
+
+    @abstractmethod
+    def observe(self, reading: Reading) -> None:
+        """Take in a reading."""
+
+    @abstractmethod
+    def head_for(self, goal: Pose2 | None, tolerance: float = 0.2) -> None:
+        """Set or clear the goal, whose yaw is ignored. If it lies in an obstacle, the nearest free place stands in."""
+
+    @abstractmethod
+    def steer(self) -> Twist:
+        """Give the command that holds until the next reading, and update `progress`."""
+
+    def grid(self) -> "GridMap | None":
+        """Give the map that it has built, if it builds one."""
+        return None
+
+
+NavigatorFactory: TypeAlias = Callable[[BaseLimits], Navigator]

@@ -1,0 +1,1 @@
+"""Buildings, and point-goal episodes in them."""

@@ -1,0 +1,1 @@
+"""The scene of the fetch job: a mobile manipulator and a mug in a building."""

@@ -1,0 +1,1 @@
+"""The fetch plugin: a mobile manipulator finds a mug and brings it back."""

@@ -1,0 +1,1 @@
+"""The classical navigation stack: localisation and mapping, routing, local planning and tracking."""
