@@ -29,10 +29,10 @@ class SimArm(MotorGroup):
 class SimGripper:
     """Two fingers with rubber pads. As on the real gripper, a linkage keeps them equally far from the centre."""
 
-    def __init__(self, client: Client, body: int) -> None:
+    def __init__(self, client: Client, body: int, half_open: float = HALF_OPEN) -> None:
         self._client = client
         self._body = body
-        self._fingers = MotorGroup(client, body, FINGERS, (HALF_OPEN, HALF_OPEN), GAIN)
+        self._fingers = MotorGroup(client, body, FINGERS, (half_open, half_open), GAIN)
         left, right = self._fingers.indices
         origin = (0, 0, 0)
         linkage = client.createConstraint(body, left, body, right, client.JOINT_GEAR, (0, 1, 0), origin, origin)

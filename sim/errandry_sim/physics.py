@@ -26,6 +26,7 @@ GRAVITY = 9.81
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "urdf"), undefined=jinja2.StrictUndefined
 )
+_TEMPLATES.globals["math"] = math
 
 
 @contextlib.contextmanager

@@ -33,3 +33,10 @@
 {% macro friction(coefficient) -%}
 <contact><lateral_friction value="{{ coefficient }}"/></contact>
 {%- endmacro %}
+
+{# A capsule between two points that have the same y. #}
+{% macro capsule(radius, start, end, colour=none, solid=false) -%}
+{% set dx, dz = end[0] - start[0], end[2] - start[2] %}
+{% set at = (start[0] + dx / 2, start[1], start[2] + dz / 2) %}
+{{ shape('<capsule radius="%s" length="%s"/>' % (radius, math.hypot(dx, dz)), at, (0, math.atan2(dx, dz), 0), colour, solid) }}
+{%- endmacro %}

@@ -1,0 +1,89 @@
+"""The mug's body and its true state."""
+
+import math
+
+import numpy as np
+
+from errandry.building import Surface
+from errandry.hardware import Pose
+from errandry.navigation import Pose2
+from errandry_sim.arm import touched
+from errandry_sim.fetch.machine import Machine
+from errandry_sim.physics import Client
+
+HEIGHT = 0.095
+FRICTION = 0.6
+WET_FRICTION = 0.004
+SET_BACK = (0.08, 0.25)
+"""Metres from the surface's free edge."""
+END_MARGIN = 0.15
+"""Metres from the surface's ends."""
+SLIP_RISE = (0.01, 0.04)
+"""Metres above its surface at which a slippery mug starts to slide."""
+UPRIGHT = math.radians(5)
+STILL = (0.01, 0.1)
+"""Metres and radians a second."""
+
+
+def spot_on(surface: Surface, random: np.random.Generator) -> Pose:
+    """Draw a place for the mug's foot near a surface's free edge, and a direction for its handle."""
+    area, front = surface.block.area, surface.front
+    length = abs(math.sin(front.yaw)) * (area.x_max - area.x_min) + abs(math.cos(front.yaw)) * (area.y_max - area.y_min)
+    along = max(length / 2 - END_MARGIN, 0)
+    spot = front.compose(Pose2(-random.uniform(*SET_BACK), random.uniform(-along, along)))
+    return Pose(spot.x, spot.y, surface.block.height, 0, 0, random.uniform(-math.pi, math.pi))
+
+
+class SimMug:
+    """A free body, which only friction holds in the hand."""
+
+    def __init__(self, client: Client, machine: Machine, foot: Pose) -> None:
+        self._client = client
+        self._machine = machine
+        self.body = client.load("mug.urdf", rigid=True, height=HEIGHT, grip=FRICTION)
+        self._slip_rise: float | None = None
+        self._sliding = False
+        self.put(foot)
+
+    def put(self, foot: Pose) -> None:
+        """Stand it somewhere, as a person would."""
+        self._stood_at = foot.z
+        orientation = self._client.getQuaternionFromEuler((0, 0, foot.yaw))
+        self._client.resetBasePositionAndOrientation(self.body, (foot.x, foot.y, foot.z + HEIGHT / 2), orientation)
+
+    @property
+    def foot(self) -> Pose:
+        """The pose of the middle of its foot. The yaw is the handle's."""
+        middle, orientation = self._client.getBasePositionAndOrientation(self.body)
+        position, _ = self._client.multiplyTransforms(middle, orientation, (0, 0, -HEIGHT / 2), (0, 0, 0, 1))
+        return Pose(*position, *self._client.getEulerFromQuaternion(orientation))
+
+    @property
+    def held(self) -> bool:
+        """Whether both fingers touch it."""
+        return sum(body == self._machine.body for body, _ in touched(self._client, self.body)) >= 2
+
+    @property
+    def upright(self) -> bool:
+        """Whether its axis is vertical."""
+        pose = self._client.pose(self.body)
+        return math.cos(pose.roll) * math.cos(pose.pitch) > math.cos(UPRIGHT)
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether it neither moves nor turns."""
+        velocities = self._client.getBaseVelocity(self.body)
+        return all(math.hypot(*velocity) < most for velocity, most in zip(velocities, STILL, strict=True))
+
+    def make_slippery(self, random: np.random.Generator) -> None:
+        """Have it lose its friction once, at a drawn height on its way up, until it has slid out of the hand."""
+        self._slip_rise = random.uniform(*SLIP_RISE)
+
+    def update(self) -> None:
+        """Start or end the slip. Called once a tick."""
+        if self._sliding and not self.held:
+            self._sliding = False
+            self._client.changeDynamics(self.body, -1, lateralFriction=FRICTION)
+        elif self._slip_rise is not None and self.foot.z > self._stood_at + self._slip_rise:
+            self._sliding, self._slip_rise = True, None
+            self._client.changeDynamics(self.body, -1, lateralFriction=WET_FRICTION)
