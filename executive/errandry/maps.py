@@ -1,0 +1,145 @@
+"""Occupancy grids, and the files that ROS's map_server keeps them in: a YAML description and an image."""
+
+import io
+import json
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, UnidentifiedImageError
+from pydantic import ConfigDict, Field
+
+from errandry.errors import InputError, Where
+from errandry.files import read_bytes, replacing, write_text
+from errandry.mission.reader import read_file
+from errandry.mission.sections import Chance, Section
+from errandry.navigation import Pose2
+
+FREE, OCCUPIED, UNKNOWN = 0, 100, -1
+
+MOST_IMAGE_BYTES = 100_000_000
+MOST_CELLS = 25_000_000
+
+_WHITE = 255
+_WHITE_16_BITS = 65_535
+_SHADES = {FREE: 254, OCCUPIED: 0, UNKNOWN: 205}
+_IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "GIF", "TIFF")
+
+
+@dataclass(frozen=True, eq=False)
+class GridMap:
+    """Square cells, each `FREE`, `OCCUPIED` or `UNKNOWN`, indexed [iy, ix].
+
+    `origin` is the outer corner of cell [0, 0]. Its x axis runs along a row, and `resolution` is a cell's side (m).
+    """
+
+    cells: NDArray[np.int8]
+    resolution: float
+    origin: Pose2
+
+    @property
+    def free(self) -> NDArray[np.bool_]:
+        """Which cells are known to be free."""
+        return np.equal(self.cells, FREE)
+
+    @property
+    def occupied(self) -> NDArray[np.bool_]:
+        """Which cells are known to be occupied."""
+        return np.equal(self.cells, OCCUPIED)
+
+    def centre(self, iy: int, ix: int) -> Pose2:
+        """Give the middle of a cell."""
+        return self.origin.compose(Pose2((ix + 0.5) * self.resolution, (iy + 0.5) * self.resolution))
+
+    def index(self, place: Pose2) -> tuple[int, int]:
+        """Give the [iy, ix] of a place, which may lie outside the grid."""
+        local = self.origin.relative(place)
+        return int(local.y // self.resolution), int(local.x // self.resolution)
+
+
+class _Description(Section):
+    """A map's YAML file. Like map_server, it ignores the keys that other tools add."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    image: str = Field(min_length=1)
+    resolution: float = Field(gt=0)
+    origin: list[float]
+    negate: Literal[0, 1] | bool
+    occupied_thresh: Chance
+    free_thresh: Chance
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+
+def read_map(path: str | Path) -> GridMap:
+    """Read a map_server map, given its YAML file.
+
+    A pixel whose colours average x is occupied with probability p = (255 − x) / 255, or x / 255 with `negate`. In
+    `raw` mode p = x / 100. It is occupied above `occupied_thresh` and free below `free_thresh`. All others are
+    unknown, and so are transparent pixels and raw values over 100.
+    """
+    path = Path(path)
+    if Image.registered_extensions().get(path.suffix.lower()) in _IMAGE_FORMATS:
+        raise InputError("this is an image; give the YAML file that describes it", Where(str(path)))
+    entry = read_file(path)
+    described = entry.parse(_Description, "the map")
+    if len(described.origin) != len(Pose2._fields):
+        raise entry["origin"].error(f"`origin` should be [x, y, yaw], not {entry['origin'].shown}")
+    if described.free_thresh > described.occupied_thresh:
+        raise entry["free_thresh"].error("`free_thresh` should not be above `occupied_thresh`")
+    try:
+        shade, opaque = _read_image(path.parent / described.image)
+    except InputError as error:
+        raise entry["image"].error(f"its image {error}") from None
+    if described.mode == "raw":
+        chance = shade / OCCUPIED
+    else:
+        chance = (shade if described.negate else _WHITE - shade) / _WHITE
+    cells = np.full(shade.shape, UNKNOWN, np.int8)
+    cells[opaque & (chance < described.free_thresh)] = FREE
+    cells[opaque & (chance > described.occupied_thresh) & (chance <= 1)] = OCCUPIED
+    return GridMap(np.flipud(cells).copy(), described.resolution, Pose2(*described.origin))
+
+
+def write_map(grid: GridMap, path: str | Path) -> Path:
+    """Write a map's YAML file, and beside it a PGM image of the same name, whose path is returned."""
+    path = Path(path)
+    image = path.with_suffix(".pgm")
+    shades = np.zeros(grid.cells.shape, np.uint8)
+    for state, shade in _SHADES.items():
+        shades[grid.cells == state] = shade
+    with replacing(image) as draft:
+        Image.fromarray(np.flipud(shades)).save(draft)
+    origin = ", ".join(map(np.format_float_positional, map(float, grid.origin)))
+    write_text(
+        path,
+        f"image: {json.dumps(image.name, ensure_ascii=False)}\n"
+        f"resolution: {np.format_float_positional(grid.resolution)}\norigin: [{origin}]\n"
+        "negate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n",
+    )
+    return image
+
+
+def _read_image(path: Path) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Give each pixel's shade, from 0 to 255, and whether it is opaque."""
+    content, where = read_bytes(path, MOST_IMAGE_BYTES), Where(str(path))
+    too_large = InputError(f"it has more than the limit of {MOST_CELLS:,} pixels", where)
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(io.BytesIO(content), formats=_IMAGE_FORMATS)
+        if image.width * image.height > MOST_CELLS:
+            raise too_large
+        if image.mode.startswith("I"):
+            shade = np.asarray(image, np.float64) * _WHITE / _WHITE_16_BITS
+            return shade, np.ones(shade.shape, bool)
+        pixels = np.asarray(image.convert("RGBA"))
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise InputError("it is not a PGM, PNG or other common image", where) from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"it is damaged or cut short ({error})", where) from None
+    return pixels[..., :3].mean(axis=-1), pixels[..., 3] == _WHITE
