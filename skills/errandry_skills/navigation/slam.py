@@ -1,0 +1,156 @@
+"""Mapping and localisation at once, from odometry and a lidar. Metres and radians, in the frame of the first pose."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from errandry.maps import GridMap
+from errandry.navigation import Pose2, Scan
+from errandry_skills.navigation.clouds import Array, cloud_of, merged
+from errandry_skills.navigation.loop_closure import LoopCloser
+from errandry_skills.navigation.occupancy import OccupancyGrid
+from errandry_skills.navigation.pose_graph import PoseGraph
+from errandry_skills.navigation.scan_matching import Match, Submap
+
+_ORIGIN = Pose2(0.0, 0.0)
+_MATCH_EVERY = (0.08, 0.08)
+_KEYFRAME_EVERY = (0.35, 0.4)
+_CLOSE_EVERY = 3
+_SUBMAP_KEYFRAMES = 25
+_SCANS_KEPT = 3
+"""For each keyframe, the latest scans are kept to redraw the map with."""
+_REDRAW_SHIFT = 0.08
+_REDRAW_LEVER = 4.0
+_SHIFT_NOISE = (0.01, 0.08, 0.05)
+_TURN_NOISE = (0.01, 0.08, 0.1)
+"""The odometry's standard deviation: a constant, a part for each metre, and a part for each radian."""
+_CAPTURE_SIGMAS = 4.0
+_DOUBTFUL_FIT, _BETTER_FIT = 0.75, 0.08
+_OTHER_HEADINGS = (-1.5, 1.5, -3.0, 3.0, -5.0, 5.0)
+"""Where else a doubtful match is started from, in standard deviations of the odometry."""
+_CORRELATED_POINTS = 2.0
+_ERROR_FLOOR = np.diag([0.003, 0.003, 0.001]) ** 2
+
+
+class Anchor(NamedTuple):
+    """A pose held relative to a keyframe, so that it moves when the map is corrected."""
+
+    keyframe: int
+    offset: Pose2
+
+
+class Slam:
+    """Tracks the pose by scan matching, closes loops on a graph of keyframes, and draws an occupancy grid.
+
+    `pose` is the latest estimate. `revision` rises when a correction is large enough for the map to be redrawn.
+    """
+
+    def __init__(self) -> None:
+        self.pose = _ORIGIN
+        self.revision = 0
+        self._graph = PoseGraph()
+        self._clouds: list[Array] = []
+        self._scans: list[deque[tuple[Pose2, Scan]]] = []
+        self._closer = LoopCloser(self._graph, self._clouds)
+        self._submap = Submap(np.empty((0, 5)))
+        self._grid: OccupancyGrid | None = None
+        self._drawn_poses = self._graph.poses
+        self._odometry = self._matched_odometry = self._keyframe_odometry = _ORIGIN
+
+    @property
+    def keyframes(self) -> int:
+        """The number of nodes in the pose graph."""
+        return len(self._clouds)
+
+    @property
+    def closures(self) -> int:
+        """The number of edges that tie a keyframe to an earlier pass."""
+        return self._closer.closures
+
+    def update(self, odometry: Pose2, scan: Scan) -> Pose2:
+        """Take in a reading, and give the pose at it. The scan's arrays are kept, so they must not be reused."""
+        if not self._clouds:
+            self._odometry = self._matched_odometry = odometry
+            self._add_keyframe(cloud_of(scan))
+        self.pose = self.pose.compose(self._odometry.relative(odometry))
+        self._odometry = odometry
+        if _exceeds(self._matched_odometry.relative(odometry), _MATCH_EVERY):
+            self._matched_odometry = odometry
+            self._track(cloud_of(scan))
+        self._scans[-1].append((self.anchor().offset, scan))
+        if self._grid is not None:
+            self._grid.add(self.pose, scan)
+        return self.pose
+
+    def grid(self) -> GridMap:
+        """Give the map as it is now."""
+        if self._grid is None:
+            self._grid = OccupancyGrid()
+            for keyframe, scans in enumerate(self._scans):
+                for offset, scan in scans:
+                    self._grid.add(self.resolve(Anchor(keyframe, offset)), scan)
+        return self._grid.snapshot()
+
+    def anchor(self, pose: Pose2 | None = None) -> Anchor:
+        """Pin the robot's pose, or that of something it sees now, to the map."""
+        keyframe = len(self._graph.poses) - 1
+        return Anchor(keyframe, self._graph.pose(keyframe).relative(self.pose if pose is None else pose))
+
+    def resolve(self, anchor: Anchor) -> Pose2:
+        """Give a pinned pose with every correction since."""
+        return self._graph.pose(anchor.keyframe).compose(anchor.offset)
+
+    def settle(self) -> None:
+        """Apply the small corrections that have been put off, as at the end of a log."""
+        here = self.anchor()
+        self._graph.optimise()
+        self._follow(here)
+
+    def _track(self, cloud: Array) -> None:
+        """Correct the pose against the latest keyframes, and make it a keyframe if it is far enough from the last."""
+        moved = self._keyframe_odometry.relative(self._odometry)
+        sizes = (1.0, math.hypot(moved.x, moved.y), abs(moved.yaw))
+        sigma = float(np.dot(_SHIFT_NOISE, sizes)), float(np.dot(_TURN_NOISE, sizes))
+        is_keyframe = _exceeds(moved, _KEYFRAME_EVERY)
+        match = self._match(cloud, self._graph.pose(-1).compose(moved), sigma, thorough=is_keyframe)
+        self.pose = match.pose
+        if is_keyframe:
+            odometry = np.diag([sigma[0] ** -2, sigma[0] ** -2, sigma[1] ** -2])
+            covariance = np.linalg.inv(match.information / _CORRELATED_POINTS + odometry) + _ERROR_FLOOR
+            self._graph.extend(self.pose, covariance)
+            self._drawn_poses = np.vstack([self._drawn_poses, self.pose])
+            self._add_keyframe(cloud)
+
+    def _match(self, cloud: Array, prior: Pose2, sigma: tuple[float, float], thorough: bool) -> Match:
+        capture = _CAPTURE_SIGMAS * sigma[0]
+        first = self._submap.match(cloud, self.pose, prior, sigma, capture)
+        if not thorough or first.fit >= _DOUBTFUL_FIT:
+            return first
+        guesses = (prior.compose(Pose2(0.0, 0.0, sigmas * sigma[1])) for sigmas in _OTHER_HEADINGS)
+        best = max((self._submap.match(cloud, each, prior, sigma, capture) for each in guesses), key=lambda m: m.fit)
+        return best if best.fit > first.fit + _BETTER_FIT else first
+
+    def _add_keyframe(self, cloud: Array) -> None:
+        self._clouds.append(cloud)
+        self._scans.append(deque(maxlen=_SCANS_KEPT))
+        self._keyframe_odometry = self._odometry
+        here = self.anchor()
+        if self.keyframes % _CLOSE_EVERY == 0:
+            self._closer.close()
+        self._follow(here)
+
+    def _follow(self, here: Anchor) -> None:
+        """Bring the pose, the submap and the map into line with the graph."""
+        poses = self._graph.poses
+        self.pose = self.resolve(here)
+        if self._clouds:
+            self._submap = Submap(merged(self._clouds[-_SUBMAP_KEYFRAMES:], poses[-_SUBMAP_KEYFRAMES:]))
+        if (np.abs(poses - self._drawn_poses) * (1, 1, _REDRAW_LEVER)).max() > _REDRAW_SHIFT:
+            self._grid, self._drawn_poses = None, poses
+            self.revision += 1
+
+
+def _exceeds(motion: Pose2, limits: tuple[float, float]) -> bool:
+    return math.hypot(motion.x, motion.y) >= limits[0] or abs(motion.yaw) >= limits[1]
