@@ -51,6 +51,10 @@ class SimGripper:
         """Drive the fingers towards an opening. They squeeze whatever stops them."""
         self._fingers.command((opening / 2, opening / 2))
 
+    def weaken(self, share: float) -> None:
+        """Leave the fingers a share of their full force."""
+        self._fingers.weaken(share)
+
     def touching(self) -> bool:
         """Whether both fingers are in contact with something."""
         return all(touched(self._client, self._body, finger) for finger in self._fingers.indices)

@@ -142,6 +142,7 @@ class MotorGroup:
             client.resetJointState(body, index, position)
             # Only this call takes a speed limit, which the motor keeps through later commands.
             client.setJointMotorControl2(body, index, client.POSITION_CONTROL, position, maxVelocity=speed)
+        self._strength = self._efforts
         self.command(rest)
 
     def positions(self) -> list[float]:
@@ -150,11 +151,17 @@ class MotorGroup:
 
     def command(self, targets: Sequence[float]) -> None:
         """Set the targets, which hold until the next command."""
+        self._targets = targets
         self._client.setJointMotorControlArray(
             self._body,
             self.indices,
             self._client.POSITION_CONTROL,
             targetPositions=targets,
-            forces=self._efforts,
+            forces=self._strength,
             positionGains=self._gains,
         )
+
+    def weaken(self, share: float) -> None:
+        """Leave the motors a share of their full effort."""
+        self._strength = [share * effort for effort in self._efforts]
+        self.command(self._targets)

@@ -12,8 +12,8 @@ from errandry_sim.fetch.machine import Machine
 from errandry_sim.physics import Client
 
 HEIGHT = 0.095
-FRICTION = 0.6
-WET_FRICTION = 0.004
+WEAK_GRIP = 0.005
+"""The share of their force that the fingers keep during a slip."""
 SET_BACK = (0.08, 0.25)
 """Metres from the surface's free edge."""
 END_MARGIN = 0.15
@@ -40,7 +40,7 @@ class SimMug:
     def __init__(self, client: Client, machine: Machine, foot: Pose) -> None:
         self._client = client
         self._machine = machine
-        self.body = client.load("mug.urdf", rigid=True, height=HEIGHT, grip=FRICTION)
+        self.body = client.load("mug.urdf", rigid=True, height=HEIGHT)
         self._slip_rise: float | None = None
         self._sliding = False
         self.put(foot)
@@ -76,14 +76,14 @@ class SimMug:
         return all(math.hypot(*velocity) < most for velocity, most in zip(velocities, STILL, strict=True))
 
     def make_slippery(self, random: np.random.Generator) -> None:
-        """Have it lose its friction once, at a drawn height on its way up, until it has slid out of the hand."""
+        """Have the grip slacken once, at a drawn height on its way up, until it has slid out of the hand."""
         self._slip_rise = random.uniform(*SLIP_RISE)
 
     def update(self) -> None:
         """Start or end the slip. Called once a tick."""
         if self._sliding and not self.held:
             self._sliding = False
-            self._client.changeDynamics(self.body, -1, lateralFriction=FRICTION)
+            self._machine.gripper.weaken(1)
         elif self._slip_rise is not None and self.foot.z > self._stood_at + self._slip_rise:
             self._sliding, self._slip_rise = True, None
-            self._client.changeDynamics(self.body, -1, lateralFriction=WET_FRICTION)
+            self._machine.gripper.weaken(WEAK_GRIP)

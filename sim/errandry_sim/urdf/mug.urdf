@@ -4,7 +4,7 @@
 {% set glaze, rim, coffee = "0.88 0.2 0.16", "0.98 0.96 0.92", "0.3 0.17 0.1" %}
 <robot name="mug">
   <link name="mug">
-    {{ friction(grip) }}
+    {{ friction(0.6) }}
     {{ inertial(0.3, (0.08, 0.08, height)) }}
     {{ cylinder(0.04, height, "z", colour=glaze, solid=true) }}
     {{ cylinder(0.0385, 0.002, "z", (0, 0, height / 2), rim) }}

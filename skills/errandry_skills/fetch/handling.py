@@ -1,0 +1,136 @@
+"""The facts about a mug and the hand, and the four skills that pick it up and put it down."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from errandry import Failed, Ticks, predicate, skill
+from errandry.hardware import Pose
+from errandry.navigation import Pose2
+from errandry_skills.fetch.things import Mug, Room
+
+if TYPE_CHECKING:
+    from errandry_skills.fetch.robot import Manipulator
+
+GRIP_HEIGHT = 0.065
+"""Metres above its foot at which a mug is held."""
+AROUND = 0.025
+"""Metres from that point within which the open hand would close on it."""
+DROP = 0.002
+"""Metres above the surface at which it is let go."""
+LETTING_GO = 0.25
+"""Seconds for the fingers to part."""
+LOBBY = Pose2(0.9, 0)
+"""Where the robot lines up with the place, in the place's frame."""
+MOVE_SECONDS = 5.0
+"""The most that the fingers may take to close, or the arm to fold."""
+
+
+@predicate
+def poised(robot: "Manipulator", mug: Mug) -> bool:
+    """The open hand is round the mug."""
+    foot = robot.sightings.mug
+    if foot is None or robot.sightings.lost or robot.body.holding or robot.body.tucked:
+        return False
+    x, y, _ = robot.pose.relative(Pose2(foot.x, foot.y))
+    return math.dist(robot.body.hand, (x, y, foot.z + GRIP_HEIGHT)) < AROUND
+
+
+@predicate
+def holding(robot: "Manipulator", mug: Mug) -> bool:
+    """The mug is between the closed fingers."""
+    return robot.body.holding
+
+
+@predicate
+def lifted(robot: "Manipulator", mug: Mug) -> bool:
+    """The mug is held clear of its surface, and the arm is folded for driving or is folding."""
+    return robot.body.holding and robot.body.withdrawn
+
+
+@predicate
+def delivered(robot: "Manipulator", mug: Mug) -> bool:
+    """The mug was let go at its place, and has not been picked up since."""
+    return robot.body.let_go
+
+
+@skill(
+    requires="at(room) and in_room(mug, room) and not holding(mug) and not poised(mug)",
+    effects="poised(mug)",
+    needs=["base", "arm"],
+    cost=4,
+)
+def approach(robot: "Manipulator", mug: Mug, room: Room) -> Ticks:
+    """Drive up to the mug while reaching for it, until the open hand is round it."""
+
+    def aim() -> Pose:
+        foot = robot.sightings.mug
+        if foot is None or robot.sightings.lost:
+            robot.body.tuck()
+            raise Failed("mug_gone")
+        return foot._replace(z=foot.z + GRIP_HEIGHT)
+
+    yield from _reach(robot, aim)
+
+
+@skill(
+    requires="poised(mug)",
+    effects="holding(mug) and not poised(mug) and all(not in_room(mug, r) for r in Room)",
+    needs=["base", "arm"],
+    cost=0.2,
+)
+def grasp(robot: "Manipulator", mug: Mug) -> Ticks:
+    """Close the fingers on the mug."""
+    robot.body.close()
+    yield from _until(robot, lambda: not robot.body.closing)
+    if not robot.body.holding:
+        robot.body.tuck()
+        yield from _until(robot, lambda: robot.body.withdrawn)
+        raise Failed("missed")
+
+
+@skill(requires="holding(mug) and not lifted(mug)", effects="lifted(mug)", needs=["base", "arm"], cost=0.6)
+def lift(robot: "Manipulator", mug: Mug) -> Ticks:
+    """Raise the mug, and start to fold the arm."""
+    robot.body.tuck()
+    yield from _until(robot, lambda: robot.body.withdrawn)
+    if not robot.body.holding:
+        raise Failed("slipped")
+
+
+@skill(
+    requires="holding(mug) and lifted(mug) and any(at(r) and destination(r) for r in Room)",
+    effects="delivered(mug) and not holding(mug) and not lifted(mug)",
+    needs=["base", "arm"],
+    cost=5,
+)
+def place(robot: "Manipulator", mug: Mug) -> Ticks:
+    """Drive up to the mug's place while reaching for it, stand the mug there, and draw the arm back."""
+    spot = robot.hardware.errand.place
+
+    def aim() -> Pose:
+        if not robot.body.holding:
+            robot.body.tuck()
+            raise Failed("slipped")
+        return spot._replace(z=spot.z + GRIP_HEIGHT + DROP)
+
+    yield from _reach(robot, aim, Pose2(spot.x, spot.y, spot.yaw).compose(LOBBY))
+    yield from _until(robot, lambda: robot.body.at_rest)
+    robot.body.open()
+    yield from robot.wait(LETTING_GO)
+    robot.body.tuck()
+    yield from _until(robot, lambda: robot.body.tucked)
+
+
+def _reach(robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> Ticks:
+    from errandry_skills.fetch.reaching import Reach  # It needs numba, which loading the plugin must not.
+
+    return Reach(robot, aim, lobby).run()
+
+
+def _until(robot: "Manipulator", done: Callable[[], bool]) -> Ticks:
+    deadline = robot.time + MOVE_SECONDS
+    while not done():
+        if robot.time > deadline:
+            raise Failed("arm_stuck")
+        yield
