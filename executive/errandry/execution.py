@@ -179,6 +179,8 @@ class Execution:
         attempt(context.backend.settle)
         if status == "succeeded":
             attempt(self._judge)
+        measures: dict[str, float] = {}
+        attempt(lambda: measures.update(context.backend.measures()))
         attempt(context.backend.close)
         status = "failed" if troubles and status == "succeeded" else status
         self._lifecycle.trigger(f"end_{status}")
@@ -191,6 +193,7 @@ class Execution:
             sim_seconds=seconds,
             wall_seconds=time.perf_counter() - self._began,
             steps=context.steps,
+            measures=measures,
             facts=context.model.facts.names(context.knowledge.state),
         )
 

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from errandry.analysis import Check
     from errandry.backends.base import BackendFactory
     from errandry.mission.compiler import NodeKind
+    from errandry.mission.entry import Entry
     from errandry.navigation import NavigatorFactory
+    from errandry.plugins import Registry
     from errandry.robot import Clock, Robot
     from errandry.scene import Scene
     from errandry.selectors.base import SelectorFactory
@@ -61,8 +63,9 @@ class Hooks(Protocol):
         """Add commands to the command line. Only installed plugins are asked."""
 
     @_spec
-    def make_robot(self, hardware: "Clock") -> "Robot | None":
+    def make_robot(self, hardware: "Clock", options: "Entry", registry: "Registry") -> "Robot | None":
         """Build the robot that skills are given, or return None if this hardware is not for you.
 
-        The plugins in a mission's `uses` are asked in order. On `bare`, the hardware is only a clock.
+        The plugins in a mission's `uses` are asked in order. On `bare`, the hardware is only a clock. `options` is the
+        mission's `robot:` section. Leave out the arguments that you do not need.
         """

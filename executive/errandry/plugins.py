@@ -20,6 +20,7 @@ from errandry.errors import InputError, Where, describe, unknown
 from errandry.hooks import Hooks
 from errandry.logic.parser import RESERVED
 from errandry.logic.vocabulary import Vocabulary
+from errandry.mission.entry import Entry
 from errandry.robot import Clock, Robot
 
 _HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
@@ -110,10 +111,10 @@ class Registry:
         others = [each for each in self._manager.get_plugins() if each is not plugin.module]
         return next(iter(self._manager.subset_hook_caller(hook, others)(**arguments)), None)
 
-    def make_robot(self, plugins: Sequence[Plugin], hardware: Clock) -> Robot:
+    def make_robot(self, plugins: Sequence[Plugin], options: Entry, hardware: Clock) -> Robot:
         """Get the robot from the first of these plugins that has one for this hardware."""
         for plugin in plugins:
-            robot = self.call("make_robot", plugin, hardware=hardware)
+            robot = self.call("make_robot", plugin, hardware=hardware, options=options, registry=self)
             if isinstance(robot, Robot):
                 return robot
             if robot is not None:

@@ -67,6 +67,7 @@ class Result:
         sim_seconds: The mission's clock when the tree ended.
         wall_seconds: Real time from starting the backend to closing it.
         facts: What the executive took to be true at the end.
+        measures: The scene's own figures, from the true world.
     """
 
     mission: str
@@ -78,6 +79,7 @@ class Result:
     wall_seconds: float
     steps: list[Step]
     facts: list[str]
+    measures: dict[str, float]
 
     @property
     def success(self) -> bool:

@@ -1,8 +1,11 @@
 """The robot that skills and predicates are given."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from errandry.declarations import Ticks
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 TIME_TOLERANCE = 1e-9
 """Seconds. Clocks count ticks in floating point, so deadlines are compared with this much slack."""
@@ -41,6 +44,10 @@ class Robot:
         end = self.time + seconds - TIME_TOLERANCE
         while self.time < end:
             yield
+
+    def sketch(self) -> "Image | None":
+        """Draw what the robot believes, such as its map. A video shows it in a corner."""
+        return None
 
     def update(self) -> None:
         """Run the limb controllers. Called once a tick, after the skills and before the world steps."""

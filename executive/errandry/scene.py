@@ -57,6 +57,9 @@ class Simulation(Protocol):
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
         """Read a fact from the true state, for the referee. None for a predicate that the scene does not know."""
 
+    def measures(self) -> Mapping[str, float]:
+        """Give figures from the true state for the run's result, such as a count of collisions."""
+
     def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
         """Render the scene as RGB, shaped (height, width, 3)."""
 

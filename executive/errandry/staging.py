@@ -25,7 +25,8 @@ class Stage:
         self.program = mission.program(seed)
         self.backend_name = backend or ("bare" if mission.scene is None else "pybullet")
         self._make_backend: BackendFactory = registry.get("backend", self.backend_name)
-        self._setup = Setup(self.program.model, mission.scene, partial(registry.make_robot, mission.plugins), seed, gui)
+        make_robot = partial(registry.make_robot, mission.plugins, mission.file["robot"])
+        self._setup = Setup(self.program.model, mission.scene, make_robot, seed, gui)
 
     @cached_property
     def _episode(self) -> Episode:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import IO
 
 import imageio_ffmpeg
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from errandry.backends.robot import RobotBackend
 from errandry.errors import InputError, Where
 from errandry.execution import Execution
 from errandry.files import replacing
@@ -36,6 +37,9 @@ class _Camera:
         if context.time < self.frames * self.interval:
             return
         image = Image.fromarray(context.backend.picture(*self.size))
+        if isinstance(context.backend, RobotBackend) and (sketch := context.backend.robot.sketch()):
+            sketch = ImageOps.contain(sketch, (self.size[0] * 2 // 5, self.size[1] // 2), Image.Resampling.LANCZOS)
+            image.paste(sketch, (self.size[0] - sketch.width, self.size[1] - sketch.height))
         caption = f"{context.time:4.1f} s   " + ", ".join(str(call.step) for call in context.running)
         margin = self.size[1] // 30
         ImageDraw.Draw(image).text((margin, margin), caption, "white", self.font, stroke_width=2, stroke_fill="#223")

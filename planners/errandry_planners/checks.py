@@ -38,14 +38,16 @@ def check_task(task: Task) -> Iterator[Finding]:
 def _idle_skills(task: Task, space: StateSpace) -> Iterator[Finding]:
     model, domain = task.model, domain_of(task)
     faults = union(each.effect.add for action in model.actions for each in action.mishaps)
-    reached, _ = explore(domain.ops, domain.literals(model.start) | faults)
+    outside = model.facts.observed & ~union(op.gives for op in domain.ops)  # only the world can make these true
+    reached, _ = explore(domain.ops, domain.literals(model.start) | faults | outside)
     possible = {op.action.skill.name for op in domain.ops if op.needs & reached == op.needs}
     started = {edge.action.skill.name for edges in space.edges for edge in edges}
     started |= {action.skill.name for state in space.ends() for action in model.actions if action.requires.holds(state)}
     exact = space.complete and not model.facts.hidden and not task.goal.holds(model.start)
     for name, operator in model.operators.items():
-        if name not in started and (exact or name not in possible):
-            candidates = model.request(name, {}, {}).candidates
+        request = model.request(name, {}, {})
+        if name not in started and (name not in possible or (exact and not request.support & outside)):
+            candidates = request.candidates
             why = (
                 f"at the start, {candidates[0]} needs {candidates[0].requires.lacking(model.start)}"
                 if candidates

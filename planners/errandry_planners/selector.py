@@ -23,6 +23,8 @@ AVOID_AFTER = 3
 GIVE_UP_AFTER = 6
 GIVE_UP_AFTER_FAULTS = 20
 """With no other route it is tried this often. Injected faults are known to be chance, so they get more tries."""
+SHORT_PLAN = 30
+"""A plan with at most this many steps is cheap enough to make a second time with another first step."""
 LONG_PLAN = 60
 """A plan with more steps than this is mended, if a few steps do it, instead of being made anew."""
 
@@ -75,6 +77,7 @@ class Planner(Selector):
             fresh = self._replan(state, avoided)
             if not holds or cost_of(fresh) < cost_of(self.plan):
                 self.plan = self._order(fresh, state)
+                self._defer_to_skill(situation, avoided)
         self._expected = state
         rest = [op.action for op in self.plan[1:]]
         return Choice(self.plan[0].action, f"{why}: {counted(len(self.plan), 'step')} to go", plan=rest)
@@ -89,6 +92,21 @@ class Planner(Selector):
         elif step.outcome != "halted":
             self._failures[op.action] += 1
             self._latest[op.action] = step
+
+    def _defer_to_skill(self, situation: Situation, avoided: Collection[Action]) -> None:
+        """Start with the objects that the first skill itself would choose, such as the nearest, at no more cost."""
+        skill, domain = self.plan[0].action.skill, self.domain
+        if not (skill.prefer or skill.order) or len(self.plan) > SHORT_PLAN or self.settings.engine:
+            return
+        favourite = situation.resolve(situation.model.request(skill.name, {}, {}))
+        if favourite is self.plan[0].action or favourite in avoided:
+            return
+        ops = [op for op in domain.ops if op.action not in avoided]
+        for first in [op for op in ops if op.action is favourite and op.can_start(situation.state)][:1]:
+            after = first.apply(situation.state)
+            rest = solve(Problem(domain, after, ops), seconds=self.settings.seconds)
+            if rest.status == "solved" and cost_of([first, *rest.plan]) <= cost_of(self.plan):
+                self.plan = [first, *self._order(rest.plan, after)]
 
     def _reaches_goal(self, plan: Sequence[Op], state: int) -> bool:
         end = follow(plan, state)

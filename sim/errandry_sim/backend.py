@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from errandry.backends.base import Setup
@@ -41,6 +42,10 @@ class SimulatedBackend(RobotBackend):
             if value is not None:
                 state = state | 1 << index if value else state & ~(1 << index)
         return state
+
+    def measures(self) -> Mapping[str, float]:
+        """Give the scene's own figures."""
+        return self.simulation.measures()
 
     def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
         """Render the scene."""

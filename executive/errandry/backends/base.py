@@ -58,6 +58,10 @@ class Backend(ABC):
         """Give the state with these facts read from the true world, where there is one to read."""
         return state
 
+    def measures(self) -> Mapping[str, float]:
+        """Give figures from the true world for the run's result."""
+        return {}
+
     def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
         """Render the world as RGB."""
         raise InputError("this backend has no picture to show; a video needs a scene on the pybullet backend")

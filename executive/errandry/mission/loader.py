@@ -60,7 +60,8 @@ class Mission:
         """Compile it for the world that a seed gives. Seeds with the same objects and facts share a program."""
         if self.scene is None:
             return self._compiled((), ())
-        inventory = self.scene.inventory(seed)
+        with self.file["world"].blamed():
+            inventory = self.scene.inventory(seed)
         objects = tuple((kind, tuple(names)) for kind, names in inventory.objects.items())
         return self._compiled(objects, tuple(inventory.facts))
 

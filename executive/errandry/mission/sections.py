@@ -86,6 +86,7 @@ class Part(Guidance):
     description: str = ""
     uses: list[str] = Field([], description="The plugins whose skills it may call.")
     world: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "World"})] = {}
+    robot: dict[str, Any] = Field({}, description="Options for the plugin that makes the robot.")
     goal: ConditionText | None = None
     limits: Limits = Field(default_factory=Limits)
     faults: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "Faults"})] = {}

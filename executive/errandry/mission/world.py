@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from errandry.declarations import AnySkill
 from errandry.errors import look_up, unknown
@@ -29,7 +30,10 @@ def read_scene(world: Entry, registry: Registry) -> Scene | None:
         if key not in scene.model_fields:
             raise part.error(unknown("key", key, [*World.model_fields, *scene.model_fields]))
     empty = [key for key, value in options.data.items() if value is None]
-    return options.without(*empty).parse(scene, f"scene '{name}'")
+    parsed = options.without(*empty).parse(scene, f"scene '{name}'")
+    # A path is relative to the file that it is written in. A setting has no line, and its path stays as it is.
+    paths = {key: value for key, value in parsed if isinstance(value, Path) and options[key].where.line}
+    return parsed.model_copy(update={key: Path(options[key].where.file).parent / path for key, path in paths.items()})
 
 
 def build_model(declared: Vocabulary, world: Entry, inventory: Inventory | None, faults: Entry) -> Model:

@@ -17,6 +17,8 @@ from errandry.tree.leaves import SkillLeaf
 PATIENCE = 10
 """How often in a row one call may go wrong before the node gives up. Injected faults aside."""
 
+_LOOKS_NAMED = 12
+
 
 class Achieve(composites.Composite):
     """The skills that it has run are its children. `plan` is what the selector means to run after them."""
@@ -90,6 +92,10 @@ class Achieve(composites.Composite):
             self._check_patience(choice, setback)
         except Stuck as stuck:
             after = f"; {setback.describe()}" if setback else ""
+            facts = context.model.facts
+            if absent := facts.names(facts.hidden & ~facts.unknown(state) & ~state):
+                after += f"; it looked, and these are false: {', '.join(absent[:_LOOKS_NAMED])}"
+                after += ", ..." if len(absent) > _LOOKS_NAMED else ""
             reason = f"cannot achieve {goal.lacking(state)}: {stuck}{after}"
             return context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
         self.plan = tuple(choice.plan)

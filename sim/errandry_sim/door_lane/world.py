@@ -1,7 +1,7 @@
 """The `door_lane` scene, running in PyBullet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +69,10 @@ class DoorLaneWorld:
             case "door_latched":
                 return self.door.shut
         return self.cubes.truth(predicate, objects)
+
+    def measures(self) -> Mapping[str, float]:
+        """Count the cubes that truly lie in their boxes."""
+        return {"cubes_sorted": sum(bool(self.cubes.truth("in_box", [cube])) for cube in self.cubes.bodies)}
 
     def picture(self, width: int, height: int) -> NDArray[np.uint8]:
         """Render the scene from the following camera."""

@@ -1,1 +1,51 @@
 """The fetch plugin: a mobile manipulator finds a mug and brings it back."""
+
+import errandry
+from errandry.hardware import ManipulatorHardware
+from errandry.mission.entry import Entry
+from errandry.mission.sections import Section
+from errandry.plugins import Registry
+from errandry.robot import Clock
+from errandry_skills.fetch.handling import approach, delivered, grasp, holding, lift, lifted, place, poised
+from errandry_skills.fetch.robot import Manipulator
+from errandry_skills.fetch.search import at, destination, forget, in_room, locate, lost, navigate, usual
+from errandry_skills.fetch.things import Mug, Room
+
+__all__ = [
+    "Manipulator",
+    "Mug",
+    "Room",
+    "approach",
+    "at",
+    "delivered",
+    "destination",
+    "forget",
+    "grasp",
+    "holding",
+    "in_room",
+    "lift",
+    "lifted",
+    "locate",
+    "lost",
+    "make_robot",
+    "navigate",
+    "place",
+    "poised",
+    "usual",
+]
+
+
+class Options(Section):
+    """A mission's `robot:` section."""
+
+    navigator: str = "classical"
+
+
+@errandry.hook
+def make_robot(hardware: Clock, options: Entry, registry: Registry) -> Manipulator | None:
+    """Put controllers on a mobile manipulator's hardware, and leave any other hardware to other plugins."""
+    if not isinstance(hardware, ManipulatorHardware):
+        return None
+    chosen = Options() if options.data is None else options.parse(Options, "`robot`")
+    navigator = registry.get("navigator", chosen.navigator, options["navigator"].where)
+    return Manipulator(hardware, navigator(hardware.base.limits))

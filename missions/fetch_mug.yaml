@@ -1,0 +1,84 @@
+name: fetch_mug
+description: A mobile manipulator finds a mug in a building that it has never seen, and brings it to the lounge.
+uses: [fetch]
+
+world:
+  scene: building
+  mug: kitchen
+  disturbances: {elsewhere: 0, moved: 0, blocked: 0, slip: 0, person: 0}
+
+robot:
+  navigator: classical
+
+goal: delivered(mug)
+
+limits:
+  skills: 30 + 6 * count(Room)
+  seconds: 300 + 120 * count(Room)
+
+tree:
+  recover:
+    do:
+      guard:
+        while: not lost(mug)
+        do:
+          achieve: delivered(mug)
+    # Somebody has moved the mug, so the rooms already searched are worth another look.
+    on: {guard: forget, mug_gone: forget}
+
+selector: planner
+
+script:
+  - navigate: {room: kitchen}
+  - locate
+  - approach
+  - grasp
+  - lift
+  - navigate: {room: lounge}
+  - place
+
+hand:
+  - do: place
+  - do: lift
+  - do: grasp
+  - do: approach
+  # Searching the room that it is in costs no drive, but the usual room comes first.
+  - if: >
+      not holding(mug) and not any(in_room(mug, r) for r in Room)
+      and (any(at(r) and usual(mug, r) for r in Room) or all(known(in_room(mug, r)) for r in Room if usual(mug, r)))
+    do: locate
+  # Left to itself, navigate goes to the destination, to the mug, or to the nearest room that is not yet searched.
+  - if: holding(mug) or any(in_room(mug, r) or not known(in_room(mug, r)) for r in Room)
+    do: navigate
+
+learning:
+  actions: skills
+  features:
+    in_usual_room: any(at(r) and usual(mug, r) for r in Room)
+    at_destination: any(at(r) and destination(r) for r in Room)
+    usual_searched: all(known(in_room(mug, r)) for r in Room if usual(mug, r))
+    here_searched: any(at(r) and known(in_room(mug, r)) for r in Room)
+    found: any(in_room(mug, r) for r in Room)
+    found_here: any(at(r) and in_room(mug, r) for r in Room)
+    poised: poised(mug)
+    holding: holding(mug)
+    lifted: lifted(mug)
+  progress: >
+    (holding(mug) or any(in_room(mug, r) for r in Room)) + poised(mug) + 2 * holding(mug) + lifted(mug)
+    + (holding(mug) and any(at(r) and destination(r) for r in Room))
+  dead_end: not holding(mug) and all(known(in_room(mug, r)) and not in_room(mug, r) for r in Room)
+
+suites:
+  faults:
+    description: The mug is in another room or is moved, a doorway is blocked, the grasp slips, a person walks by.
+    set:
+      world.disturbances: {elsewhere: 0.4, moved: 0.25, blocked: 0.3, slip: 0.2, person: 0.5}
+    on_model:
+      faults:
+        navigate: {chance: 0.05, reason: no_route}
+        approach: {chance: 0.15, reason: mug_gone, effects: "lost(mug) and not known(in_room(mug, room))"}
+        grasp: {chance: 0.05, reason: missed, effects: not poised(mug)}
+        lift:
+          chance: 0.2
+          reason: slipped
+          effects: not holding(mug) and all(in_room(mug, r) for r in Room if at(r))

@@ -1,0 +1,104 @@
+"""The options of `building`, and what is in it."""
+
+import random
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from errandry.building import ROOM_NAMES, Building
+from errandry.errors import InputError
+from errandry.scene import Inventory, Scene, Simulation
+from errandry_sim.buildings.furnishing import FEWEST_ROOMS
+from errandry_sim.buildings.generator import generate
+from errandry_sim.buildings.sensing import Sensing
+
+USUAL_ROOM, DESTINATION = ROOM_NAMES[:2]
+
+
+class Disturbances(BaseModel):
+    """Chances, from 0 to 1, of things going wrong."""
+
+    model_config = Scene.model_config
+
+    elsewhere: float = Field(0.0, ge=0, le=1, description="That the mug is not in the kitchen.")
+    moved: float = Field(0.0, ge=0, le=1, description="That somebody moves it just after the robot has seen it.")
+    blocked: float = Field(0.0, ge=0, le=1, description="That a doorway is blocked.")
+    slip: float = Field(0.0, ge=0, le=1, description="That the grasp slips.")
+    person: float = Field(0.0, ge=0, le=1, description="That a person walks by the kitchen.")
+
+
+class Detection(BaseModel):
+    """How good the camera's detector is."""
+
+    model_config = Scene.model_config
+
+    reach: float = Field(3.5, gt=0, description="Metres.")
+    field_of_view: float = Field(1.52, gt=0, le=6.29, description="Radians, from side to side.")
+    noise: float = Field(0.002, ge=0, description="Metres, on each axis.")
+    noise_per_metre: float = Field(0.004, ge=0, description="Further metres, for each metre of range.")
+
+
+class Draw(NamedTuple):
+    """What a seed decides before any geometry."""
+
+    rooms: list[str]
+    mug_room: str | None
+
+
+class BuildingScene(Scene):
+    """A mobile manipulator in the lounge of a building, and a mug on one of its surfaces."""
+
+    rooms: int | None = Field(None, ge=FEWEST_ROOMS, le=200, description="By default the seed draws 4 to 8.")
+    map: Path | None = Field(None, description="A map_server YAML file to build the walls from.")
+    mug: Literal["kitchen", "elsewhere", "absent"] = "kitchen"
+    sensors: Sensing = Field(default_factory=Sensing)
+    detector: Detection = Field(default_factory=Detection)
+    disturbances: Disturbances = Field(default_factory=Disturbances)
+
+    def draw(self, seed: int) -> Draw:
+        """Name the rooms, and hide the mug in one."""
+        dice = random.Random(f"errand {seed}")
+        drawn, roll = dice.randint(FEWEST_ROOMS, len(ROOM_NAMES)), dice.random()
+        count = self.rooms or drawn
+        rooms = [*ROOM_NAMES[:count], *(f"room{number + 1}" for number in range(len(ROOM_NAMES), count))]
+        if self.mug == "absent":
+            return Draw(rooms, None)
+        astray = self.mug == "elsewhere" or roll < self.disturbances.elsewhere
+        return Draw(rooms, dice.choice(rooms[1:]) if astray else USUAL_ROOM)
+
+    def building(self, seed: int) -> Building:
+        """Generate the seed's building, or furnish the map."""
+        count = len(self.draw(seed).rooms)
+        if count > len(ROOM_NAMES):
+            raise InputError(f"physics takes at most {len(ROOM_NAMES)} rooms, not {count}; --backend model takes more")
+        if self.map is None:
+            return generate(seed, count)
+        from errandry.maps import read_map
+        from errandry_sim.buildings.mapped import from_map
+
+        return from_map(read_map(self.map), seed, count)
+
+    def inventory(self, seed: int) -> Inventory:
+        """List the rooms and the mug. Where the mug is, is hidden from selectors."""
+        if self.map is not None:
+            _check_map(self.map)
+        rooms, mug_room = self.draw(seed)
+        facts = [f"at({DESTINATION})", f"destination({DESTINATION})", f"usual(mug, {USUAL_ROOM})"]
+        return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + [f"in_room(mug, {mug_room})"] * bool(mug_room))
+
+    def simulate(self, seed: int, gui: bool) -> Simulation:
+        """Build the scene in PyBullet."""
+        building = self.building(seed)
+        from errandry_sim.fetch.world import FetchWorld
+
+        return FetchWorld(self, building, seed, gui)
+
+
+@lru_cache(1)
+def _check_map(path: Path) -> None:
+    """Find a broken map before physics starts."""
+    from errandry.maps import read_map
+
+    read_map(path)

@@ -1,0 +1,119 @@
+"""The `building` scene, running in PyBullet."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from errandry.building import Building
+from errandry.hardware import Errand, Pose
+from errandry.navigation import Pose2
+from errandry_sim.camera import View, render, show
+from errandry_sim.fetch.disturbances import Blockage, Mover, Person, middle
+from errandry_sim.fetch.interior import add_building
+from errandry_sim.fetch.machine import Machine
+from errandry_sim.fetch.mug import SimMug, spot_on
+from errandry_sim.fetch.scene import BuildingScene
+from errandry_sim.fetch.senses import SimDetector, SimManipulator
+from errandry_sim.physics import Client
+
+ROOM_ERROR = 0.5
+"""Metres by which a room's rough coordinates may be off its centre, on each axis."""
+PLACE_SET_BACK = 0.18
+"""Metres from the delivery surface's free edge."""
+PLACE_TOLERANCE = 0.1
+
+
+class FetchWorld:
+    """The robot, the building and the mug, in a physics server of their own."""
+
+    def __init__(self, scene: BuildingScene, building: Building, seed: int, gui: bool = False) -> None:
+        self._gui = gui
+        self.building = building
+        self.client = client = Client(gui)
+        add_building(client, building)
+        self.machine = Machine(client, building.start)
+        self.bumps = 0
+        self._bumping = False
+        briefing, hiding, noise, fate, walking, blocking, moving = np.random.default_rng(seed).spawn(7)
+
+        self.mug = None
+        if surfaces := [each for each in building.surfaces if each.room == scene.draw(seed).mug_room]:
+            self.mug = SimMug(client, self.machine, spot_on(surfaces[hiding.integers(len(surfaces))], hiding))
+        chances = scene.disturbances
+        person, blocked, moved, slip = fate.random(4) < (chances.person, chances.blocked, chances.moved, chances.slip)
+        self._person = Person(client, building, walking) if person else None
+        self._blockage = Blockage(client, building, blocking) if blocked else None
+        self._mover = Mover(self.mug, building, moving) if moved and self.mug else None
+        if slip and self.mug:
+            self.mug.make_slippery(fate)
+
+        spot = building.delivery.front.compose(Pose2(-PLACE_SET_BACK, 0.0))
+        self.place = Pose(spot.x, spot.y, building.delivery.block.height, 0, 0, spot.yaw)
+        things = {
+            "mug": lambda: (self.mug.body, self.mug.foot) if self.mug else None,
+            "person": lambda: self._person.sighting() if self._person else None,
+        }
+        self._detector = SimDetector(client, self.machine, scene.detector, things, noise)
+        self.hardware = SimManipulator(client, self.machine, scene, self._detector, self._errand(briefing), seed)
+
+    def step(self) -> None:
+        """Advance the world by one control tick."""
+        if self._person:
+            self._person.step(self.machine.pose)
+        if self._blockage:
+            self._blockage.step(self.machine.pose)
+        if self._mover:
+            self._mover.step("mug" in self._detector.seen)
+        if self.mug:
+            self.mug.update()
+        self.machine.step()
+        self.hardware.step()
+        bumping = self.machine.bumping()
+        self.bumps += bumping and not self._bumping
+        self._bumping = bumping
+        if self._gui:
+            show(self.client, self._view())
+
+    def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
+        """Read a fact from the true state."""
+        mug = self.mug
+        if predicate == "holding":
+            return mug is not None and mug.held
+        if predicate == "delivered":
+            return (
+                mug is not None and self._miss(mug) < PLACE_TOLERANCE and mug.upright and mug.at_rest and not mug.held
+            )
+        return None
+
+    def measures(self) -> Mapping[str, float]:
+        """Count the times that the base touched anything, and measure how far the mug is from its place."""
+        return {"base_contacts": self.bumps, **({"mug_error": self._miss(self.mug)} if self.mug else {})}
+
+    def picture(self, width: int, height: int) -> NDArray[np.uint8]:
+        """Render the scene from the following camera."""
+        return render(self.client, self._view(), width, height)
+
+    def close(self) -> None:
+        """Free the physics server."""
+        self.client.close()
+
+    def _miss(self, mug: SimMug) -> float:
+        return math.dist(mug.foot[:3], self.place[:3])
+
+    def _errand(self, random: np.random.Generator) -> Errand:
+        start, rooms = self.building.start, {}
+        for name, area in self.building.rooms.items():
+            rooms[name] = start.relative(
+                middle(area).compose(Pose2(*random.uniform(-ROOM_ERROR, ROOM_ERROR, 2).tolist()))
+            )
+        x, y, yaw = start.relative(Pose2(self.place.x, self.place.y, self.place.yaw))
+        return Errand(rooms, Pose(x, y, self.place.z, 0, 0, yaw))
+
+    def _view(self) -> View:
+        """Follow the robot from above, and come closer when it is near the mug's surface or the place."""
+        robot = self.machine.pose
+        goal = self.mug.foot if self.mug and not self.mug.held else self.place
+        near = math.exp(-((robot.distance(Pose2(goal.x, goal.y)) / 1.6) ** 2))
+        return View((robot.x + 0.45, robot.y + 0.2, 0.7), 6.0 - 1.8 * near, 25, -50 + 10 * near)

@@ -1,0 +1,88 @@
+"""The robot that the fetch skills are given."""
+
+import math
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from errandry import Robot
+from errandry.hardware import ManipulatorHardware
+from errandry.navigation import NAVIGATION_PERIOD, Navigator, Pose2
+from errandry_skills.fetch.drive import Drive
+from errandry_skills.fetch.sightings import Sightings
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+TRAIL_SPACING = 0.2
+"""Metres between the points of the path that `sketch` draws."""
+
+
+class Manipulator(Robot):
+    """A wheeled base with an arm.
+
+    Attributes:
+        room: The room that it last navigated to.
+        setbacks: How often it has failed to reach each room.
+    """
+
+    def __init__(self, hardware: ManipulatorHardware, navigator: Navigator) -> None:
+        from errandry_skills.control.body import BodyController
+
+        super().__init__(hardware)
+        self.hardware = hardware
+        self.drive = Drive(hardware.base, navigator)
+        self.sightings = Sightings(hardware, self.drive)
+        self.body = BodyController(hardware)
+        self.room = min(hardware.errand.rooms, key=lambda name: math.hypot(*hardware.errand.rooms[name][:2]))
+        self.setbacks: Counter[str] = Counter()
+        self.trail = [Pose2(0.0, 0.0)]
+        self._ticks = 0
+        self._ticks_per_reading = round(NAVIGATION_PERIOD / hardware.period)
+        self._sense()
+
+    @property
+    def pose(self) -> Pose2:
+        """Where it believes it is, in the frame that it started in."""
+        return self.drive.pose
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the wheels and the arm have stopped."""
+        return self.drive.at_rest and self.body.at_rest
+
+    def update(self) -> None:
+        """Sense when a reading is due, and run the arm's controller."""
+        self._ticks += 1
+        if self._ticks % self._ticks_per_reading == 0:
+            self._sense()
+        self.body.update()
+
+    def stop(self) -> None:
+        """Brake, and drop the arm's move."""
+        self.drive.resume()
+        self.drive.cancel()
+        self.body.stop()
+
+    def pause(self) -> None:
+        """Come to rest, and keep the moves."""
+        self.drive.pause()
+        self.body.pause()
+
+    def resume(self) -> None:
+        """Go on with the moves."""
+        self.drive.resume()
+        self.body.resume()
+
+    def sketch(self) -> "Image | None":
+        """Draw the map that it has built, with its path."""
+        from errandry_skills.fetch.sketch import draw_map
+
+        grid, mug = self.drive.navigator.grid(), self.sightings.mug
+        return None if grid is None else draw_map(grid, [*self.trail, self.pose], mug and Pose2(mug.x, mug.y))
+
+    def _sense(self) -> None:
+        self.scan = self.hardware.lidar.scan()
+        self.drive.observe(self.scan)
+        self.sightings.update(self.scan, self.body.holding)
+        if self.pose.distance(self.trail[-1]) > TRAIL_SPACING:
+            self.trail.append(self.pose)
