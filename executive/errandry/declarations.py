@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, ParamSpec, TypeVar, overload
+from types import SimpleNamespace
+from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
 from errandry.errors import InputError, Where
 
@@ -70,13 +71,17 @@ class Declared(Generic[P, R]):
 
     @cached_property
     def _signature(self) -> list[inspect.Parameter]:
-        try:
-            found = list(inspect.signature(self.function, eval_str=True).parameters.values())
-        except NameError as error:
-            raise InputError(f"an annotation of '{self.name}' cannot be read: {error}", self.where) from None
+        found = list(inspect.signature(self.function).parameters.values())
         if self.takes_robot and (not found or _is_object(found[0])):
             raise InputError(f"the first parameter of '{self.name}' must be the robot", self.where)
-        return found[self.takes_robot :]
+        # The robot's annotation is left unread, so its class may be imported for type checkers alone.
+        found = found[self.takes_robot :]
+        written = SimpleNamespace(__annotations__={p.name: p.annotation for p in found if p.annotation is not p.empty})
+        try:
+            hints = get_type_hints(written, inspect.unwrap(self.function).__globals__, include_extras=True)
+        except NameError as error:
+            raise InputError(f"an annotation of '{self.name}' cannot be read: {error}", self.where) from None
+        return [each.replace(annotation=hints.get(each.name, each.empty)) for each in found]
 
 
 def _is_object(parameter: inspect.Parameter) -> bool:
