@@ -42,6 +42,13 @@ class Pose2(NamedTuple):
         return math.hypot(other.x - self.x, other.y - self.y)
 
 
+class Anchor(NamedTuple):
+    """A pose held relative to a keyframe, so that it moves when the map is corrected."""
+
+    keyframe: int
+    offset: Pose2
+
+
 class Twist(NamedTuple):
     """A differential-drive base's forward speed and turn rate."""
 
@@ -104,6 +111,14 @@ class Navigator(ABC):
     def grid(self) -> "GridMap | None":
         """Give the map that it has built, if it builds one."""
         return None
+
+    def anchor(self, pose: Pose2 | None = None) -> Anchor:
+        """Pin the robot's pose, or that of something it sees now, to the map."""
+        return Anchor(0, self.pose if pose is None else pose)
+
+    def resolve(self, anchor: Anchor) -> Pose2:
+        """Give a pinned pose with every correction to the map since. Without a map there are none."""
+        return anchor.offset
 
 
 NavigatorFactory: TypeAlias = Callable[[BaseLimits], Navigator]

@@ -1,0 +1,80 @@
+"""True shortest routes on a floor, for choosing goals and for scoring."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, sparse
+from scipy.sparse import csgraph
+
+from errandry.navigation import Pose2
+from errandry_sim.buildings.floor import Floor
+
+_FINEST = 0.05
+_ROUNDING = 1e-6
+_MOVES = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
+_MARGIN = 2
+
+
+class Routes:
+    """A graph of the places that lie at least `clearance` (m) from every solid, numbered from 0.
+
+    They are corners of the floor's cells, split to 5 cm or less, so their clearance is exact. Each has 16 neighbours.
+    """
+
+    def __init__(self, floor: Floor, clearance: float) -> None:
+        split = math.ceil(floor.cell / _FINEST - _ROUNDING)
+        self._origin, self._spacing = floor.origin, floor.cell / split
+        solid = np.pad(floor.solid.repeat(split, axis=0).repeat(split, axis=1), 1, constant_values=True)
+        touching = solid[:-1, :-1] | solid[1:, :-1] | solid[:-1, 1:] | solid[1:, 1:]
+        self._open = ndimage.distance_transform_edt(~touching) * self._spacing >= clearance - _ROUNDING
+        self._corners = np.argwhere(self._open)
+        self._graph = self._connect()
+
+    def __len__(self) -> int:
+        return len(self._corners)
+
+    def place(self, node: int) -> Pose2:
+        """Give where a node is."""
+        y, x = (self._corners[node] * self._spacing).tolist()
+        return self._origin.compose(Pose2(x, y))
+
+    def node(self, place: Pose2) -> int:
+        """Give the node nearest to a place."""
+        x, y, _ = self._origin.relative(place)
+        return int(np.square(self._corners * self._spacing - (y, x)).sum(axis=1).argmin())
+
+    def search(self, start: int, most: float = math.inf) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        """Give each node's distance along the graph, infinite beyond `most`, and the node before it on the way."""
+        return csgraph.dijkstra(self._graph, directed=False, indices=start, limit=most, return_predecessors=True)
+
+    def length(self, before: NDArray[np.int32], goal: int) -> float:
+        """Measure the way that a search found, pulled taut so that the graph's fixed directions add nothing."""
+        nodes = [goal]
+        while before[nodes[-1]] >= 0:
+            nodes.append(before[nodes[-1]])
+        points = self._corners[nodes]
+        bends = [points[0]]
+        for last, following in pairwise(points):
+            if not self._in_sight(bends[-1], following):
+                bends.append(last)
+        return sum(math.dist(a, b) for a, b in pairwise([*bends, points[-1]])) * self._spacing
+
+    def _in_sight(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> bool:
+        rows, columns = np.linspace(a, b, np.abs(b - a).max() + 1).round().astype(int).T
+        return bool(self._open[rows, columns].all())
+
+    def _connect(self) -> sparse.csr_array:
+        """Join neighbours, where the corners that the move passes between are open too."""
+        numbers = np.full(np.add(self._open.shape, 2 * _MARGIN), -1, np.int32)
+        rows, columns = (self._corners + _MARGIN).T
+        numbers[rows, columns] = np.arange(len(self))
+        targets = np.empty((len(self), len(_MOVES)), np.int32)
+        for move, (dy, dx) in enumerate(_MOVES):
+            passed = (numbers[rows + half(dy / 2), columns + half(dx / 2)] >= 0 for half in (math.floor, math.ceil))
+            targets[:, move] = np.where(np.logical_and(*passed), numbers[rows + dy, columns + dx], -1)
+        joined = targets >= 0
+        lengths = np.broadcast_to(np.hypot(*np.transpose(_MOVES)) * self._spacing, targets.shape)
+        starts = np.concatenate([[0], joined.sum(axis=1).cumsum()]).astype(np.int32)
+        return sparse.csr_array((lengths[joined], targets[joined], starts), shape=(len(self), len(self)))

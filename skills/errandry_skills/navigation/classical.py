@@ -1,0 +1,142 @@
+"""The classical navigator: SLAM, a global planner, a local planner and a tracking controller, in that order."""
+
+import math
+from collections import deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+from errandry.maps import GridMap
+from errandry.navigation import Anchor, BaseLimits, Navigator, Pose2, Reading, Scan, Twist
+from errandry_skills.navigation.local import LocalPlanner, Situation
+from errandry_skills.navigation.movers import MoverTracker
+from errandry_skills.navigation.obstacles import CELL, ObstacleLayer
+from errandry_skills.navigation.rollouts import RolloutPlanner
+from errandry_skills.navigation.routing import find_route
+from errandry_skills.navigation.slam import Slam
+from errandry_skills.navigation.tracking import within_limits
+
+_REPLAN_EVERY = 5
+_PATIENCE = 40
+"""Readings for which it waits for a way to open. This and the one above count in readings."""
+_STUCK_AFTER, _STUCK_WITHIN = 150, 0.3
+_REMEMBER_EVERY, _REMEMBERED = 3, 2000
+_POINTS_SEARCHED = 15
+_LOOKING_TURN = 0.5
+_AT_REST = 0.02
+
+
+class ClassicalNavigator(Navigator):
+    """Routes through unknown space, and replans as it learns. Give it a `local` planner to replace that stage.
+
+    When it is shut in or stuck, it turns on the spot for a while so that its beams sweep away what has left. Then it
+    forgets every obstacle and tries afresh, and only if that ends the same way does it report `no_route`.
+    """
+
+    def __init__(self, limits: BaseLimits, local: LocalPlanner | None = None) -> None:
+        self.limits = limits
+        self.slam = Slam()
+        self.route: NDArray[np.float64] | None = None
+        self._local = local or RolloutPlanner(limits)
+        self._movers = MoverTracker()
+        self._obstacles = ObstacleLayer()
+        self._memory: deque[tuple[Anchor, Scan]] = deque(maxlen=_REMEMBERED)
+        self._revision = self.slam.revision
+        self._reading: Reading | None = None
+        self._readings = 0
+        self._command: Twist | None = None
+        self._steered_at = 0
+        self._goal: Pose2 | None = None
+        self.head_for(None)
+
+    @property
+    def pose(self) -> Pose2:
+        """Where it believes the robot was at the latest reading."""
+        return self.slam.pose
+
+    def grid(self) -> GridMap:
+        """Give the map that it has built."""
+        return self.slam.grid()
+
+    def anchor(self, pose: Pose2 | None = None) -> Anchor:
+        """Pin the robot's pose, or that of something it sees now, to the map."""
+        return self.slam.anchor(pose)
+
+    def resolve(self, anchor: Anchor) -> Pose2:
+        """Give a pinned pose with every correction to the map since."""
+        return self.slam.resolve(anchor)
+
+    def observe(self, reading: Reading) -> None:
+        """Take in a reading."""
+        self._reading = reading
+        self.slam.update(reading.odometry, reading.scan)
+        self._movers.update(reading.odometry, reading.scan)
+        self._obstacles.add(self.pose, reading.scan)
+        if self._readings % _REMEMBER_EVERY == 0:
+            self._memory.append((self.anchor(), reading.scan))
+        self._readings += 1
+
+    def head_for(self, goal: Pose2 | None, tolerance: float = 0.2) -> None:
+        """Set or clear the goal. It has arrived when it is at rest within `tolerance` (m)."""
+        self._goal, self._tolerance = goal, tolerance
+        self.progress = "idle" if goal is None else "driving"
+        self._has_forgotten = False
+        self._begin()
+
+    def steer(self) -> Twist:
+        """Give the command that holds until the next reading, and update `progress`."""
+        if self._reading is None:
+            return Twist()
+        steered_last_time = self._readings - self._steered_at <= 1
+        last = self._command if self._command is not None and steered_last_time else self._reading.velocity
+        wanted = Twist()
+        if self._goal is not None and self.progress == "driving":
+            wanted = self._drive(self._reading._replace(velocity=last), self._goal)
+        self._command, self._steered_at = within_limits(last, wanted, self.limits), self._readings
+        return self._command
+
+    def _begin(self) -> None:
+        self.route, self._replan_at = None, self._readings
+        self._routed_at = self._readings
+        self._moved_at, self._moved_to = self._readings, self.pose
+
+    def _drive(self, reading: Reading, goal: Pose2) -> Twist:
+        if self._readings >= self._replan_at:
+            self._replan(goal)
+        if self.pose.distance(self._moved_to) > _STUCK_WITHIN:
+            self._moved_at, self._moved_to = self._readings, self.pose
+        if self._readings - self._routed_at > _PATIENCE or self._readings - self._moved_at > _STUCK_AFTER:
+            self._forget_or_give_up()
+            return Twist()
+        movers = self._movers.seen_from(reading.odometry)
+        if self.route is None:
+            holding = self._local.plan(Situation(reading.scan, reading.velocity, np.zeros((1, 2)), movers))
+            return holding if movers else Twist(0.0, _LOOKING_TURN)
+        offsets = self.route - self.pose[:2]
+        nearest = int(np.square(offsets[:_POINTS_SEARCHED]).sum(axis=1).argmin())
+        self.route = self.route[nearest:]
+        if max(math.hypot(*offsets[-1]), (len(self.route) - 2) * CELL) <= self._tolerance:
+            if max(map(abs, reading.velocity)) < _AT_REST:
+                self.progress = "arrived"
+            return Twist()
+        cos, sin = math.cos(self.pose.yaw), math.sin(self.pose.yaw)
+        ahead = offsets[nearest:] @ np.array([[cos, -sin], [sin, cos]])
+        return self._local.plan(Situation(reading.scan, reading.velocity, ahead, movers))
+
+    def _replan(self, goal: Pose2) -> None:
+        if self._revision != self.slam.revision:
+            self._revision, self._obstacles = self.slam.revision, ObstacleLayer()
+            for anchor, scan in self._memory:
+                self._obstacles.add(self.resolve(anchor), scan)
+        self.route = find_route(self._obstacles, self.pose, goal, self.limits.radius)
+        self._replan_at = self._readings + _REPLAN_EVERY
+        if self.route is not None:
+            self._routed_at = self._readings
+
+    def _forget_or_give_up(self) -> None:
+        if self._has_forgotten:
+            self.progress = "no_route"
+            return
+        self._has_forgotten, self._obstacles = True, ObstacleLayer()
+        self._memory.clear()
+        self._begin()

@@ -1,0 +1,211 @@
+"""The classical local planner: it tries a set of manoeuvres on a model of the base, and begins the best."""
+
+import math
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Twist
+from errandry_skills.navigation.local import Situation
+from errandry_skills.navigation.movers import MOVER_RADIUS
+from errandry_skills.navigation.tracking import pursue, ramp, stopping_speed
+
+_STEPS, _STEPS_AMONG_MOVERS = 14, 25
+_ROUTE_POINTS, _POINTS_AHEAD = 45, 8
+_LOOKAHEAD, _LOOKAHEAD_SECONDS = 0.3, 0.4
+_AT_THE_END = 0.04
+_LEAST_GAP, _TIGHT_GAP, _EASY_GAP, _MOVER_GAP = 0.05, 0.11, 0.22, 0.45
+_CREEP, _SPEED_PER_GAP = 0.15, 2.8
+_REACTION = 0.2
+_STRAYING_COST, _CLOSENESS_COST, _MOVER_COST, _UNSAFE_COST = 0.7, 0.6, 12.0, 1000.0
+_HEADING_COST, _OFFSET_COST, _DODGE_COST = 0.25, 0.1, 0.15
+_MOVER_RETURNS = MOVER_RADIUS + 0.15
+
+_PACE, _OFFSET, _HEADING = range(3)
+"""The columns of a manoeuvre: a share of the top speed, and an offset from the route (m) or else a heading (rad)."""
+_FOLLOWING = np.array(
+    [
+        (0.0, 0.0, math.nan),
+        *product((1.0, 0.5), (0.0, 0.05, -0.05, 0.12, -0.12, 0.25, -0.25, 0.5, -0.5), (math.nan,)),
+    ]
+)
+_DODGING = np.array(list(product((1.0, 0.4, -0.6), (0.0,), np.linspace(-math.pi, math.pi, 16, endpoint=False))))
+_ALL = np.vstack([_FOLLOWING, _DODGING])
+
+
+class _Base(NamedTuple):
+    """`BaseLimits` in a form that compiled code can read."""
+
+    radius: float
+    speed: float
+    turn: float
+    acceleration: float
+    turn_acceleration: float
+
+
+class RolloutPlanner:
+    """Manoeuvres follow the route at an offset and a pace. When slow or among movers, others take fixed headings.
+
+    Each is driven by the tracking controller, at a speed that falls with the gap to the nearest return, and costs
+
+        mean over its steps of (way still to go + distance off the route + closeness to returns and to movers)
+
+    Where the route itself is tight, closeness counts from a smaller gap, or waiting would be cheaper than passing.
+    A manoeuvre that cannot stop short of a return is taken only if all are like that. Moving away is always allowed.
+    """
+
+    def __init__(self, limits: BaseLimits) -> None:
+        self._base = _Base(*(float(getattr(limits, name)) for name in _Base._fields))
+
+    def plan(self, situation: Situation) -> Twist:
+        """Choose the speeds for the next period."""
+        scan, velocity, route, movers = situation
+        steps = _STEPS_AMONG_MOVERS if movers else _STEPS
+        horizon = steps * NAVIGATION_PERIOD * self._base.speed + self._base.radius + _EASY_GAP
+        near = (scan.ranges > 0) & (scan.ranges < min(scan.reach, horizon))
+        xs, ys = scan.ranges[near] * np.cos(scan.angles[near]), scan.ranges[near] * np.sin(scan.angles[near])
+        manoeuvres = _ALL if movers or abs(velocity.speed) < _CREEP else _FOLLOWING
+        moving = np.array(movers, np.float64).reshape(-1, 4)
+        path = _described(np.ascontiguousarray(route[:_ROUTE_POINTS]))
+        speeds = float(velocity.speed), float(velocity.turn)
+        return Twist(*_best(manoeuvres, steps, self._base, speeds, path, xs, ys, moving))
+
+
+_X, _Y, _ALONG_X, _ALONG_Y, _LEFT = range(5)
+"""The columns of a path: a point, the direction there, and the way still to go."""
+
+
+@njit(cache=True)
+def _described(route: NDArray[np.float64]) -> NDArray[np.float64]:
+    path = np.zeros((len(route), 5))
+    for i in range(len(route) - 1, -1, -1):
+        path[i, _X], path[i, _Y] = route[i, 0], route[i, 1]
+        if i + 1 < len(route):
+            dx, dy = route[i + 1, 0] - route[i, 0], route[i + 1, 1] - route[i, 1]
+            length = math.hypot(dx, dy) + 1e-9
+            path[i, _ALONG_X], path[i, _ALONG_Y], path[i, _LEFT] = dx / length, dy / length, path[i + 1, _LEFT] + length
+    return path
+
+
+@njit(cache=True)
+def _best(
+    manoeuvres: NDArray[np.float64],
+    steps: int,
+    base: _Base,
+    speeds: tuple[float, float],
+    path: NDArray[np.float64],
+    xs: NDArray[np.float64],
+    ys: NDArray[np.float64],
+    movers: NDArray[np.float64],
+) -> tuple[float, float]:
+    """Give the first command of the cheapest manoeuvre. Movers' own returns are judged by where they are going."""
+    for i in range(len(xs)):
+        for m in range(len(movers)):
+            on_mover = math.hypot(xs[i] - movers[m, 0], ys[i] - movers[m, 1]) < _MOVER_RETURNS
+            if on_mover and math.hypot(xs[i], ys[i]) > base.radius + _MOVER_GAP:
+                xs[i] = math.inf
+    easy_gap = _EASY_GAP
+    for i in range(min(len(path), _POINTS_AHEAD)):
+        easy_gap = min(easy_gap, max(_gap(path[i, _X], path[i, _Y], xs, ys) - base.radius, _TIGHT_GAP))
+    least, command = math.inf, (0.0, 0.0)
+    for manoeuvre in manoeuvres:
+        cost, first = _roll_out(manoeuvre, steps, base, speeds, path, xs, ys, movers, easy_gap)
+        if cost < least:
+            least, command = cost, first
+    return command
+
+
+@njit(cache=True)
+def _roll_out(
+    manoeuvre: NDArray[np.float64],
+    steps: int,
+    base: _Base,
+    speeds: tuple[float, float],
+    path: NDArray[np.float64],
+    xs: NDArray[np.float64],
+    ys: NDArray[np.float64],
+    movers: NDArray[np.float64],
+    easy_gap: float,
+) -> tuple[float, tuple[float, float]]:
+    """Give a manoeuvre's cost and its first command."""
+    x = y = yaw = cost = 0.0
+    (speed, turn), first, nearest = speeds, (0.0, 0.0), 0
+    gap = _gap(x, y, xs, ys) - base.radius
+    least_gap = min(_LEAST_GAP, gap)
+    committed = _REACTION + abs(speed) / base.acceleration
+    for step in range(steps):
+        time = (step + 1) * NAVIGATION_PERIOD
+        pace = manoeuvre[_PACE] * min(base.speed, _CREEP + _SPEED_PER_GAP * max(gap, 0.0))
+        if math.isnan(manoeuvre[_HEADING]):
+            aim_x, aim_y, left = _aim(path, nearest, manoeuvre[_OFFSET], _LOOKAHEAD + _LOOKAHEAD_SECONDS * abs(speed))
+            left += math.hypot(aim_x - x, aim_y - y)
+            heading = math.atan2(aim_y - y, aim_x - x) if left > _AT_THE_END else yaw
+            pace = min(pace, stopping_speed(left - _AT_THE_END, base.acceleration))
+        else:
+            heading = manoeuvre[_HEADING]
+        wanted_speed, wanted_turn = pursue(_wrapped(heading - yaw), pace, base.turn_acceleration)
+        speed = ramp(speed, wanted_speed, base.speed, base.acceleration)
+        turn = ramp(turn, wanted_turn, base.turn, base.turn_acceleration)
+        if step == 0:
+            first = speed, turn
+        midway, yaw = yaw + turn * NAVIGATION_PERIOD / 2, yaw + turn * NAVIGATION_PERIOD
+        next_x = x + speed * NAVIGATION_PERIOD * math.cos(midway)
+        next_y = y + speed * NAVIGATION_PERIOD * math.sin(midway)
+        next_gap = _gap(next_x, next_y, xs, ys) - base.radius
+        if next_gap >= least_gap:
+            x, y, gap = next_x, next_y, next_gap
+        elif time <= committed:
+            cost += _UNSAFE_COST * (abs(speed) + least_gap - next_gap)
+            x, y, gap = next_x, next_y, next_gap
+        else:
+            speed = 0.0
+        while nearest + 1 < len(path) and _off(path, nearest + 1, x, y) <= _off(path, nearest, x, y):
+            nearest += 1
+        cost += _to_go(path, nearest, x, y) + _CLOSENESS_COST * max(0.0, 1 - gap / easy_gap) ** 2
+        for m in range(len(movers)):
+            apart = math.hypot(movers[m, 0] + time * movers[m, 2] - x, movers[m, 1] + time * movers[m, 3] - y)
+            cost += _MOVER_COST * max(0.0, 1 - (apart - base.radius - MOVER_RADIUS) / _MOVER_GAP) ** 2 / (0.5 + time)
+    aim_x, aim_y, left = _aim(path, nearest, 0.0, _LOOKAHEAD)
+    facing = _HEADING_COST * min(left, 1.0) * abs(_wrapped(math.atan2(aim_y - y, aim_x - x) - yaw))
+    departure = _OFFSET_COST * abs(manoeuvre[_OFFSET]) if math.isnan(manoeuvre[_HEADING]) else _DODGE_COST
+    return cost / steps + facing + departure, first
+
+
+@njit(cache=True)
+def _aim(path: NDArray[np.float64], nearest: int, offset: float, lookahead: float) -> tuple[float, float, float]:
+    """Give the point to steer for, and the way still to go from it."""
+    i = nearest
+    while i + 1 < len(path) and path[nearest, _LEFT] - path[i, _LEFT] < lookahead:
+        i += 1
+    return path[i, _X] - offset * path[i, _ALONG_Y], path[i, _Y] + offset * path[i, _ALONG_X], path[i, _LEFT]
+
+
+@njit(cache=True)
+def _to_go(path: NDArray[np.float64], i: int, x: float, y: float) -> float:
+    """Give the way left along the path from beside point i, plus the cost of being off it."""
+    if i + 1 == len(path):
+        return math.sqrt(_off(path, i, x, y))
+    dx, dy = x - path[i, _X], y - path[i, _Y]
+    along, aside = dx * path[i, _ALONG_X] + dy * path[i, _ALONG_Y], dy * path[i, _ALONG_X] - dx * path[i, _ALONG_Y]
+    return float(path[i, _LEFT] - along + _STRAYING_COST * abs(aside))
+
+
+@njit(cache=True)
+def _off(path: NDArray[np.float64], i: int, x: float, y: float) -> float:
+    return float((path[i, _X] - x) ** 2 + (path[i, _Y] - y) ** 2)
+
+
+@njit(cache=True)
+def _gap(x: float, y: float, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> float:
+    least = math.inf
+    for i in range(len(xs)):
+        least = min(least, (xs[i] - x) ** 2 + (ys[i] - y) ** 2)
+    return math.sqrt(least)
+
+
+@njit(cache=True)
+def _wrapped(angle: float) -> float:
+    return (angle + math.pi) % math.tau - math.pi
