@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
+from errandry.errors import InputError
 from errandry.navigation import Pose2
 from errandry_sim.buildings.floor import Floor
 
 _FINEST = 0.05
+_LARGEST_AREA = 65_000
 _ROUNDING = 1e-6
 _MOVES = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
 _MARGIN = 2
@@ -21,15 +23,21 @@ class Routes:
     """A graph of the places that lie at least `clearance` (m) from every solid, numbered from 0.
 
     They are corners of the floor's cells, split to 5 cm or less, so their clearance is exact. Each has 16 neighbours.
+    `places` has a row of x and y for each, from the floor's corner.
     """
 
     def __init__(self, floor: Floor, clearance: float) -> None:
-        split = math.ceil(floor.cell / _FINEST - _ROUNDING)
+        if (area := floor.solid.size * floor.cell**2) > _LARGEST_AREA:
+            raise InputError(f"the map covers {area:,.0f} m², and the limit is {_LARGEST_AREA:,}; check `resolution`")
+        split = max(math.ceil(floor.cell / _FINEST - _ROUNDING), 1)
         self._origin, self._spacing = floor.origin, floor.cell / split
         solid = np.pad(floor.solid.repeat(split, axis=0).repeat(split, axis=1), 1, constant_values=True)
         touching = solid[:-1, :-1] | solid[1:, :-1] | solid[:-1, 1:] | solid[1:, 1:]
         self._open = ndimage.distance_transform_edt(~touching) * self._spacing >= clearance - _ROUNDING
         self._corners = np.argwhere(self._open)
+        self.places = self._corners[:, ::-1] * self._spacing
+        self._numbers = np.full(np.add(self._open.shape, 2 * _MARGIN), -1, np.int32)
+        self._numbers[tuple((self._corners + _MARGIN).T)] = np.arange(len(self))
         self._graph = self._connect()
 
     def __len__(self) -> int:
@@ -37,13 +45,15 @@ class Routes:
 
     def place(self, node: int) -> Pose2:
         """Give where a node is."""
-        y, x = (self._corners[node] * self._spacing).tolist()
-        return self._origin.compose(Pose2(x, y))
+        return self._origin.compose(Pose2(*self.places[node].tolist()))
 
     def node(self, place: Pose2) -> int:
         """Give the node nearest to a place."""
         x, y, _ = self._origin.relative(place)
-        return int(np.square(self._corners * self._spacing - (y, x)).sum(axis=1).argmin())
+        row, column = round(y / self._spacing), round(x / self._spacing)
+        if 0 <= row < len(self._open) and 0 <= column < self._open.shape[1] and self._open[row, column]:
+            return int(self._numbers[row + _MARGIN, column + _MARGIN])
+        return int(np.square(self.places - (x, y)).sum(axis=1).argmin())
 
     def search(self, start: int, most: float = math.inf) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         """Give each node's distance along the graph, infinite beyond `most`, and the node before it on the way."""
@@ -67,9 +77,7 @@ class Routes:
 
     def _connect(self) -> sparse.csr_array:
         """Join neighbours, where the corners that the move passes between are open too."""
-        numbers = np.full(np.add(self._open.shape, 2 * _MARGIN), -1, np.int32)
-        rows, columns = (self._corners + _MARGIN).T
-        numbers[rows, columns] = np.arange(len(self))
+        numbers, (rows, columns) = self._numbers, (self._corners + _MARGIN).T
         targets = np.empty((len(self), len(_MOVES)), np.int32)
         for move, (dy, dx) in enumerate(_MOVES):
             passed = (numbers[rows + half(dy / 2), columns + half(dx / 2)] >= 0 for half in (math.floor, math.ceil))

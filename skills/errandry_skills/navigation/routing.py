@@ -13,10 +13,10 @@ from errandry_skills.navigation.obstacles import CELL, ObstacleLayer
 STAND_IN_DISTANCE = 1.0
 """How far from a goal in an obstacle (m) a free place may be to stand in for it."""
 
-_LEAST_GAP, _RESTING_GAP, _EASY_GAP = 0.035, 0.08, 0.4
-_CLOSENESS_COST = 3.0
+_LEAST_GAP, _RESTING_GAP, _TIGHT_GAP, _EASY_GAP = 0.035, 0.08, 0.12, 0.4
+_CLOSENESS_COST, _SQUEEZE_COST = 3.0, 60.0
 _UNKNOWN_COST = 0.5
-_ESCAPE_COST, _ESCAPE_CELLS = 20.0, 2
+_ESCAPE_COST, _ESCAPE_CELLS = 60.0, 2
 _UNSEEN_STAND_IN = 0.4
 _GREED = 1.2
 _FURTHEST = 30.0
@@ -29,7 +29,7 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
 
     With g the gap between the base's rim and the nearest obstacle, a metre costs
 
-        1 + c·(1 − g / g_easy)² + u·[the cell is unseen]
+        1 + c·(1 − g / g_easy)² + s·max(0, 1 − g / g_tight)² + u·[the cell is unseen]
 
     The route to a very distant goal covers only the first part of the way.
     """
@@ -40,6 +40,7 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
     layer.include(goal)
     gap = layer.clearance(radius + _EASY_GAP) - radius
     costs = 1 + _CLOSENESS_COST * (1 - gap / _EASY_GAP) ** 2 + np.float32(_UNKNOWN_COST) * ~layer.seen
+    costs += _SQUEEZE_COST * np.maximum(1 - gap / _TIGHT_GAP, 0) ** 2
     costs[gap < _LEAST_GAP] = math.inf
     first, wanted = _cell(layer, start), _cell(layer, goal)
     around = _window(first, _ESCAPE_CELLS)
