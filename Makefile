@@ -18,9 +18,11 @@ bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/sorting.py
 	$(BIN)/python benchmarks/planners.py
 	$(BIN)/python benchmarks/qlearning.py
+	for each in fetch whole_body slam navigation; do $(BIN)/python benchmarks/$$each.py || exit; done
 
 models: .venv/.installed-dev
 	$(BIN)/errandry train sorting --selector q --suite faults --out missions/sorting.q.json
+	$(BIN)/errandry train fetch_mug --selector q --suite faults --out missions/fetch_mug.q.json
 	rm missions/*.curve.png
 
 $(BIN)/python:

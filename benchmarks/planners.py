@@ -58,7 +58,7 @@ def fast_downward():
             command = [sys.executable, driver, *limit, "--alias", "lama-first", domain, problem]
             log = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
             steps = Path(folder, "sas_plan").read_text().splitlines()[:-1]
-        return steps, sum(map(float, re.findall(r"(?:Done! \[|Total time: )([\d.]+)s", log)))
+        return steps, sum(map(float, re.findall(r"(?:Done! \[.* CPU, |Total time: )([\d.]+)s", log)))
 
     return solve
 

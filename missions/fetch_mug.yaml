@@ -42,10 +42,7 @@ hand:
   - do: lift
   - do: grasp
   - do: approach
-  # Searching the room that it is in costs no drive, but the usual room comes first.
-  - if: >
-      not holding(mug) and not any(in_room(mug, r) for r in Room)
-      and (any(at(r) and usual(mug, r) for r in Room) or all(known(in_room(mug, r)) for r in Room if usual(mug, r)))
+  - if: not any(in_room(mug, r) for r in Room)
     do: locate
   # Left to itself, navigate goes to the destination, to the mug, or to the nearest room that is not yet searched.
   - if: holding(mug) or any(in_room(mug, r) or not known(in_room(mug, r)) for r in Room)

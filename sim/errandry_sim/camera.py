@@ -18,7 +18,8 @@ SUN = (-2.0, -2.5, 8.0)
 """Where the light is, in metres from what the camera looks at."""
 SUN_FIELD = 11.0
 """Degrees of the sun's view for each metre of the camera's distance."""
-SHADOW_BIAS = 0.005
+SHADOW_BIAS = 0.002
+"""For each square metre of the camera's distance, as the sun's pixels grow with it."""
 SHADE = (0.76, 0.78, 0.84)
 
 
@@ -83,7 +84,7 @@ def render(client: Client, view: View, width: int, height: int) -> NDArray[np.ui
     lit = seen @ (np.linalg.inv(eye.matrix) @ sun.matrix)
     x, y, z = np.moveaxis(lit[..., :3] / lit[..., 3:], -1, 0)
     column, row = (np.clip(np.rint(each * width / 2), 0, width - 1).astype(int) for each in (1 + x, 1 - y - 2 / width))
-    shaded = (np.maximum(abs(x), abs(y)) < 1) & (z > sun_depth[row, column] + SHADOW_BIAS)
+    shaded = (np.maximum(abs(x), abs(y)) < 1) & (z > sun_depth[row, column] + SHADOW_BIAS * view.distance**2)
     return np.where(shaded[..., None], colours * SHADE, colours).astype(np.uint8)
 
 

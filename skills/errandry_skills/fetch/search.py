@@ -106,13 +106,19 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
 
 
 @skill(
-    requires="at(room) and not holding(mug) and not known(in_room(mug, room))",
+    requires="""
+        at(room) and not holding(mug) and not known(in_room(mug, room))
+        and (usual(mug, room) or all(known(in_room(mug, r)) for r in Room if usual(mug, r)))
+    """,
     observes="in_room(mug, room)",
     needs=["base"],
     cost=3,
 )
 def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
-    """Turn round in the room, then go nearer to its far parts, until the mug is seen or nothing is left to see."""
+    """Look round a room for the mug. The usual room must be searched first.
+
+    It turns round, then goes nearer to the room's far parts, until the mug is seen or nothing is left to see.
+    """
 
     def found() -> bool:
         return robot.sightings.mug is not None
@@ -142,6 +148,7 @@ def forget(robot: Manipulator, mug: Mug) -> None:
 def _travel(robot: Manipulator, goal: Pose2, seconds: float, enough: Callable[[], bool]) -> Ticks:
     """Let the navigator drive until the robot is near the goal, or `enough` holds. It leaves the base rolling."""
     folded_by = robot.time + FOLDING_SECONDS
+    robot.body.tuck()
     while not robot.body.tucked:
         if robot.time > folded_by:
             raise Failed("arm_stuck", "the arm did not fold")

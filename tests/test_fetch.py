@@ -1,0 +1,73 @@
+"""The fetch mission, from its file to the physics."""
+
+import numpy as np
+import pytest
+
+import errandry
+from errandry.maps import write_map
+from errandry_sim.buildings.floor import Floor, grid_of
+from errandry_sim.buildings.generator import generate
+
+SEED = 10_001
+SKILLS = ["navigate", "locate", "approach", "grasp", "lift", "navigate", "place"]
+
+
+@pytest.mark.parametrize("selector", ["hand", "planner", "q"])
+def test_on_the_model_the_mug_is_hidden_by_seed_and_found(selector):
+    mission = errandry.load("fetch_mug", suite="faults", backend="model")
+    results = [errandry.run(mission, backend="model", selector=selector, seed=SEED + n) for n in range(60)]
+    assert all(result.success for result in results)
+    assert {str(result.steps[0]) for result in results} == {"navigate(kitchen)"}
+    assert len({step.args["room"] for result in results for step in result.steps if step.skill == "approach"}) > 3
+
+
+@pytest.mark.parametrize("selector", ["script", "hand", "planner", "q"])
+def test_it_delivers_in_pybullet_with_the_facts_that_the_model_predicts(selector):
+    mission = errandry.load("fetch_mug")
+    result, predicted = (
+        errandry.run(mission, selector=selector, seed=SEED, backend=each) for each in ("pybullet", "model")
+    )
+    assert result.success, result.reason
+    assert [step.skill for step in result.steps] == SKILLS
+    assert result.facts == predicted.facts
+    assert result.measures["base_contacts"] == 0
+
+
+@pytest.mark.parametrize("disturbance", ["moved", "blocked", "slip", "person"])
+def test_the_planner_copes_with_each_disturbance(disturbance):
+    settings = {f"world.disturbances.{disturbance}": 1, "world.rooms": 4}
+    calm, disturbed = (
+        errandry.run(errandry.load("fetch_mug", settings=each), seed=SEED) for each in ({"world.rooms": 4}, settings)
+    )
+    assert disturbed.success, disturbed.reason
+    assert disturbed.sim_seconds != calm.sim_seconds
+
+
+def test_with_the_mug_absent_it_ends_and_says_where_it_looked():
+    result = errandry.run(errandry.load("fetch_mug", settings={"world.mug": "absent", "world.rooms": 4}), seed=SEED)
+    assert not result.success
+    assert "limit" not in result.reason
+    assert all(f"in_room(mug, {room})" in result.reason for room in ("kitchen", "lounge", "office", "library"))
+
+
+def test_a_map_beside_the_mission_builds_the_world(write, tmp_path):
+    write_map(grid_of(generate(3, 8)), tmp_path / "maps/office.yaml")
+    text = "name: m\nuses: [fetch]\nworld: {scene: building, map: maps/office.yaml, rooms: 4}\ngoal: delivered(mug)"
+    result = errandry.run(write("m.yaml", text), seed=SEED)
+    assert result.success, result.reason
+    with pytest.raises(errandry.InputError, match=r"absent\.yaml: cannot read it"):
+        errandry.load(write("m.yaml", text.replace("office", "absent")))
+
+
+def test_the_senses_match_the_building_and_keep_to_their_limits():
+    scene = errandry.load("fetch_mug", settings={"world.sensors.range_noise": 0}).scene
+    world = scene.simulate(SEED, gui=False)
+    scan = world.hardware.lidar.scan()
+    expected = Floor.of(grid_of(world.building)).ranges(world.building.start, scan.angles, scan.reach)
+    assert np.median(np.abs(scan.ranges - expected)) < 0.005
+    assert world.hardware.detector.detect("mug") is None
+    for bearing, seen in ((0.0, True), (2.0, False)):
+        x, y, _ = world.building.start.compose(errandry.navigation.Pose2(0.5 * np.cos(bearing), 0.5 * np.sin(bearing)))
+        world.mug.put(world.place._replace(x=x, y=y))
+        assert (world.hardware.detector.detect("mug") is not None) == seen
+    world.close()
