@@ -12,7 +12,7 @@ from errandry_sim.fetch.machine import Machine
 from errandry_sim.physics import Client
 
 HEIGHT = 0.095
-WEAK_GRIP = 0.005
+WEAK_GRIP = 0.012
 """The share of their force that the fingers keep during a slip."""
 SET_BACK = (0.08, 0.25)
 """Metres from the surface's free edge."""

@@ -14,10 +14,12 @@ from errandry_skills.control.profiles import closing_speed
 from errandry_skills.control.whole_body import Weights, objectives, resolve
 
 JOINT_ACCELERATION = 15.0
-HAND_SPEED, HAND_BRAKING = 1.7, 2.5
+HAND_SPEED, HAND_BRAKING = 1.7, 5.0
 WRIST_SPEED, WRIST_BRAKING = 2.5, 8.0
 LEVELLING = 12.0
 """The share of the hand's tilt that is taken out in a second."""
+CRAWL = 0.3
+"""The least share of its speed that the solver leaves the base, so that a person who waits cannot stall it."""
 SWERVE = 0.2
 """Radians a metre by which the solver may bend the base's course."""
 FOLD_SPEED, FOLD_BRAKING = 0.8, 3.0
@@ -25,6 +27,8 @@ FOLD_SPEED, FOLD_BRAKING = 0.8, 3.0
 FOLDED = 0.02
 RISE, RISE_SPEED = 0.08, 0.3
 """The hand goes straight up this far before it folds."""
+CLEAR = 0.22
+"""Metres of rise by which a mug that slid has left the fingers, and they have felt it."""
 ALOFT = 1.0
 """The height above which the hand and a mug clear every surface."""
 OPEN = 0.13
@@ -86,7 +90,7 @@ class BodyController:
     @property
     def withdrawn(self) -> bool:
         """Whether the arm is tucked, or is folding and well above where it worked."""
-        return self.tucked or (self._move == "fold" and self.hand[2] > self._start_height + 2 * RISE)
+        return self.tucked or (self._move == "fold" and self.hand[2] > self._start_height + CLEAR)
 
     @property
     def closing(self) -> bool:
@@ -100,10 +104,10 @@ class BodyController:
         """
         weights, swerve = self.manner.weights, SWERVE * drive.speed
         now = self._twist or self._hardware.base.velocity()
-        slowest = self._feasible(Twist(0, drive.turn - swerve), now)
+        slowest = self._feasible(Twist(CRAWL * drive.speed, drive.turn - swerve), now)
         fastest = self._feasible(Twist(drive.speed, drive.turn + swerve), now)
         spare = objectives(self._joints, weights, person)
-        spare[:2] = weights.mobility[:2] * spare[:2] + drive
+        spare[:2] += drive
         task = self._task(goal, yaw, fastest.speed)
         velocity = resolve(self._joints, task, spare, weights, np.array(slowest), np.array(fastest))
         self._move, self._wanted, self._twist = None, velocity[2:], Twist(*velocity[:2].tolist())

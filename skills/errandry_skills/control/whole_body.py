@@ -33,9 +33,9 @@ class Weights:
     speed: float = 300.0
     turn: float = 100.0
     arm: float = 1.0
-    joint_limits: float = 1.0
+    joint_limits: float = 3.0
     manipulability: float = 2.0
-    clearance: float = 1.0
+    clearance: float = 0.5
 
     @cached_property
     def mobility(self) -> Array:

@@ -20,6 +20,8 @@ DROP = 0.002
 """Metres above the surface at which it is let go."""
 LETTING_GO = 0.25
 """Seconds for the fingers to part."""
+GLANCE = 0.3
+"""Seconds for a dropped mug to settle and be seen."""
 LOBBY = Pose2(0.9, 0)
 """Where the robot lines up with the place, in the place's frame."""
 MOVE_SECONDS = 5.0
@@ -95,6 +97,7 @@ def lift(robot: "Manipulator", mug: Mug) -> Ticks:
     robot.body.tuck()
     yield from _until(robot, lambda: robot.body.withdrawn)
     if not robot.body.holding:
+        yield from robot.wait(GLANCE)
         raise Failed("slipped")
 
 

@@ -20,7 +20,7 @@ PATIENCE = 90.0
 """Seconds before a target counts as unreachable."""
 REROUTE = 1.0
 """Seconds between two goals for the navigator."""
-SPARE_REACH = 0.02
+SPARE_REACH = 0.025
 COMMITTED = 0.12
 """Metres from a stance within which it is kept."""
 MOVED = 0.04
@@ -28,7 +28,7 @@ MOVED = 0.04
 AT_STANCE = 0.01
 STOPPED = 0.08
 """Metres and radians a second."""
-FRONT = 0.5
+FRONT = 0.4
 """Radians to either side within which the arm reaches out. The detector's mast stands beyond."""
 HOVER = 0.065
 """Metres above the target at which the fingers, or the foot of a mug in them, pass over things."""
@@ -74,7 +74,7 @@ class Reach:
         robot, odometry, aim = self._robot, self._base.odometry(), self._aim()
         local = robot.pose.relative(Pose2(aim.x, aim.y, aim.yaw))
         target = odometry.compose(local)
-        if self._surroundings.note(odometry, robot.scan):
+        if self._surroundings.note(robot.drive.odometry_at_scan, robot.scan):
             self._choose_stance(odometry, target, reach_at(aim.z + HOVER) - SPARE_REACH)
         if self._stance is None:
             self._travel(odometry, target)
@@ -86,12 +86,13 @@ class Reach:
         moved = target.distance(self._planned_for) > MOVED
         if self._stance is None or moved:
             course = math.atan2(target.y - odometry.y, target.x - odometry.x)
-        elif odometry.distance(self._stance) > COMMITTED:
+        elif odometry.distance(self._stance) > COMMITTED or target.distance(self._stance) > reach + AT_STANCE:
             course = self._stance.yaw
         else:
             return
         self._planned_for = target
-        self._stance = self._surroundings.stance(odometry, target, course, self._robot.body.manner.stance, reach)
+        wanted = min(self._robot.body.manner.stance, reach - SPARE_REACH)
+        self._stance = self._surroundings.stance(odometry, target, course, wanted, reach)
 
     def _travel(self, odometry: Pose2, target: Pose2) -> None:
         """Have the navigator take the base to where a stance comes into view."""
@@ -111,10 +112,12 @@ class Reach:
         if offset.x < -AT_STANCE:
             distance, turn = -offset.x, -offset.yaw
         else:
-            distance, turn = 0.0, math.copysign(max(abs(bearing) - 0.8 * FRONT, 0), bearing)
+            distance, turn = 0.0, math.copysign(max(abs(bearing) - FRONT / 2, 0), bearing)
         drive = steer(distance, turn, self._base.limits, robot.clock.period)
         stopped = not distance and max(map(abs, self._base.velocity())) < STOPPED
-        if abs(bearing) > FRONT or distance > body.manner.overlap or not (body.manner.overlap or stopped):
+        arrival = offset.compose(target)
+        in_front = max(abs(bearing), abs(math.atan2(arrival.y, arrival.x)) if distance else 0) < FRONT
+        if not (in_front and (stopped or distance < body.manner.overlap)):
             body.tuck()
             robot.drive.command(drive if body.withdrawn else Twist())
             return False
