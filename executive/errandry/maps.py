@@ -94,10 +94,8 @@ def read_map(path: str | Path) -> GridMap:
         shade, opaque = _read_image(path.parent / described.image)
     except InputError as error:
         raise entry["image"].error(f"its image {error}") from None
-    if described.mode == "raw":
-        chance = shade / OCCUPIED
-    else:
-        chance = (shade if described.negate else _WHITE - shade) / _WHITE
+    darkness = shade if described.negate else _WHITE - shade
+    chance = shade / OCCUPIED if described.mode == "raw" else darkness / _WHITE
     cells = np.full(shade.shape, UNKNOWN, np.int8)
     cells[opaque & (chance < described.free_thresh)] = FREE
     cells[opaque & (chance > described.occupied_thresh) & (chance <= 1)] = OCCUPIED

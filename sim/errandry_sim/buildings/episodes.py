@@ -16,7 +16,7 @@ from errandry.plugins import Registry
 from errandry_sim.buildings.floor import Floor, grid_of
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.routes import Routes
-from errandry_sim.buildings.simulator import Simulator
+from errandry_sim.buildings.simulator import Person, Simulator
 
 LIMITS = BaseLimits()
 ROUTE_LENGTH = (5.0, 20.0)
@@ -37,6 +37,7 @@ class Episode(NamedTuple):
     start: Pose2
     goal: Pose2
     shortest: float
+    people: Sequence[Person] = ()
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,12 @@ class Score:
 
 
 class Course:
-    """A world in which episodes are drawn."""
+    """A world in which episodes are drawn. Errors point at `where` it came from."""
 
-    def __init__(self, grid: GridMap) -> None:
+    def __init__(self, grid: GridMap, where: Where | None = None) -> None:
+        self._where = where
         self.floor = Floor.of(grid)
-        self._routes = Routes(self.floor, LIMITS.radius + ROUTE_MARGIN)
+        self._routes = Routes(self.floor, LIMITS.radius + ROUTE_MARGIN, where)
 
     def episode(self, seed: int, connected_to: Pose2 | None = None) -> Episode:
         """Draw a start evenly from the floor, or the part joined to a place, and a goal evenly from those in range."""
@@ -100,7 +102,8 @@ class Course:
                 return Episode(seed, self.floor, pose, routes.place(goal), shortest)
         raise InputError(
             f"it has no route {ROUTE_LENGTH[0]:g} m long and {2 * (LIMITS.radius + ROUTE_MARGIN):g} m wide; "
-            "check `resolution`, `negate` and `free_thresh`"
+            "check `resolution`, `negate` and `free_thresh`",
+            self._where,
         )
 
 
@@ -112,7 +115,8 @@ def generated_episode(seed: int) -> Episode:
 
 def play(episode: Episode, factory: NavigatorFactory) -> Outcome:
     """Run a new navigator, which gets only readings and the goal in the frame that it starts in."""
-    world = Simulator(episode.floor, episode.start, np.random.default_rng([episode.seed, 1]), limits=LIMITS)
+    rng = np.random.default_rng([episode.seed, 1])
+    world = Simulator(episode.floor, episode.start, rng, limits=LIMITS, people=episode.people)
     navigator = factory(LIMITS)
     navigator.observe(world.read())
     navigator.head_for(episode.start.relative(episode.goal)._replace(yaw=0.0))
@@ -144,21 +148,10 @@ def evaluate(
 ) -> Score:
     """Score an installed navigator, or any other, in generated buildings or in the world that a map describes."""
     factory = Registry().get("navigator", navigator) if isinstance(navigator, str) else navigator
-    draw = generated_episode if map_file is None else _episodes_on(Path(map_file))
+    draw = generated_episode if map_file is None else Course(read_map(map_file), Where(str(map_file))).episode
     outcomes = []
     for seed in seeds:
         outcomes.append(play(draw(seed), factory))
         if on_outcome:
             on_outcome(outcomes[-1])
     return Score(outcomes)
-
-
-def _episodes_on(path: Path) -> Callable[[int], Episode]:
-    """Read a map, and see that it can hold an episode."""
-    grid = read_map(path)
-    try:
-        course = Course(grid)
-        course.episode(0)
-    except InputError as error:
-        raise InputError(error.cause, Where(str(path))) from None
-    return course.episode

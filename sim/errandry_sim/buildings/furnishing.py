@@ -115,8 +115,5 @@ class _Interior:
             return spanning(near, ends[0], far, ends[1]) if upright else spanning(ends[0], near, ends[1], far)
 
         middle = begin + length / 2
-        if upright:
-            front = Pose2(edge, middle, math.atan2(0, inwards))
-        else:
-            front = Pose2(middle, edge, math.atan2(inwards, 0))
+        front = Pose2(edge, middle, math.atan2(0, inwards)) if upright else Pose2(middle, edge, math.atan2(inwards, 0))
         return strip(0, back, edge), strip(_ELBOW_ROOM, edge, edge + inwards * FREE_IN_FRONT), front

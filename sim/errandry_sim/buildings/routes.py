@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
-from errandry.errors import InputError
+from errandry.errors import InputError, Where
 from errandry.navigation import Pose2
 from errandry_sim.buildings.floor import Floor
 
@@ -26,9 +26,10 @@ class Routes:
     `places` has a row of x and y for each, from the floor's corner.
     """
 
-    def __init__(self, floor: Floor, clearance: float) -> None:
-        if (area := floor.solid.size * floor.cell**2) > _LARGEST_AREA:
-            raise InputError(f"the map covers {area:,.0f} m², and the limit is {_LARGEST_AREA:,}; check `resolution`")
+    def __init__(self, floor: Floor, clearance: float, where: Where | None = None) -> None:
+        if (area := floor.solid.size * floor.cell * floor.cell) > _LARGEST_AREA:
+            cause = f"the map covers {area:,.6g} m², and the limit is {_LARGEST_AREA:,}; check `resolution`"
+            raise InputError(cause, where)
         split = max(math.ceil(floor.cell / _FINEST - _ROUNDING), 1)
         self._origin, self._spacing = floor.origin, floor.cell / split
         solid = np.pad(floor.solid.repeat(split, axis=0).repeat(split, axis=1), 1, constant_values=True)
@@ -57,7 +58,8 @@ class Routes:
 
     def search(self, start: int, most: float = math.inf) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         """Give each node's distance along the graph, infinite beyond `most`, and the node before it on the way."""
-        return csgraph.dijkstra(self._graph, directed=False, indices=start, limit=most, return_predecessors=True)
+        distances, before = csgraph.dijkstra(self._graph, False, [start], return_predecessors=True, limit=most)
+        return distances[0], before[0]
 
     def length(self, before: NDArray[np.int32], goal: int) -> float:
         """Measure the way that a search found, pulled taut so that the graph's fixed directions add nothing."""

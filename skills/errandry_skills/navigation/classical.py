@@ -17,11 +17,14 @@ from errandry_skills.navigation.slam import Slam
 from errandry_skills.navigation.tracking import within_limits
 
 _REPLAN_EVERY = 5
-_PATIENCE = 40
-"""Readings for which it waits for a way to open. This and the one above count in readings."""
-_STUCK_AFTER, _STUCK_WITHIN = 150, 0.3
-_REMEMBER_EVERY, _REMEMBERED = 3, 2000
+_SHUT_IN_AFTER, _STUCK_AFTER = 40, 150
+_REMEMBER_EVERY = 3
+"""These four count readings."""
+_REMEMBERED = 2000
+"""Scans, from which the obstacles are drawn again when a loop is closed."""
+_STUCK_WITHIN = 0.3
 _POINTS_SEARCHED = 15
+_CLOSE_BY = 0.7
 _LOOKING_TURN = 0.5
 _AT_REST = 0.02
 
@@ -105,13 +108,12 @@ class ClassicalNavigator(Navigator):
             self._replan(goal)
         if self.pose.distance(self._moved_to) > _STUCK_WITHIN:
             self._moved_at, self._moved_to = self._readings, self.pose
-        if self._readings - self._routed_at > _PATIENCE or self._readings - self._moved_at > _STUCK_AFTER:
+        if self._readings - self._routed_at > _SHUT_IN_AFTER or self._readings - self._moved_at > _STUCK_AFTER:
             self._forget_or_give_up()
             return Twist()
-        movers = self._movers.seen_from(reading.odometry)
         if self.route is None:
-            holding = self._local.plan(Situation(reading.scan, reading.velocity, np.zeros((1, 2)), movers))
-            return holding if movers else Twist(0.0, _LOOKING_TURN)
+            here = self._situation(reading, np.array([self.pose[:2]]))
+            return self._local.plan(here) if here.movers else Twist(0.0, _LOOKING_TURN)
         offsets = self.route - self.pose[:2]
         nearest = int(np.square(offsets[:_POINTS_SEARCHED]).sum(axis=1).argmin())
         self.route = self.route[nearest:]
@@ -119,9 +121,13 @@ class ClassicalNavigator(Navigator):
             if max(map(abs, reading.velocity)) < _AT_REST:
                 self.progress = "arrived"
             return Twist()
+        return self._local.plan(self._situation(reading, self.route))
+
+    def _situation(self, reading: Reading, route: NDArray[np.float64]) -> Situation:
         cos, sin = math.cos(self.pose.yaw), math.sin(self.pose.yaw)
-        ahead = offsets[nearest:] @ np.array([[cos, -sin], [sin, cos]])
-        return self._local.plan(Situation(reading.scan, reading.velocity, ahead, movers))
+        rotation, close_by = np.array([[cos, -sin], [sin, cos]]), self._obstacles.near(self.pose, _CLOSE_BY)
+        ahead, obstacles = ((points - self.pose[:2]) @ rotation for points in (route, close_by))
+        return Situation(reading.scan, reading.velocity, ahead, obstacles, self._movers.seen_from(reading.odometry))
 
     def _replan(self, goal: Pose2) -> None:
         if self._revision != self.slam.revision:

@@ -17,6 +17,8 @@ class Situation(NamedTuple):
     velocity: Twist
     route: NDArray[np.float64]
     """Rows of x and y about 0.1 m apart, from beside the base to where it should come to rest."""
+    obstacles: NDArray[np.float64]
+    """Rows of x and y of what is close by, averaged over many scans."""
     movers: Sequence[Mover]
 
 

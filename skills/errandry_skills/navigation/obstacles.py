@@ -14,10 +14,15 @@ SIGHT = 10.0
 
 _BORDER = 1.5
 _GROWTH = 40
-_HIT, _LEAST, _MOST = 2, -3, 12
+_HIT, _LEAST, _FIRM, _MOST = 2, -3, 8, 12
 _SMOOTHING = 0.25
 _PASSES_THROUGH = 0.04
 _CLEAR_BEFORE_END = 0.25
+
+
+def window(cell: tuple[int, int], span: int) -> tuple[slice, slice]:
+    """Index the square that reaches `span` cells from one, on every side."""
+    return slice(cell[0] - span, cell[0] + span + 1), slice(cell[1] - span, cell[1] + span + 1)
 
 
 class ObstacleLayer:
@@ -38,12 +43,12 @@ class ObstacleLayer:
         """Take in a scan made at a pose."""
         sight = min(scan.reach, SIGHT)
         self.include(pose, sight)
-        x, y = self.in_cells(pose)
+        x, y = self._in_cells(pose)
         _trace(self.evidence, self.seen, self.spots, x, y, scan.angles + pose.yaw, scan.ranges / CELL, sight / CELL)
 
     def include(self, place: Pose2, radius: float = 0.0) -> None:
         """Grow until a disc is inside, with a border that a route can pass through."""
-        (x, y), margin = self.in_cells(place), (radius + _BORDER) / CELL
+        (x, y), margin = self._in_cells(place), (radius + _BORDER) / CELL
         rows, columns = self.seen.shape
         lacking = margin - y, y + margin - rows, margin - x, x + margin - columns
         if max(lacking) > 0:
@@ -53,15 +58,26 @@ class ObstacleLayer:
             self.spots = np.pad(self.spots, (*padding, (0, 0)))
             self.corner -= (left * CELL, below * CELL)
 
-    def in_cells(self, place: Pose2) -> tuple[float, float]:
-        """Give a place's x and y from the corner, in cells."""
-        return float(place.x - self.corner[0]) / CELL, float(place.y - self.corner[1]) / CELL
+    def cell_of(self, place: Pose2) -> tuple[int, int]:
+        """Give the [iy, ix] of a place."""
+        x, y = self._in_cells(place)
+        return int(y), int(x)
+
+    def near(self, place: Pose2, distance: float) -> NDArray[np.float64]:
+        """List the x and y of the obstacles that have been seen repeatedly, in a square around a place."""
+        rows, columns = around = window(self.cell_of(place), round(distance / CELL))
+        firm = self.evidence[around] >= _FIRM
+        cells = np.argwhere(firm)[:, ::-1] + (columns.start, rows.start) + self.spots[around][firm]
+        return np.asarray(cells * CELL + self.corner)
 
     def clearance(self, most: float) -> NDArray[np.float32]:
         """Measure from the middle of each cell to the nearest obstacle (m), up to `most`."""
         squared = np.full(self.seen.shape, (most / CELL) ** 2, np.float32)
         _stamp(self.evidence, self.spots, squared, math.ceil(most / CELL))
         return np.sqrt(squared) * np.float32(CELL)
+
+    def _in_cells(self, place: Pose2) -> tuple[float, float]:
+        return float(place.x - self.corner[0]) / CELL, float(place.y - self.corner[1]) / CELL
 
 
 @njit(cache=True)

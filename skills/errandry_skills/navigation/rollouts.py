@@ -62,11 +62,13 @@ class RolloutPlanner:
 
     def plan(self, situation: Situation) -> Twist:
         """Choose the speeds for the next period."""
-        scan, velocity, route, movers = situation
+        scan, velocity, route, obstacles, movers = situation
         steps = _STEPS_AMONG_MOVERS if movers else _STEPS
         horizon = steps * NAVIGATION_PERIOD * self._base.speed + self._base.radius + _EASY_GAP
         near = (scan.ranges > 0) & (scan.ranges < min(scan.reach, horizon))
-        xs, ys = scan.ranges[near] * np.cos(scan.angles[near]), scan.ranges[near] * np.sin(scan.angles[near])
+        outside = obstacles[np.hypot(*obstacles.T) > self._base.radius]
+        xs = np.concatenate([scan.ranges[near] * np.cos(scan.angles[near]), outside[:, 0]])
+        ys = np.concatenate([scan.ranges[near] * np.sin(scan.angles[near]), outside[:, 1]])
         manoeuvres = _ALL if movers or abs(velocity.speed) < _CREEP else _FOLLOWING
         moving = np.array(movers, np.float64).reshape(-1, 4)
         path = _described(np.ascontiguousarray(route[:_ROUTE_POINTS]))

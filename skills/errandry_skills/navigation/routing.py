@@ -8,15 +8,15 @@ from numba import njit
 from numpy.typing import NDArray
 
 from errandry.navigation import Pose2
-from errandry_skills.navigation.obstacles import CELL, ObstacleLayer
+from errandry_skills.navigation.obstacles import CELL, ObstacleLayer, window
 
 STAND_IN_DISTANCE = 1.0
 """How far from a goal in an obstacle (m) a free place may be to stand in for it."""
 
-_LEAST_GAP, _RESTING_GAP, _TIGHT_GAP, _EASY_GAP = 0.035, 0.08, 0.12, 0.4
+_LEAST_GAP, _RESTING_GAP, _TIGHT_GAP, _EASY_GAP = 0.045, 0.08, 0.12, 0.4
 _CLOSENESS_COST, _SQUEEZE_COST = 3.0, 60.0
 _UNKNOWN_COST = 0.5
-_ESCAPE_COST, _ESCAPE_CELLS = 60.0, 2
+_ESCAPE_CELLS = 3
 _UNSEEN_STAND_IN = 0.4
 _GREED = 1.2
 _FURTHEST = 30.0
@@ -31,7 +31,8 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
 
         1 + c·(1 − g / g_easy)² + s·max(0, 1 − g / g_tight)² + u·[the cell is unseen]
 
-    The route to a very distant goal covers only the first part of the way.
+    A base that starts too near an obstacle may back away from it. The route to a very distant goal covers only the
+    first part of the way.
     """
     if (distance := start.distance(goal)) > _FURTHEST:
         share = _FURTHEST / distance
@@ -41,10 +42,10 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
     gap = layer.clearance(radius + _EASY_GAP) - radius
     costs = 1 + _CLOSENESS_COST * (1 - gap / _EASY_GAP) ** 2 + np.float32(_UNKNOWN_COST) * ~layer.seen
     costs += _SQUEEZE_COST * np.maximum(1 - gap / _TIGHT_GAP, 0) ** 2
-    costs[gap < _LEAST_GAP] = math.inf
-    first, wanted = _cell(layer, start), _cell(layer, goal)
-    around = _window(first, _ESCAPE_CELLS)
-    costs[around] = np.where(gap[around] < _LEAST_GAP, _ESCAPE_COST * (1 - gap[around] / radius), costs[around])
+    first, wanted = layer.cell_of(start), layer.cell_of(goal)
+    shut, around = gap < _LEAST_GAP, window(first, _ESCAPE_CELLS)
+    shut[around] &= gap[around] < gap[first]
+    costs[shut] = math.inf
     last = wanted if gap[wanted] >= _RESTING_GAP else _stand_in(layer, gap >= _RESTING_GAP, wanted)
     parents = np.full(costs.shape, -1, np.int32)
     if last is None or not _search(costs, parents, first, last):
@@ -59,19 +60,10 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
     return route
 
 
-def _cell(layer: ObstacleLayer, place: Pose2) -> tuple[int, int]:
-    x, y = layer.in_cells(place)
-    return int(y), int(x)
-
-
-def _window(cell: tuple[int, int], span: int) -> tuple[slice, slice]:
-    return slice(cell[0] - span, cell[0] + span + 1), slice(cell[1] - span, cell[1] + span + 1)
-
-
 def _stand_in(layer: ObstacleLayer, allowed: NDArray[np.bool_], wanted: tuple[int, int]) -> tuple[int, int] | None:
     """Choose the nearest allowed cell, preferring the side of the obstacle that has been seen."""
     span = round(STAND_IN_DISTANCE / CELL)
-    around, offsets = _window(wanted, span), np.arange(-span, span + 1) * CELL
+    around, offsets = window(wanted, span), np.arange(-span, span + 1) * CELL
     distances = np.hypot(offsets[:, None], offsets)
     near = allowed[around] & (distances <= STAND_IN_DISTANCE)
     if not near.any():
