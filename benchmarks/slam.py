@@ -42,11 +42,13 @@ def world(name, seed):
     return grid, Tours(grid)
 
 
-def with_worse_odometry(records, rng, sigma, veer):
+def with_worse_odometry(records, rng, sigma, veer=0.0, chance=1.0):
+    """Add an error to each step with some chance: `sigma` in metres and in radians, and `veer` in rad/m."""
     poses = [records[0].odometry]
     for before, after in itertools.pairwise(records):
         step = before.odometry.relative(after.odometry)
-        poses.append(poses[-1].compose(step).compose(Pose2(*rng.normal((0, 0, veer * step.x), sigma))))
+        error = rng.normal((0, 0, veer * step.x), sigma) * (rng.random() < chance)
+        poses.append(poses[-1].compose(step).compose(Pose2(*error)))
     return [Record(pose, record.scan) for pose, record in zip(poses, records, strict=True)]
 
 
@@ -86,7 +88,10 @@ def logs(options):
         moments = list(willow()[1].drive(np.random.default_rng(seed), 500, back=True, sensing=sensing))
         records = [Record(moment.reading.odometry, moment.reading.scan) for moment in moments]
         records = with_scans(records, lambda scan: Scan(scan.ranges[front], scan.angles[front], scan.reach))
-        scored(f"Willow, 500 m, 360 beams over 180°, seed {seed}", records, [moment.pose for moment in moments])
+        truth = [moment.pose for moment in moments]
+        scored(f"Willow, 500 m, 360 beams over 180°, seed {seed}", records, truth)
+    slipping = with_worse_odometry(records, rng, 0.15, chance=0.005)
+    scored("The last, with a slip of σ 15 cm and 9° in 1 of 200 steps", slipping, truth)
 
 
 def slam_episode(name, lengths, back, seed):

@@ -4,6 +4,7 @@ import functools
 import gzip
 import io
 import math
+import statistics
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -39,10 +40,13 @@ class Record(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """`trailing` counts the fields after the poses."""
+
     number: int
+    scan: Scan
     laser: Pose2
     robot: Pose2
-    scan: Scan
+    trailing: int
 
 
 def read_log(path: str | Path) -> list[Record]:
@@ -130,6 +134,13 @@ def _read_carmen(content: bytes, where: Where) -> list[Record]:
     lines = found["ROBOTLASER1"] or found["FLASER"]
     if not lines:
         raise InputError("it has no FLASER or ROBOTLASER1 line; give a CARMEN log in UTF-8, or an .npz file", where)
+    usual = statistics.mode(line.trailing for line in lines)
+    for line in lines:
+        if line.trailing != usual:
+            cause = (
+                f"{line.trailing} fields follow the poses, not {usual} as elsewhere; it is cut or its count is wrong"
+            )
+            raise InputError(cause, Where(where.file, line.number))
     poses = _lidar_odometry(lines)
     if jump := _first_jump(poses):
         raise InputError(jump[1], Where(where.file, lines[jump[0]].number))
@@ -144,22 +155,22 @@ def _lidar_odometry(lines: Sequence[_Line]) -> list[Pose2]:
     return [line.laser if rigid or unrecorded else line.robot for line in lines]
 
 
-def _flaser(fields: list[str]) -> tuple[Pose2, Pose2, Scan]:
+def _flaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
     """FLASER n range×n x y θ odom_x odom_y odom_θ [time host time]. The beams span 180°, from the right."""
     beams = _count(fields, 1, least=2)
-    laser, robot = _poses(fields, 2 + beams, trailing=3)
+    poses = _poses(fields, 2 + beams)
     angles = _fan(-math.pi / 2, math.pi / (beams - beams % 2), beams)
-    return laser, robot, Scan(_floats(fields, 2, beams, finite=False), angles, math.inf)
+    return Scan(_floats(fields, 2, beams, finite=False), angles, math.inf), *poses
 
 
-def _robotlaser(fields: list[str]) -> tuple[Pose2, Pose2, Scan]:
+def _robotlaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
     """ROBOTLASER1 type start span step reach accuracy mode n range×n m remission×m x y θ robot_x robot_y robot_θ ..."""
     beams, first = _count(fields, _ROBOTLASER_COUNT_FIELD, least=2), _ROBOTLASER_COUNT_FIELD + 1
     start, _, step, reach = _floats(fields, 2, 4).tolist()
     if not 0 < abs(step) * (beams - 1) <= math.tau + abs(step) or reach <= 0:
         raise InputError(f"{beams} beams {step:g} rad apart, with a reach of {reach:g} m, are not a possible scan")
-    laser, robot = _poses(fields, first + beams + 1 + _count(fields, first + beams, least=0), trailing=9)
-    return laser, robot, Scan(_floats(fields, first, beams, finite=False), _fan(start, step, beams), reach)
+    poses = _poses(fields, first + beams + 1 + _count(fields, first + beams, least=0))
+    return Scan(_floats(fields, first, beams, finite=False), _fan(start, step, beams), reach), *poses
 
 
 @functools.lru_cache(maxsize=8)
@@ -174,12 +185,9 @@ def _count(fields: list[str], index: int, least: int) -> int:
     return int(count)
 
 
-def _poses(fields: list[str], index: int, trailing: int) -> tuple[Pose2, Pose2]:
-    """Read the two poses. The line's length is checked, as a wrong count would take ranges for them."""
-    if len(fields) > (most := index + _POSE_FIELDS + trailing):
-        raise InputError(f"the line has {len(fields)} fields, but its count of ranges allows {most} at most")
+def _poses(fields: list[str], index: int) -> tuple[Pose2, Pose2, int]:
     values = _floats(fields, index, _POSE_FIELDS).tolist()
-    return Pose2(*values[:3]), Pose2(*values[3:])
+    return Pose2(*values[:3]), Pose2(*values[3:]), len(fields) - index - _POSE_FIELDS
 
 
 def _floats(fields: list[str], index: int, count: int, finite: bool = True) -> Array:

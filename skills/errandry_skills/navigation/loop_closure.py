@@ -15,10 +15,10 @@ from errandry_skills.navigation.correlation import correlate
 from errandry_skills.navigation.pose_graph import PoseGraph
 from errandry_skills.navigation.scan_matching import Match, Submap
 
-_RECENT = 25
+_RECENT = 45
 """The newest keyframes are no earlier pass."""
-_QUERY_KEYFRAMES, _QUERY_CELL = 6, 0.15
-_PASS_KEYFRAMES = 15
+_QUERY_KEYFRAMES, _QUERY_CELL = 8, 0.15
+_PASS_KEYFRAMES = 25
 _NEARBY = 3.0
 _SHIFT, _SHIFT_PER_METRE, _WIDEST_SHIFT = 0.1, 0.03, 8.0
 _TURN, _TURN_PER_METRE, _WIDEST_TURN = 0.03, 0.003, 0.6

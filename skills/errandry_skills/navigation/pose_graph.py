@@ -63,6 +63,12 @@ class PoseGraph:
         self.poses, self._edges = poses, edges
         return False
 
+    def rebase(self, origin: Pose2) -> None:
+        """Learn that the first node lies at `origin` among the others: move them, and the edges from it, to suit."""
+        self.poses = np.array([self.poses[0], *(origin.relative(Pose2(*pose)) for pose in self.poses[1:].tolist())])
+        for edge in np.flatnonzero(self._edges["ends"][:, 0] == 0):
+            self._edges["measured"][edge] = origin.relative(Pose2(*self._edges["measured"][edge]))
+
     def separations(self, node: int) -> Array:
         """Give the length of the shortest chain of edges from a node to each other, along which error builds up."""
         lengths = np.hypot(*self._edges["measured"][:, :2].T) + 1e-6

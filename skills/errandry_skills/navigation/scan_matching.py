@@ -26,10 +26,10 @@ _PAIRING = _PAIRING_BUCKETS * _BUCKET
 _OPPOSED = -0.3
 _SAME_WALL = 0.7
 _LINE_POINTS = 4
-_LINE_THICKNESS, _LINE_LENGTH, _LINE_ASPECT = 0.05, 0.06, 2.5
-_LINE_SIGMA, _POINT_SIGMA = 0.03, 0.1
+_LINE_THICKNESS, _LINE_LENGTH, _LINE_ASPECT = 0.08, 0.06, 1.5
+_LINE_SIGMA, _CHORD_SIGMA, _POINT_SIGMA = 0.03, 0.08, 0.2
 _INLIER = 0.08
-_NARROWING = 0.6
+_NARROWING, _NARROWEST = 0.6, 0.15
 _ITERATIONS = 20
 _SETTLED = 5e-4
 _UNMEASURED = 0.012
@@ -112,7 +112,7 @@ def _fit_line(buckets: _Buckets, i: int, line: Array) -> None:
         line[0], line[1], line[2], line[3], line[4] = x + sx, y + sy, nx, ny, 1 / (_LINE_SIGMA**2 + across)
     else:
         line[0], line[1], line[2], line[3] = x, y, cloud[i, 2] * flat, cloud[i, 3] * flat
-        line[4] = 1 / (2 * _LINE_SIGMA**2 if flat else _POINT_SIGMA**2)
+        line[4] = 1 / (_CHORD_SIGMA if flat else _POINT_SIGMA) ** 2
 
 
 @njit(cache=True)
@@ -172,7 +172,7 @@ def _align(
     """Move `pose` to the minimum by Gauss-Newton steps, and give the scan's information and fit."""
     information, fit = np.zeros((3, 3)), 0.0
     for iteration in range(_ITERATIONS):
-        width = max(capture * _NARROWING**iteration, _INLIER)
+        width = max(capture * _NARROWING**iteration, _NARROWEST)
         system = np.zeros((3, 4))
         fit = _linearise(buckets, lines, cloud, pose, width, system)
         _drop_unmeasured(system)
@@ -192,6 +192,6 @@ def _align(
             step = system[a, 3] / system[a, a]
             pose[a] -= step
             moved = max(moved, abs(step))
-        if moved < _SETTLED and width == _INLIER:
+        if moved < _SETTLED and width == _NARROWEST:
             break
     return information, fit

@@ -2,12 +2,11 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
 from errandry.maps import GridMap
-from errandry.navigation import Pose2, Scan
+from errandry.navigation import Anchor, Pose2, Scan
 from errandry_skills.navigation.clouds import Array, cloud_of, merged
 from errandry_skills.navigation.loop_closure import LoopCloser
 from errandry_skills.navigation.occupancy import OccupancyGrid
@@ -16,29 +15,24 @@ from errandry_skills.navigation.scan_matching import Match, Submap
 
 _ORIGIN = Pose2(0.0, 0.0)
 _MATCH_EVERY = (0.08, 0.08)
-_KEYFRAME_EVERY = (0.35, 0.4)
-_CLOSE_EVERY = 3
-_SUBMAP_KEYFRAMES = 25
+_KEYFRAME_EVERY = (0.2, 0.25)
+_YOUNG = 16
+"""Until there are this many keyframes every match makes one, so that the first submap soon fills in."""
+_CLOSE_EVERY = 4
+_SUBMAP_KEYFRAMES = 45
+_REBASE_AT, _REBASE_SIGMA = (4, 8, 16, 32, 44), (0.05, 0.03)
 _SCANS_KEPT = 3
 """For each keyframe, the latest scans are kept to redraw the map with."""
 _REDRAW_SHIFT = 0.08
 _REDRAW_LEVER = 4.0
 _SHIFT_NOISE = (0.01, 0.08, 0.05)
-_TURN_NOISE = (0.01, 0.08, 0.1)
+_TURN_NOISE = (0.003, 0.04, 0.06)
 """The odometry's standard deviation: a constant, a part for each metre, and a part for each radian."""
 _CAPTURE_SIGMAS = 4.0
-_DOUBTFUL_FIT, _BETTER_FIT = 0.75, 0.08
-_OTHER_HEADINGS = (-1.5, 1.5, -3.0, 3.0, -5.0, 5.0)
-"""Where else a doubtful match is started from, in standard deviations of the odometry."""
+_POOR_FIT, _FIT_MARGIN = 0.55, 0.12
+_SLIPS, _SLIP_CAPTURE = (0.0, -0.12, 0.12, -0.25, 0.25, -0.45, 0.45), 0.4
 _CORRELATED_POINTS = 2.0
 _ERROR_FLOOR = np.diag([0.003, 0.003, 0.001]) ** 2
-
-
-class Anchor(NamedTuple):
-    """A pose held relative to a keyframe, so that it moves when the map is corrected."""
-
-    keyframe: int
-    offset: Pose2
 
 
 class Slam:
@@ -57,6 +51,7 @@ class Slam:
         self._submap = Submap(np.empty((0, 5)))
         self._grid: OccupancyGrid | None = None
         self._drawn_poses = self._graph.poses
+        self._keyframe_fit = 1.0
         self._odometry = self._matched_odometry = self._keyframe_odometry = _ORIGIN
 
     @property
@@ -113,33 +108,46 @@ class Slam:
         moved = self._keyframe_odometry.relative(self._odometry)
         sizes = (1.0, math.hypot(moved.x, moved.y), abs(moved.yaw))
         sigma = float(np.dot(_SHIFT_NOISE, sizes)), float(np.dot(_TURN_NOISE, sizes))
-        is_keyframe = _exceeds(moved, _KEYFRAME_EVERY)
-        match = self._match(cloud, self._graph.pose(-1).compose(moved), sigma, thorough=is_keyframe)
+        prior = self._graph.pose(-1).compose(moved)
+        match = self._submap.match(cloud, self.pose, prior, sigma, _CAPTURE_SIGMAS * sigma[0])
         self.pose = match.pose
-        if is_keyframe:
+        if self.keyframes < _YOUNG or _exceeds(moved, _KEYFRAME_EVERY):
+            match = self._reconsider(match, cloud, prior, sigma)
+            self.pose, self._keyframe_fit = match.pose, match.fit
             odometry = np.diag([sigma[0] ** -2, sigma[0] ** -2, sigma[1] ** -2])
             covariance = np.linalg.inv(match.information / _CORRELATED_POINTS + odometry) + _ERROR_FLOOR
             self._graph.extend(self.pose, covariance)
             self._drawn_poses = np.vstack([self._drawn_poses, self.pose])
             self._add_keyframe(cloud)
 
-    def _match(self, cloud: Array, prior: Pose2, sigma: tuple[float, float], thorough: bool) -> Match:
-        capture = _CAPTURE_SIGMAS * sigma[0]
-        first = self._submap.match(cloud, self.pose, prior, sigma, capture)
-        if not thorough or first.fit >= _DOUBTFUL_FIT:
+    def _reconsider(self, first: Match, cloud: Array, prior: Pose2, sigma: tuple[float, float]) -> Match:
+        """If a keyframe fits badly the wheels may have slipped, so start its match from other headings too."""
+        if first.fit >= max(_POOR_FIT, self._keyframe_fit - _FIT_MARGIN):
             return first
-        guesses = (prior.compose(Pose2(0.0, 0.0, sigmas * sigma[1])) for sigmas in _OTHER_HEADINGS)
-        best = max((self._submap.match(cloud, each, prior, sigma, capture) for each in guesses), key=lambda m: m.fit)
-        return best if best.fit > first.fit + _BETTER_FIT else first
+        guesses = (prior.compose(Pose2(0.0, 0.0, turn)) for turn in _SLIPS)
+        matches = (self._submap.match(cloud, guess, prior, sigma, _SLIP_CAPTURE) for guess in guesses)
+        best = max(matches, key=lambda match: match.fit)
+        return best if best.fit > first.fit + _FIT_MARGIN else first
 
     def _add_keyframe(self, cloud: Array) -> None:
         self._clouds.append(cloud)
         self._scans.append(deque(maxlen=_SCANS_KEPT))
         self._keyframe_odometry = self._odometry
         here = self.anchor()
+        if self.keyframes in _REBASE_AT:
+            self._rebase()
         if self.keyframes % _CLOSE_EVERY == 0:
             self._closer.close()
         self._follow(here)
+
+    def _rebase(self) -> None:
+        """Find the first scan in the map made since, and move that map so that the scan is at the origin.
+
+        The second keyframe had only one sparse scan to match, and its error in heading would turn the whole map.
+        """
+        since = Submap(merged(self._clouds[1:], self._graph.poses[1:]))
+        capture = _CAPTURE_SIGMAS * _REBASE_SIGMA[0]
+        self._graph.rebase(since.match(self._clouds[0], _ORIGIN, _ORIGIN, _REBASE_SIGMA, capture).pose)
 
     def _follow(self, here: Anchor) -> None:
         """Bring the pose, the submap and the map into line with the graph."""
