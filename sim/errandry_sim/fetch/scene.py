@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from errandry.building import ROOM_NAMES, Building
-from errandry.errors import InputError
+from errandry.errors import InputError, Where
 from errandry.scene import Inventory, Scene, Simulation
 from errandry_sim.buildings.furnishing import FEWEST_ROOMS
 from errandry_sim.buildings.generator import generate
@@ -61,7 +61,7 @@ class BuildingScene(Scene):
         """Name the rooms, and hide the mug in one."""
         dice = random.Random(f"errand {seed}")
         drawn, roll = dice.randint(FEWEST_ROOMS, len(ROOM_NAMES)), dice.random()
-        count = self.rooms or drawn
+        count = self.rooms or (drawn if self.map is None else len(self.building(seed).rooms))
         rooms = [*ROOM_NAMES[:count], *(f"room{number + 1}" for number in range(len(ROOM_NAMES), count))]
         if self.mug == "absent":
             return Draw(rooms, None)
@@ -70,20 +70,18 @@ class BuildingScene(Scene):
 
     def building(self, seed: int) -> Building:
         """Generate the seed's building, or furnish the map."""
-        count = len(self.draw(seed).rooms)
-        if count > len(ROOM_NAMES):
-            raise InputError(f"physics takes at most {len(ROOM_NAMES)} rooms, not {count}; --backend model takes more")
-        if self.map is None:
-            return generate(seed, count)
-        from errandry.maps import read_map
-        from errandry_sim.buildings.mapped import from_map
-
-        return from_map(read_map(self.map), seed, count)
+        if self.rooms and self.rooms > len(ROOM_NAMES):
+            raise InputError(
+                f"physics takes at most {len(ROOM_NAMES)} rooms, not {self.rooms}; --backend model takes more"
+            )
+        if self.map is not None:
+            return _furnished(self.map, self.map.exists() and self.map.stat().st_mtime_ns, seed, self.rooms)
+        return generate(seed, len(self.draw(seed).rooms))
 
     def inventory(self, seed: int) -> Inventory:
         """List the rooms and the mug. Where the mug is, is hidden from selectors."""
         if self.map is not None:
-            _check_map(self.map)
+            self.building(seed)  # finds a broken map before physics starts
         rooms, mug_room = self.draw(seed)
         facts = [f"at({DESTINATION})", f"destination({DESTINATION})", f"usual(mug, {USUAL_ROOM})"]
         return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + [f"in_room(mug, {mug_room})"] * bool(mug_room))
@@ -96,9 +94,12 @@ class BuildingScene(Scene):
         return FetchWorld(self, building, seed, gui)
 
 
-@lru_cache(1)
-def _check_map(path: Path) -> None:
-    """Find a broken map before physics starts."""
+@lru_cache(2)
+def _furnished(path: Path, version: int, seed: int, rooms: int | None) -> Building:
     from errandry.maps import read_map
+    from errandry_sim.buildings.mapped import from_map
 
-    read_map(path)
+    try:
+        return from_map(read_map(path), seed, rooms)
+    except InputError as error:
+        raise InputError(error.cause, error.where or Where(str(path))) from None
