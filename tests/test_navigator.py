@@ -107,6 +107,15 @@ def test_it_leaves_a_counter_that_it_nearly_touches(yaw):
     assert trip.world.gap > 0.04
 
 
+def test_pauses_do_not_count_as_being_stuck():
+    trip = Trip(hall(8, 4), Pose2(1, 1))
+    trip.navigator.head_for(Pose2(5, 0))
+    for reading in range(601):
+        trip.navigator.observe(trip.world.read())
+        if reading % 200 == 0:
+            assert trip.navigator.steer().speed > 0
+
+
 def test_a_free_place_stands_in_for_a_goal_in_furniture():
     trip = Trip(hall(8, 4, (3.6, 1.6, 4.4, 2.4)), Pose2(1, 1))
     assert trip.to(Pose2(4, 2)) == "arrived"

@@ -47,8 +47,7 @@ class ClassicalNavigator(Navigator):
         self._revision = self.slam.revision
         self._reading: Reading | None = None
         self._readings = 0
-        self._command: Twist | None = None
-        self._steered_at = 0
+        self._command, self._steered_at = Twist(), -1
         self._goal: Pose2 | None = None
         self.head_for(None)
 
@@ -90,15 +89,17 @@ class ClassicalNavigator(Navigator):
         """Give the command that holds until the next reading, and update `progress`."""
         if self._reading is None:
             return Twist()
-        steered_last_time = self._readings - self._steered_at <= 1
-        last = self._command if self._command is not None and steered_last_time else self._reading.velocity
+        if self._steered_at < self._readings - 1:
+            self._command = self._reading.velocity
+            self._begin()
         wanted = Twist()
         if self._goal is not None and self.progress == "driving":
-            wanted = self._drive(self._reading._replace(velocity=last), self._goal)
-        self._command, self._steered_at = within_limits(last, wanted, self.limits), self._readings
+            wanted = self._drive(self._reading._replace(velocity=self._command), self._goal)
+        self._command, self._steered_at = within_limits(self._command, wanted, self.limits), self._readings
         return self._command
 
     def _begin(self) -> None:
+        """Start on a goal, or take it up again after a pause, which must not count as being stuck."""
         self.route, self._replan_at = None, self._readings
         self._routed_at = self._readings
         self._moved_at, self._moved_to = self._readings, self.pose
