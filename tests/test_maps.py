@@ -65,7 +65,7 @@ def test_a_written_map_reads_back_the_same(tmp_path):
     [
         ({"image": "gone.pgm"}, r"m.yaml:1: its image .*gone.pgm: cannot read it"),
         ({"image": "m.yaml"}, "not a PGM, PNG"),
-        ({"resolution": 0}, "m.yaml:2: `resolution` should be greater than 0"),
+        ({"resolution": 0}, "m.yaml:2: `resolution` should be greater than or equal to 0.001"),
         ({"origin": [0, 0]}, r"m.yaml:3: `origin` should be \[x, y, yaw\]"),
         ({"negate": 2}, "`negate` should be 0 or 1"),
         ({"free_thresh": 0.9}, "should not be above `occupied_thresh`"),

@@ -22,6 +22,7 @@ FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 
 MOST_IMAGE_BYTES = 100_000_000
 MOST_CELLS = 25_000_000
+FINEST_RESOLUTION = 0.001
 
 _WHITE = 255
 _WHITE_16_BITS = 65_535
@@ -66,7 +67,7 @@ class _Description(Section):
     model_config = ConfigDict(extra="ignore")
 
     image: str = Field(min_length=1)
-    resolution: float = Field(gt=0)
+    resolution: float = Field(ge=FINEST_RESOLUTION)
     origin: list[float]
     negate: Literal[0, 1] | bool
     occupied_thresh: Chance
