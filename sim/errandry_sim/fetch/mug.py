@@ -14,6 +14,7 @@ from errandry_sim.physics import Client
 HEIGHT = 0.095
 WEAK_GRIP = 0.012
 """The share of their force that the fingers keep during a slip."""
+SLIP_TICKS = 9
 SET_BACK = (0.08, 0.25)
 """Metres from the surface's free edge."""
 END_MARGIN = 0.15
@@ -42,7 +43,7 @@ class SimMug:
         self._machine = machine
         self.body = client.load("mug.urdf", rigid=True, height=HEIGHT)
         self._slip_rise: float | None = None
-        self._sliding = False
+        self._slack_ticks = 0
         self.put(foot)
 
     def put(self, foot: Pose) -> None:
@@ -76,14 +77,15 @@ class SimMug:
         return all(math.hypot(*velocity) < most for velocity, most in zip(velocities, STILL, strict=True))
 
     def make_slippery(self, random: np.random.Generator) -> None:
-        """Have the grip slacken once, at a drawn height on its way up, until it has slid out of the hand."""
+        """Have the grip slacken once, at a drawn height on its way up, for long enough that it slides out."""
         self._slip_rise = random.uniform(*SLIP_RISE)
 
     def update(self) -> None:
         """Start or end the slip. Called once a tick."""
-        if self._sliding and not self.held:
-            self._sliding = False
-            self._machine.gripper.weaken(1)
+        if self._slack_ticks:
+            self._slack_ticks -= 1
+            if not self._slack_ticks:
+                self._machine.gripper.weaken(1)
         elif self._slip_rise is not None and self.foot.z > self._stood_at + self._slip_rise:
-            self._sliding, self._slip_rise = True, None
+            self._slack_ticks, self._slip_rise = SLIP_TICKS, None
             self._machine.gripper.weaken(WEAK_GRIP)

@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 {# A round base, whose origin is on the floor, and an arm with the Franka Panda's joint offsets and limits. #}
-{% from "shapes.urdf" import inertial, box, capsule, cylinder, sphere, friction %}
+{% from "shapes.urdf" import inertial, shape, box, capsule, cylinder, sphere, friction %}
 {% set shell, dark, accent, rubber = "0.95 0.95 0.96", "0.16 0.17 0.21", "0.13 0.55 0.75", "0.9 0.3 0.16" %}
 {% set quarter = math.pi / 2 %}
 
@@ -21,6 +21,13 @@
   {{ cylinder(0.6 * radius, length + 0.014, "z", colour=dark) }}
 {% endmacro %}
 
+{# The renderer draws a cylinder with ten sides, so a wide one is drawn three times over. #}
+{% macro drum(radius, length, height, colour) %}
+  {% for turn in range(3) %}
+  {{ shape('<cylinder radius="%s" length="%s"/>' % (radius, length), (0, 0, height), (0, 0, turn * math.pi / 15), colour, false) }}
+  {% endfor %}
+{% endmacro %}
+
 <robot name="manipulator">
   {# The casters are balls that slide freely. The battery lies low. #}
   <link name="base">
@@ -30,12 +37,12 @@
     {{ sphere(0.03, (x, y, 0.03), dark, solid=true) }}
     {% endfor %}{% endfor %}
     {{ cylinder(0.25, 0.26, "z", (0, 0, 0.18), solid=true) }}
-    {{ cylinder(0.25, 0.06, "z", (0, 0, 0.08), dark) }}
-    {{ cylinder(0.243, 0.12, "z", (0, 0, 0.17), shell) }}
-    {{ cylinder(0.245, 0.018, "z", (0, 0, 0.2), accent) }}
-    {{ cylinder(0.215, 0.04, "z", (0, 0, 0.25), dark) }}
-    {{ cylinder(0.243, 0.04, "z", (0, 0, 0.29), shell) }}
-    {{ cylinder(0.2, 0.006, "z", (0, 0, 0.312), dark) }}
+    {{ drum(0.25, 0.06, 0.08, dark) }}
+    {{ drum(0.24, 0.12, 0.17, shell) }}
+    {{ drum(0.249, 0.018, 0.2, accent) }}
+    {{ drum(0.215, 0.04, 0.25, dark) }}
+    {{ drum(0.24, 0.04, 0.29, shell) }}
+    {{ drum(0.2, 0.006, 0.312, dark) }}
     {{ cylinder(0.11, 0.11, "z", (0, 0, 0.365), shell) }}
     {{ cylinder(0.095, 0.02, "z", (0, 0, 0.43), accent) }}
     {{ cylinder(0.072, 0.13, "z", (0, 0, 0.5), shell) }}

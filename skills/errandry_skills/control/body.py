@@ -34,6 +34,8 @@ ALOFT = 1.0
 OPEN = 0.13
 EMPTY = 0.06
 """Fingers that close further than this have nothing between them."""
+LOST_TICKS = 3
+"""Ticks without contact after which what was held is gone."""
 STILL = np.zeros(7)
 
 
@@ -63,6 +65,7 @@ class BodyController:
         self._move: Literal["rise", "fold"] | None = None
         self._twist: Twist | None = None
         self._start_height = 0.0
+        self._untouched = 0
         self._closing = self._paused = False
         self._measure_fold()
 
@@ -163,12 +166,16 @@ class BodyController:
         self._paused = False
 
     def _feel(self) -> None:
+        """Notice a catch or a loss. With the arm tucked there is time to let the fingers' opening tell."""
         if not self._closing:
             return
-        if self._hardware.gripper.opening() < EMPTY:
+        gripper = self._hardware.gripper
+        touching = (self.holding and self.tucked) or gripper.touching()
+        self._untouched = self._untouched + 1 if self.holding and not touching else 0
+        if gripper.opening() < EMPTY or self._untouched >= LOST_TICKS:
             self.holding = False
             self.open()
-        elif not self.holding and self._hardware.gripper.touching():
+        elif touching:
             self.holding, self.let_go = True, False
 
     def _feasible(self, twist: Twist, now: Twist) -> Twist:
@@ -211,7 +218,7 @@ class BodyController:
             self._move = None
             return STILL
         speed = closing_speed(self._fold_time, FOLD_SPEED, FOLD_BRAKING, self._hardware.period)
-        return (STOWED - self._joints) * speed / self._fold_time
+        return np.asarray((STOWED - self._joints) * speed / self._fold_time)
 
     def _measure_fold(self) -> None:
         self._fold_time = float((np.abs(STOWED - self._joints) / SPEEDS).max())

@@ -40,7 +40,7 @@ class Weights:
     @cached_property
     def mobility(self) -> Array:
         """The diagonal of W⁻¹."""
-        return 1 / np.array([self.speed, self.turn] + [self.arm] * 7)
+        return np.array([1 / self.speed, 1 / self.turn] + [1 / self.arm] * 7)
 
 
 def resolve(joints: Array, task: Array, spare: Array, weights: Weights, slowest: Array, fastest: Array) -> Array:

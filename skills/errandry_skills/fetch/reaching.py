@@ -30,9 +30,9 @@ STOPPED = 0.08
 """Metres and radians a second."""
 FRONT = 0.4
 """Radians to either side within which the arm reaches out. The detector's mast stands beyond."""
-HOVER = 0.065
+HOVER = 0.07
 """Metres above the target at which the fingers, or the foot of a mug in them, pass over things."""
-FUNNEL = (0.012, 0.035)
+FUNNEL = (0.01, 0.02)
 """Metres off target within which the hand goes all the way down, and beyond which it stays up."""
 TWIST = 0.3
 """Radians by which the hand may be turned from the best grip."""
@@ -137,7 +137,7 @@ class Reach:
         if not body.holding:
             body.open(NARROW if error < near else OPEN)
         height = target[2] + HOVER * min(max((error - near) / (far - near), 0), 1)
-        if error > far and z < height - HOVER / 3:
+        if error > 2 * far and z < height - HOVER / 3:
             return (x, y, height), True
         return (target[0], target[1], height), False
 
