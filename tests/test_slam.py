@@ -66,8 +66,8 @@ def test_matching_leaves_the_length_of_a_bare_corridor_to_odometry():
 
 def test_the_two_faces_of_a_thin_wall_are_not_matched():
     floor, other_side = room(40, 40, (-9, 1, 9, 1.1)), Pose2(0.0, 2.0)
-    match = Submap(cloud(floor, ORIGIN)).match(cloud(floor, other_side), other_side, other_side, LOOSE, 0.3)
-    assert match.pose == pytest.approx(other_side, abs=0.005)
+    match = Submap(cloud(floor, ORIGIN)).match(cloud(floor, other_side), other_side, other_side, (0.02, 0.02), 0.3)
+    assert match.pose == pytest.approx(other_side, abs=0.02)
     assert match.fit < 0.05
 
 

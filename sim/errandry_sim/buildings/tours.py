@@ -62,7 +62,7 @@ class Tours:
         return _follow(Simulator(self._floor, start, rng, sensing or Sensing(), people=people), route)
 
     def _route(self, start: int, goal: int) -> list[int]:
-        towards_goal = dijkstra(self._graph, directed=False, indices=goal, return_predecessors=True)[1]
+        towards_goal = dijkstra(self._graph, directed=False, indices=[goal], return_predecessors=True)[1][0]
         nodes = [start]
         while nodes[-1] != goal:
             nodes.append(int(towards_goal[nodes[-1]]))

@@ -18,6 +18,7 @@ from errandry.errors import InputError
 from errandry.maps import GridMap
 from errandry.navigation import Pose2, Scan
 from errandry_skills.navigation.clouds import Array, returns
+from errandry_skills.navigation.odometry import odometry_sigma
 
 _PARTICLES, _MOST_HYPOTHESES = 100, 150
 _SIGMA, _SEARCH_SIGMA, _OUTLIER = 0.1, 0.25, 0.05
@@ -27,8 +28,6 @@ _SEARCH_DENSITY, _MOST_SEARCHED, _SHORTLIST = 800, 2_000_000, 3000
 _SEARCH_SPREADS = (0.2, 0.1, 0.05)
 _METRES_PER_RADIAN = 2.0
 _UPDATE_EVERY = 0.25
-_SHIFT_NOISE, _TURN_NOISE = (0.01, 0.08, 0.02), (0.005, 0.04, 0.08)
-"""The odometry's standard deviation: a constant, a part for each metre, and a part for each radian."""
 _SAME_PLACE = 0.6
 _CHANCE_DEFICIT, _RULED_OUT = 1.0, -40.0
 _LOST_SCORE, _LOST_UPDATES = -0.6 * _INDEPENDENT_BEAMS, 6
@@ -98,8 +97,7 @@ class ParticleFilter:
     def _move(self, moved: Pose2) -> None:
         shift = complex(moved.x, moved.y) * np.exp(1j * self._particles[..., 2])
         self._particles += np.stack([shift.real, shift.imag, np.full(shift.shape, moved.yaw)], axis=-1)
-        sizes = (1.0, math.hypot(moved.x, moved.y), abs(moved.yaw))
-        self._scatter(float(np.dot(_SHIFT_NOISE, sizes)), float(np.dot(_TURN_NOISE, sizes)))
+        self._scatter(*odometry_sigma(moved))
 
     def _search(self, scan: Scan) -> None:
         """Try poses all over the floor, and anneal a hypothesis onto each of the best that are distinct."""

@@ -73,7 +73,7 @@ class PoseGraph:
         """Give the length of the shortest chain of edges from a node to each other, along which error builds up."""
         lengths = np.hypot(*self._edges["measured"][:, :2].T) + 1e-6
         graph = sparse.csr_array((lengths, tuple(self._edges["ends"].T)), shape=(len(self.poses),) * 2)
-        return np.asarray(dijkstra(graph, directed=False, indices=node))
+        return np.asarray(dijkstra(graph, directed=False, indices=[node])[0])
 
     def cost(self) -> float:
         """Add up the edges' costs."""

@@ -10,12 +10,14 @@ from errandry.navigation import Anchor, Pose2, Scan
 from errandry_skills.navigation.clouds import Array, cloud_of, merged
 from errandry_skills.navigation.loop_closure import LoopCloser
 from errandry_skills.navigation.occupancy import OccupancyGrid
+from errandry_skills.navigation.odometry import odometry_sigma
 from errandry_skills.navigation.pose_graph import PoseGraph
 from errandry_skills.navigation.scan_matching import Match, Submap
 
 _ORIGIN = Pose2(0.0, 0.0)
 _MATCH_EVERY = (0.08, 0.08)
 _KEYFRAME_EVERY = (0.2, 0.25)
+"""Metres driven or radians turned, whichever comes first."""
 _YOUNG = 16
 """Until there are this many keyframes every match makes one, so that the first submap soon fills in."""
 _CLOSE_EVERY = 4
@@ -25,13 +27,12 @@ _SCANS_KEPT = 3
 """For each keyframe, the latest scans are kept to redraw the map with."""
 _REDRAW_SHIFT = 0.08
 _REDRAW_LEVER = 4.0
-_SHIFT_NOISE = (0.01, 0.08, 0.05)
-_TURN_NOISE = (0.003, 0.04, 0.06)
-"""The odometry's standard deviation: a constant, a part for each metre, and a part for each radian."""
+"""The map is redrawn when a keyframe, or a wall this far from one, has moved by `_REDRAW_SHIFT`."""
 _CAPTURE_SIGMAS = 4.0
 _POOR_FIT, _FIT_MARGIN = 0.55, 0.12
 _SLIPS, _SLIP_CAPTURE = (0.0, -0.12, 0.12, -0.25, 0.25, -0.45, 0.45), 0.4
 _CORRELATED_POINTS = 2.0
+"""A match is given less than its own information by this factor, as its points' errors are not independent."""
 _ERROR_FLOOR = np.diag([0.003, 0.003, 0.001]) ** 2
 
 
@@ -106,8 +107,7 @@ class Slam:
     def _track(self, cloud: Array) -> None:
         """Correct the pose against the latest keyframes, and make it a keyframe if it is far enough from the last."""
         moved = self._keyframe_odometry.relative(self._odometry)
-        sizes = (1.0, math.hypot(moved.x, moved.y), abs(moved.yaw))
-        sigma = float(np.dot(_SHIFT_NOISE, sizes)), float(np.dot(_TURN_NOISE, sizes))
+        sigma = odometry_sigma(moved)
         prior = self._graph.pose(-1).compose(moved)
         match = self._submap.match(cloud, self.pose, prior, sigma, _CAPTURE_SIGMAS * sigma[0])
         self.pose = match.pose
