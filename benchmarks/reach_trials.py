@@ -17,6 +17,8 @@ from errandry_skills.fetch import Manipulator, approach, grasp, lift
 from errandry_skills.navigation.classical import ClassicalNavigator
 
 LIMITS = BaseLimits()
+IN_TURN = Manner(overlap=0, braking=5.0)
+"""Drive, stop and reach. From a standing base the hand can brake harder; beyond this it gains nothing."""
 
 
 class Rig:

@@ -1,15 +1,15 @@
 """Whole-body control: the solver's accuracy and objectives, and reaching while driving against stopping first."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from common import arguments, header, row, spread
-from reach_trials import race
+from reach_trials import IN_TURN, race
 from solver_trials import QUANTITIES, base_share, improvement, jacobian_error, leak
 
 from errandry_skills.control.body import Manner
 
-MANNERS = {"whole body": Manner(), "drive, stop, reach": Manner(overlap=0)}
 STANCES = (0.4, 0.45, 0.5, 0.55, 0.6, 0.65)
 
 
@@ -30,12 +30,12 @@ def solver(options):
 
 def reach(options):
     """Approach and grasp from 2 m, against the base's fastest possible drive to the same stance."""
-    _compare(MANNERS, options)
+    _compare({"whole body": Manner(), "drive, stop, reach": IN_TURN}, options)
 
 
 def stances(options):
-    """Try drive, stop and reach at other stances, to show that its own is the best."""
-    _compare({f"drive, stop, reach at {each} m": Manner(stance=each, overlap=0) for each in STANCES}, options)
+    """Try drive, stop and reach at other stances, to show that none is much faster."""
+    _compare({f"drive, stop, reach at {each} m": replace(IN_TURN, stance=each) for each in STANCES}, options)
 
 
 def _compare(manners, options):

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from reach_trials import LIMITS, Rig, race
+from reach_trials import IN_TURN, LIMITS, Rig, race
 
 from errandry import Failed
 from errandry.navigation import Pose2, Twist
-from errandry_skills.control.body import Manner
 from errandry_skills.fetch import approach, delivered, grasp, holding, lift, lifted, place, poised
 
 
@@ -28,7 +27,7 @@ def place_nearby(rig):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_reaching_while_driving_takes_little_longer_than_the_drive(seed):
-    together, in_turn = race(seed), race(seed, Manner(overlap=0))
+    together, in_turn = race(seed), race(seed, IN_TURN)
     assert together.success
     assert in_turn.success
     assert together.drive < together.seconds < 1.15 * together.drive < in_turn.seconds

@@ -126,7 +126,7 @@
     <child link="{{ finger }}"/>
     <origin xyz="0 0 0.21"/>
     <axis xyz="0 {{ side }} 0"/>
-    <limit lower="0.002" upper="0.065" effort="8" velocity="0.12"/>
+    <limit lower="0.002" upper="0.065" effort="8" velocity="0.2"/>
   </joint>
   <link name="{{ finger }}">
     {{ inertial(0.1, (0.04, 0.04, 0.08), (0, 0.005 * side, -0.02)) }}

@@ -14,7 +14,7 @@ from errandry_skills.control.profiles import closing_speed
 from errandry_skills.control.whole_body import Weights, objectives, resolve
 
 JOINT_ACCELERATION = 15.0
-HAND_SPEED, HAND_BRAKING = 1.7, 5.0
+HAND_SPEED = 1.7
 WRIST_SPEED, WRIST_BRAKING = 2.5, 8.0
 LEVELLING = 12.0
 """The share of the hand's tilt that is taken out in a second."""
@@ -48,6 +48,8 @@ class Manner:
     """Metres from the target at which the base would like to stop."""
     overlap: float = 1.5
     """Metres before the stance at which the arm sets out. At 0, it waits for the base to stop."""
+    braking: float = 2.7
+    """Metres a second squared with which the hand plans to stop. With more, it overshoots while the base moves."""
 
 
 class BodyController:
@@ -188,18 +190,19 @@ class BodyController:
     def _task(self, goal: Point, yaw: float, base_speed: float) -> Array:
         """Compute ṗ: straight for the goal, but no further out than the arm can work, and with the hand level."""
         (x, y, z), lag = self.hand, 1.5 * self._hardware.period
+        braking = self.manner.braking
         dx, dy = goal[0] - x, goal[1] - y
         gap, radius = math.hypot(dx, dy), math.hypot(x, y)
-        rate = closing_speed(gap, HAND_SPEED, HAND_BRAKING, lag) / gap if gap else 0.0
+        rate = closing_speed(gap, HAND_SPEED, braking, lag) / gap if gap else 0.0
         outward = ((rate * dx - base_speed) * x + rate * dy * y) / radius
-        room = closing_speed(reach_at(max(z, goal[2])) - radius, HAND_SPEED, HAND_BRAKING, 2 * lag)
+        room = closing_speed(reach_at(max(z, goal[2])) - radius, HAND_SPEED, braking, 2 * lag)
         excess = max(outward - room, 0) / radius
         axis = self._links[HAND, 2]
         return np.array(
             [
                 rate * dx - excess * x,
                 rate * dy - excess * y,
-                closing_speed(goal[2] - z, HAND_SPEED, HAND_BRAKING, lag),
+                closing_speed(goal[2] - z, HAND_SPEED, braking, lag),
                 -LEVELLING * axis[1],
                 LEVELLING * axis[0],
                 closing_speed(math.remainder(yaw - self.hand_yaw, math.tau), WRIST_SPEED, WRIST_BRAKING, lag),

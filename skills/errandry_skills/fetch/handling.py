@@ -60,7 +60,7 @@ def delivered(robot: "Manipulator", mug: Mug) -> bool:
     requires="at(room) and in_room(mug, room) and not holding(mug) and not poised(mug)",
     effects="poised(mug)",
     needs=["base", "arm"],
-    cost=4,
+    cost=2.7,
 )
 def approach(robot: "Manipulator", mug: Mug, room: Room) -> Ticks:
     """Drive up to the mug while reaching for it, until the open hand is round it."""
@@ -105,7 +105,7 @@ def lift(robot: "Manipulator", mug: Mug) -> Ticks:
     requires="holding(mug) and lifted(mug) and any(at(r) and destination(r) for r in Room)",
     effects="delivered(mug) and not holding(mug) and not lifted(mug)",
     needs=["base", "arm"],
-    cost=5,
+    cost=3.2,
 )
 def place(robot: "Manipulator", mug: Mug) -> Ticks:
     """Drive up to the mug's place while reaching for it, stand the mug there, and draw the arm back."""

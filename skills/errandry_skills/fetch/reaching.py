@@ -34,6 +34,10 @@ HOVER = 0.07
 """Metres above the target at which the fingers, or the foot of a mug in them, pass over things."""
 FUNNEL = (0.01, 0.02)
 """Metres off target within which the hand goes all the way down, and beyond which it stays up."""
+FORESIGHT = 2
+"""Ticks ahead at which the hand must still be on target, so that it does not come down while sweeping past."""
+GLIDE, GLIDE_TOP = 0.4, 0.04
+"""Further off, the hand keeps above a cone of this slope and height, in case it dips."""
 TWIST = 0.3
 """Radians by which the hand may be turned from the best grip."""
 TWIST_ARM = 0.05
@@ -55,6 +59,7 @@ class Reach:
         self._stance: Pose2 | None = None
         self._planned_for = Pose2(math.inf, math.inf)
         self._routed_at = -math.inf
+        self._miss = 0j
 
     def run(self) -> Ticks:
         """Go on until the hand is on the target and the base has stopped."""
@@ -133,13 +138,14 @@ class Reach:
         """Give the hand's goal, and whether the hand is low beside the target and must first go straight up."""
         body = self._robot.body
         (x, y, z), (near, far) = body.hand, FUNNEL
-        error = math.hypot(target[0] - x, target[1] - y) + TWIST_ARM * abs(twist)
+        before, self._miss = self._miss, complex(target[0] - x, target[1] - y)
+        error = max(abs(self._miss), abs(self._miss + FORESIGHT * (self._miss - before))) + TWIST_ARM * abs(twist)
         if not body.holding:
             body.open(NARROW if error < near else OPEN)
         height = target[2] + HOVER * min(max((error - near) / (far - near), 0), 1)
-        if error > 2 * far and z < height - HOVER / 3:
+        if abs(self._miss) > 2 * far and z < height - HOVER / 3:
             return (x, y, height), True
-        return (target[0], target[1], height), False
+        return (target[0], target[1], height + min(GLIDE * max(error - far, 0), GLIDE_TOP)), False
 
     def _person(self) -> tuple[float, float] | None:
         person = self._robot.sightings.person
