@@ -12,14 +12,14 @@ class Drive:
     def __init__(self, base: Base, navigator: Navigator) -> None:
         self.navigator = navigator
         self._base = base
-        self._odometry_then = base.odometry()
+        self.odometry_at_scan = base.odometry()
         self._navigating = self._paused = False
         self._command = Twist()
 
     @property
     def pose(self) -> Pose2:
         """The navigator's estimate, carried on by odometry since the latest reading."""
-        return self.navigator.pose.compose(self._odometry_then.relative(self._base.odometry()))
+        return self.navigator.pose.compose(self.odometry_at_scan.relative(self._base.odometry()))
 
     @property
     def progress(self) -> Progress:
@@ -60,8 +60,8 @@ class Drive:
 
     def observe(self, scan: Scan) -> None:
         """Pass a reading on and, if the navigator is driving, its command back."""
-        self._odometry_then = self._base.odometry()
-        self.navigator.observe(Reading(self._odometry_then, self._base.velocity(), scan))
+        self.odometry_at_scan = self._base.odometry()
+        self.navigator.observe(Reading(self.odometry_at_scan, self._base.velocity(), scan))
         if self._navigating and not self._paused:
             self._send(self.navigator.steer())
 
