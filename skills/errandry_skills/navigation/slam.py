@@ -29,6 +29,7 @@ _REDRAW_SHIFT = 0.08
 _REDRAW_LEVER = 4.0
 """The map is redrawn when a keyframe, or a wall this far from one, has moved by `_REDRAW_SHIFT`."""
 _CAPTURE_SIGMAS = 4.0
+_SURPRISE_SIGMAS, _HELD_SIGMA = 2.5, 0.005
 _POOR_FIT, _FIT_MARGIN = 0.55, 0.12
 _SLIPS, _SLIP_CAPTURE = (0.0, -0.12, 0.12, -0.25, 0.25, -0.45, 0.45), 0.4
 _CORRELATED_POINTS = 2.0
@@ -109,7 +110,7 @@ class Slam:
         moved = self._keyframe_odometry.relative(self._odometry)
         sigma = odometry_sigma(moved)
         prior = self._graph.pose(-1).compose(moved)
-        match = self._submap.match(cloud, self.pose, prior, sigma, _CAPTURE_SIGMAS * sigma[0])
+        match = self._match(cloud, prior, sigma)
         self.pose = match.pose
         if self.keyframes < _YOUNG or _exceeds(moved, _KEYFRAME_EVERY):
             match = self._reconsider(match, cloud, prior, sigma)
@@ -119,6 +120,14 @@ class Slam:
             self._graph.extend(self.pose, covariance)
             self._drawn_poses = np.vstack([self._drawn_poses, self.pose])
             self._add_keyframe(cloud)
+
+    def _match(self, cloud: Array, prior: Pose2, sigma: tuple[float, float]) -> Match:
+        """Match a scan. It overrules odometry only by fitting clearly better, or someone walking could drag it."""
+        free = self._submap.match(cloud, self.pose, prior, sigma, _CAPTURE_SIGMAS * sigma[0])
+        if free.pose.distance(prior) < _SURPRISE_SIGMAS * sigma[0]:
+            return free
+        held = self._submap.match(cloud, prior._replace(yaw=free.pose.yaw), prior, (_HELD_SIGMA, sigma[1]), 0.0)
+        return free if free.fit > held.fit + _FIT_MARGIN else held
 
     def _reconsider(self, first: Match, cloud: Array, prior: Pose2, sigma: tuple[float, float]) -> Match:
         """If a keyframe fits badly the wheels may have slipped, so start its match from other headings too."""
