@@ -14,8 +14,10 @@ from errandry_sim.buildings.floor import Floor, cells_of
 from errandry_sim.buildings.routes import Routes
 from errandry_sim.buildings.simulator import Simulator
 from errandry_skills.navigation.classical import ClassicalNavigator
+from errandry_skills.navigation.local import Situation
 from errandry_skills.navigation.movers import MoverTracker
 from errandry_skills.navigation.obstacles import ObstacleLayer
+from errandry_skills.navigation.rollouts import RolloutPlanner
 from errandry_skills.navigation.routing import find_route
 from errandry_skills.navigation.tracking import pursue
 
@@ -96,7 +98,7 @@ def test_it_comes_to_rest_at_the_goal_within_the_limits():
     assert trip.world.velocity == pytest.approx((0, 0), abs=0.02)
     assert trip.world.time < 14
     assert trip.world.gap > 0.08
-    assert np.abs(trip.commands).max(axis=0) == pytest.approx((1, 2))
+    assert np.abs(trip.commands).max(axis=0) == pytest.approx((1, 2), abs=1e-4)
     assert all(abs(b.speed - a.speed) < 0.151 and abs(b.turn - a.turn) < 0.501 for a, b in pairwise(trip.commands))
 
 
@@ -105,6 +107,17 @@ def test_it_leaves_a_counter_that_it_nearly_touches(yaw):
     trip = Trip(hall(8, 4, (1, 3.4, 2.4, 4)), Pose2(1.7, 3.1, yaw))
     assert trip.to(Pose2(7, 3.4)) == "arrived"
     assert trip.world.gap > 0.04
+
+
+def test_it_brakes_clear_of_a_corner_when_the_route_turns_back_at_full_speed():
+    start, planner = Pose2(3.5, 1.92), RolloutPlanner(LIMITS)
+    world = Simulator(Floor.of(hall(8, 4, (4, 2.2, 5, 4))), start, np.random.default_rng(0))
+    world.velocity = Twist(LIMITS.speed, 0)
+    back = [start.compose(Pose2(-0.07 * step, 0.07 * step)) for step in range(20)]
+    for _ in range(10):
+        route = np.array([world.pose.relative(point)[:2] for point in back])
+        world.step(planner.plan(Situation(world.read().scan, world.velocity, route, np.empty((0, 2)), [])))
+    assert world.gap > 0.05
 
 
 def test_pauses_do_not_count_as_being_stuck():

@@ -29,6 +29,7 @@ _PACE, _OFFSET, _HEADING = range(3)
 _FOLLOWING = np.array(
     [
         (0.0, 0.0, math.nan),
+        (0.0, 0.0, 0.0),
         *product((1.0, 0.5), (0.0, 0.05, -0.05, 0.12, -0.12, 0.25, -0.25, 0.5, -0.5), (math.nan,)),
     ]
 )
@@ -149,13 +150,15 @@ def _roll_out(
         else:
             heading = manoeuvre[_HEADING]
         wanted_speed, wanted_turn = pursue(_wrapped(heading - yaw), pace, base.turn_acceleration)
+        last_speed, last_turn = speed, turn
         speed = ramp(speed, wanted_speed, base.speed, base.acceleration)
         turn = ramp(turn, wanted_turn, base.turn, base.turn_acceleration)
         if step == 0:
             first = speed, turn
-        midway, yaw = yaw + turn * NAVIGATION_PERIOD / 2, yaw + turn * NAVIGATION_PERIOD
-        next_x = x + speed * NAVIGATION_PERIOD * math.cos(midway)
-        next_y = y + speed * NAVIGATION_PERIOD * math.sin(midway)
+        driven = _covered(last_speed, speed, base.acceleration)
+        turned = _covered(last_turn, turn, base.turn_acceleration)
+        midway, yaw = yaw + turned / 2, yaw + turned
+        next_x, next_y = x + driven * math.cos(midway), y + driven * math.sin(midway)
         next_gap = _gap(next_x, next_y, xs, ys) - base.radius
         if next_gap >= least_gap:
             x, y, gap = next_x, next_y, next_gap
@@ -174,6 +177,12 @@ def _roll_out(
     facing = _HEADING_COST * min(left, 1.0) * abs(_wrapped(math.atan2(aim_y - y, aim_x - x) - yaw))
     departure = _OFFSET_COST * abs(manoeuvre[_OFFSET]) if math.isnan(manoeuvre[_HEADING]) else _DODGE_COST
     return cost / steps + facing + departure, first
+
+
+@njit(cache=True)
+def _covered(last: float, speed: float, acceleration: float) -> float:
+    """Give the distance or angle of one period, in which the drives first ramp from the last speed to the new."""
+    return speed * NAVIGATION_PERIOD - (speed - last) * abs(speed - last) / (2 * acceleration)
 
 
 @njit(cache=True)
