@@ -122,3 +122,48 @@ def test_a_paused_arm_stands_still_and_then_folds_on():
         rig.robot.resume()
         rig.tick(30)
         assert (rig.robot.body.tucked, rig.world.mug.held) == (True, True)
+
+
+@pytest.mark.parametrize(("seed", "ticks"), [(10, 80), (13, 88), (21, 49)])
+def test_the_mug_comes_free_of_the_pads_after_the_base_has_turned_with_it(seed, ticks):
+    with Rig(seed, 0.9) as rig:
+        spot, mug = place_nearby(rig), rig.world.mug
+        rig.run(approach, grasp, lift)
+        rig.tick(20)
+        rig.robot.drive.command(Twist(0, LIMITS.turn))
+        rig.tick(ticks)
+        rig.robot.drive.cancel()
+        rig.run(place)
+        assert math.dist(mug.foot[:3], spot) < 0.03
+        assert (mug.upright, mug.held, facts(rig)) == (True, False, {delivered})
+
+
+def test_a_mug_in_jammed_fingers_is_not_delivered(monkeypatch):
+    with Rig(0, 1.0) as rig:
+        place_nearby(rig)
+        rig.run(approach, grasp, lift)
+        monkeypatch.setattr(rig.world.hardware.gripper, "command", lambda opening: None)
+        with pytest.raises(Failed, match="arm_stuck"):
+            rig.run(place)
+        assert facts(rig) == {holding}
+
+
+@pytest.mark.parametrize("mishap", ["shifted", "toppled", "gone"])
+def test_a_mug_that_is_seen_astray_is_not_delivered(mishap):
+    with Rig(0, 1.0) as rig:
+        (x, y, z), world = place_nearby(rig), rig.world
+        rig.run(approach, grasp, lift)
+
+        def upset():
+            if delivered in facts(rig) and rig.robot.body.hand[2] > z + 0.2:
+                rig.watch = lambda: None
+                if mishap == "toppled":
+                    world.client.resetBasePositionAndOrientation(world.mug.body, (x, y, z + 0.04), (1, 0, 0, 1))
+                else:
+                    aside = Pose2(x, y, world.machine.pose.yaw).compose(Pose2(0, 0.15))
+                    world.mug.put(world.place if mishap == "gone" else world.mug.foot._replace(x=aside.x, y=aside.y))
+
+        rig.watch = upset
+        with pytest.raises(Failed, match="misplaced"):
+            rig.run(place)
+        assert not facts(rig)

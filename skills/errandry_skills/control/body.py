@@ -34,6 +34,8 @@ ALOFT = 1.0
 OPEN = 0.13
 EMPTY = 0.06
 """Fingers that close further than this have nothing between them."""
+PARTED = 0.006
+"""Metres by which the fingers must open for what they held to be free."""
 LOST_TICKS = 3
 """Ticks without contact after which what was held is gone."""
 STILL = np.zeros(7)
@@ -59,7 +61,7 @@ class BodyController:
         self.manner = Manner()
         self.holding = False
         self.let_go = False
-        """Whether the last thing held was released on purpose."""
+        """Whether the last thing held was released on purpose, and the fingers have parted from it."""
         self._hardware = hardware
         self._joints = np.array(hardware.arm.positions())
         self._links = frames(self._joints)
@@ -68,6 +70,7 @@ class BodyController:
         self._twist: Twist | None = None
         self._start_height = 0.0
         self._untouched = 0
+        self._free_at: float | None = None
         self._closing = self._paused = False
         self._measure_fold()
 
@@ -122,18 +125,21 @@ class BodyController:
         """Start to draw the hand up and fold the arm, still holding what is held."""
         if self._move is None and not self.tucked:
             self._move, self._start_height = "rise", self.hand[2]
-            if not self.holding:
+            if self.holding:
+                self.close()
+            else:
                 self.open()
 
     def open(self, opening: float = OPEN) -> None:
-        """Part the fingers."""
-        self.let_go |= self.holding
-        self._closing = self.holding = False
+        """Part the fingers. What they hold counts as held until their encoders show that they have moved."""
+        if self.holding and self._free_at is None:
+            self._free_at = self._hardware.gripper.opening() + PARTED
+        self._closing = False
         self._hardware.gripper.command(opening)
 
     def close(self) -> None:
         """Squeeze. The fingers open again if they find nothing, or lose it."""
-        self._closing = True
+        self._closing, self._free_at = True, None
         self._hardware.gripper.command(0)
 
     def update(self) -> None:
@@ -168,10 +174,12 @@ class BodyController:
         self._paused = False
 
     def _feel(self) -> None:
-        """Notice a catch or a loss. With the arm tucked there is time to let the fingers' opening tell."""
+        """Notice a catch, a release or a loss. With the arm tucked there is time to let the fingers' opening tell."""
+        gripper = self._hardware.gripper
+        if self._free_at is not None and gripper.opening() > self._free_at:
+            self.holding, self.let_go, self._free_at = False, True, None
         if not self._closing:
             return
-        gripper = self._hardware.gripper
         touching = (self.holding and self.tucked) or gripper.touching()
         self._untouched = self._untouched + 1 if self.holding and not touching else 0
         if gripper.opening() < EMPTY or self._untouched >= LOST_TICKS:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from errandry import Failed, Ticks, predicate, skill
 from errandry.hardware import Pose
-from errandry.navigation import Pose2
+from errandry.navigation import Pose2, Twist
 from errandry_skills.fetch.things import Mug, Room
 
 if TYPE_CHECKING:
@@ -17,11 +17,17 @@ GRIP_HEIGHT = 0.065
 AROUND = 0.025
 """Metres from that point within which the open hand would close on it."""
 DROP = 0.002
-"""Metres above the surface at which it is let go."""
-LETTING_GO = 0.25
-"""Seconds for the fingers to part."""
+"""Metres above the surface to which it is carried."""
+WIPE = 0.016
+"""Metres by which the closed hand then goes on down."""
+LETTING_GO = 0.22
+"""Seconds for the fingers to open fully once they have begun to part."""
+ASTRAY, TOPPLED = 0.1, 0.15
+"""Metres from its place, and radians of roll or pitch, beyond which a mug that was put down is not delivered."""
 GLANCE = 0.3
 """Seconds for a dropped mug to settle and be seen."""
+LAST_LOOK = 1.0
+"""The most seconds that it waits to see or miss a mug that it has put down."""
 LOBBY = Pose2(0.9, 0)
 """Where the robot lines up with the place, in the place's frame."""
 MOVE_SECONDS = 5.0
@@ -52,7 +58,7 @@ def lifted(robot: "Manipulator", mug: Mug) -> bool:
 
 @predicate
 def delivered(robot: "Manipulator", mug: Mug) -> bool:
-    """The mug was let go at its place, and has not been picked up since."""
+    """The mug was let go at its place, was not then seen astray, and has not been picked up since."""
     return robot.body.let_go
 
 
@@ -119,10 +125,34 @@ def place(robot: "Manipulator", mug: Mug) -> Ticks:
 
     yield from _reach(robot, aim, Pose2(spot.x, spot.y, spot.yaw).compose(LOBBY))
     yield from _until(robot, lambda: robot.body.at_rest)
-    robot.body.open()
-    yield from robot.wait(LETTING_GO)
+    yield from _release(robot)
     robot.body.tuck()
     yield from _until(robot, lambda: robot.body.tucked)
+    looked_by = robot.time + LAST_LOOK
+    while not (robot.sightings.in_view or robot.sightings.lost) and robot.time < looked_by:
+        yield
+    if _is_astray(robot, spot):
+        robot.body.let_go = False
+        raise Failed("misplaced")
+
+
+def _release(robot: "Manipulator") -> Ticks:
+    """Press the mug down until the pads have slid on it, or they may stick to it, and then open the fingers."""
+    body = robot.body
+    (x, y, z), yaw = body.hand, body.hand_yaw
+    for _ in _until(robot, lambda: body.hand[2] < z - WIPE + DROP):
+        body.servo((x, y, z - WIPE), yaw, Twist())
+        yield
+    body.open()
+    yield from _until(robot, lambda: not body.holding)
+    yield from robot.wait(LETTING_GO)
+
+
+def _is_astray(robot: "Manipulator", spot: Pose) -> bool:
+    """Whether the detector shows that the mug does not stand at its place."""
+    if (foot := robot.sightings.mug) is None:
+        return robot.sightings.lost
+    return math.dist(foot[:3], spot[:3]) > ASTRAY or max(abs(foot.roll), abs(foot.pitch)) > TOPPLED
 
 
 def _reach(robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> Ticks:

@@ -40,6 +40,7 @@ class Sightings:
         self._person: tuple[Pose2, float] | None = None
         self._estimate: Pose2 | None = None
         self._height = self._variance = self._travel = self._seen_from = 0.0
+        self._lean = (0.0, 0.0)
         self._anchor = drive.navigator.anchor(drive.pose)
         self._last = self._local = Pose2(0.0, 0.0)
         self._misses = 0
@@ -53,7 +54,7 @@ class Sightings:
             x, y, yaw = self._drive.pose.compose(self._hardware.base.odometry().relative(self._estimate))
         else:
             x, y, yaw = self._drive.navigator.resolve(self._anchor)
-        return Pose(x, y, self._height, 0.0, 0.0, yaw)
+        return Pose(x, y, self._height, *self._lean, yaw)
 
     @property
     def person(self) -> Pose2 | None:
@@ -96,6 +97,7 @@ class Sightings:
             gain = self._variance / (self._variance + noise**2)
         self._estimate = old.compose(Pose2(*(gain * offset for offset in old.relative(measured))))
         self._height += gain * (seen.z - self._height)
+        self._lean = seen.roll, seen.pitch
         self._variance = gain * noise**2
         robot = self._drive.pose
         place = robot.compose(odometry.relative(self._estimate))
