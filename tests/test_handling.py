@@ -33,6 +33,12 @@ def test_reaching_while_driving_takes_little_longer_than_the_drive(seed):
     assert together.drive < together.seconds < 1.15 * together.drive < in_turn.seconds
 
 
+@pytest.mark.parametrize("seed", [51, 64, 106])
+def test_a_sidelong_stance_neither_folds_the_arm_nor_adds_a_turn(seed):
+    together = race(seed)
+    assert together.seconds < 1.15 * together.drive
+
+
 @pytest.mark.parametrize(("seed", "distance"), [(1, 1.8), (5, 0.7), (14, 3.2), (19, 2.5)])
 def test_the_mug_is_picked_up_from_any_side_and_put_down_upright(seed, distance):
     with Rig(seed, distance, oblique=1.5, clear=False) as rig:

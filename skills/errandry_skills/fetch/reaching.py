@@ -11,7 +11,7 @@ from errandry_skills.control.body import OPEN
 from errandry_skills.control.frames import Point
 from errandry_skills.control.kinematics import reach_at
 from errandry_skills.control.profiles import steer
-from errandry_skills.fetch.stances import Surroundings
+from errandry_skills.fetch.stances import SQUARE, Surroundings
 
 if TYPE_CHECKING:
     from errandry_skills.fetch.robot import Manipulator
@@ -117,7 +117,7 @@ class Reach:
         if offset.x < -AT_STANCE:
             distance, turn = -offset.x, -offset.yaw
         else:
-            distance, turn = 0.0, math.copysign(max(abs(bearing) - FRONT / 2, 0), bearing)
+            distance, turn = 0.0, math.copysign(max(abs(bearing) - SQUARE, 0), bearing)
         drive = steer(distance, turn, self._base.limits, robot.clock.period)
         stopped = not distance and max(map(abs, self._base.velocity())) < STOPPED
         arrival = offset.compose(target)

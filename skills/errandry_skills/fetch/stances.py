@@ -18,6 +18,10 @@ TURNS = np.linspace(-1, 1, 41) ** 3 * 0.8 + np.linspace(-0.2, 0.2, 41)
 """The courses that are tried, in radians from the last one."""
 TURN_COST, SIDELONG_COST = 0.1, 0.15
 """Metres of reach that are worth a radian of turning now, and a radian of the target's bearing at the stance."""
+SQUARE = 0.32
+"""Radians of that bearing within which the arm reaches on the way, and the base need not turn at the stance."""
+ASKEW_COST = 0.1
+"""Metres of reach that it is worth to stay within them."""
 LOBBY = 0.9
 """Metres from a target at which there is room to line up."""
 AROUND = np.linspace(-math.pi, math.pi, 32, endpoint=False)
@@ -55,7 +59,8 @@ class Surroundings:
         ahead, aside = along[-1], across[-1]
         travel = np.minimum(ahead - np.sqrt(np.maximum(wanted**2 - aside**2, 0)), free).clip(0)
         gap = np.hypot(ahead - travel, aside)
-        cost = gap + TURN_COST * np.abs(TURNS) + SIDELONG_COST * np.abs(np.arctan2(aside, ahead - travel))
+        bearing = np.abs(np.arctan2(aside, ahead - travel))
+        cost = gap + TURN_COST * np.abs(TURNS) + SIDELONG_COST * bearing + ASKEW_COST * (bearing > SQUARE)
         best = np.where(gap <= reach, cost, np.inf).argmin()
         if gap[best] > reach:
             return None
