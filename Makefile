@@ -18,11 +18,14 @@ bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/sorting.py
 	$(BIN)/python benchmarks/planners.py
 	$(BIN)/python benchmarks/qlearning.py
-	for each in fetch whole_body slam navigation; do $(BIN)/python benchmarks/$$each.py || exit; done
+	for each in fetch whole_body slam navigation embedding; do $(BIN)/python benchmarks/$$each.py || exit; done
 
 models: .venv/.installed-dev
 	$(BIN)/errandry train sorting --selector q --suite faults --out missions/sorting.q.json
 	$(BIN)/errandry train fetch_mug --selector q --suite faults --out missions/fetch_mug.q.json
+	for each in sorting fetch_mug; do \
+		$(BIN)/errandry train $$each --selector embedding --suite faults --out missions/$$each.embedding.safetensors || exit; \
+	done
 	rm missions/*.curve.png
 
 $(BIN)/python:

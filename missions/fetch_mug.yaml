@@ -79,3 +79,20 @@ suites:
           chance: 0.2
           reason: slipped
           effects: not holding(mug) and all(in_room(mug, r) for r in Room if at(r))
+  small:
+    description: The fewest rooms, with the mug often out of the kitchen. Learners train on it for `scale`.
+    set: {world.rooms: 4, world.disturbances.elsewhere: 0.6}
+  scale:
+    description: More rooms than in training, and the mug is not in the kitchen.
+    trained_on: small
+    set: {world.rooms: 8, world.mug: elsewhere}
+    on_model: {world.rooms: 16}
+  new_skill:
+    description: After training, a plugin adds pick_up, which does the work of three skills.
+    trained_on: faults
+    set: {uses: [fetch, fetch_shortcuts]}
+  wrong_model:
+    description: A plugin adds snatch, declared to take the mug from anywhere in its room. It really does nothing.
+    set: {uses: [fetch, fetch_snatch]}
+    on_model:
+      faults.snatch: {chance: 1, reason: out_of_reach}

@@ -104,3 +104,17 @@ suites:
           if: any(holding(c) for c in Cube) and at(past_door)
           effects: >
             not at(past_door) and at(table) and all(not holding(c) and on_floor(c, past_door) for c in Cube if holding(c))
+  scale:
+    description: More cubes than in training.
+    trained_on: faults
+    set: {world.cubes: 8}
+    on_model: {world.cubes: 12}
+  new_skill:
+    description: After training, a plugin adds load and unload, which each do the work of two skills.
+    trained_on: faults
+    set: {uses: [sorting, sorting_shortcuts]}
+  wrong_model:
+    description: A plugin adds toss, declared as a quick to_box. The cube really falls short.
+    set: {uses: [sorting, sorting_toss]}
+    on_model:
+      faults.toss: {chance: 1, reason: fell_short, effects: "not holding(cube) and on_floor(cube, table)"}

@@ -10,6 +10,7 @@ from errandry.errors import InputError
 from errandry.robot import Robot
 
 if TYPE_CHECKING:
+    from errandry.comparison.study import Study, compare
     from errandry.execution import Execution, run
     from errandry.inspection import check, draw
     from errandry.mission.loader import Mission, load
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 hook = pluggy.HookimplMarker("errandry")
 
 _LAZY = {
+    "comparison.study": ("Study", "compare"),
     "execution": ("Execution", "run"),
     "inspection": ("check", "draw"),
     "training": ("train",),
@@ -44,9 +46,11 @@ __all__ = [
     "Situation",
     "Step",
     "Stuck",
+    "Study",
     "Ticks",
     "belief",
     "check",
+    "compare",
     "draw",
     "hook",
     "load",

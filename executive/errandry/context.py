@@ -34,6 +34,7 @@ class Context:
         unsettled: A call has ended since the tree was last ticked from the top. No skill starts until it has been,
             so that guards and priorities see the new facts first.
         deadline: The earliest time at which a node must be ticked again.
+        decision_seconds: How long, by the wall, each choice of a selector took.
     """
 
     backend: Backend
@@ -58,6 +59,7 @@ class Context:
         self.unsettled = False
         self.deadline = math.inf
         self.tick = 0
+        self.decision_seconds: list[float] = []
         self.paused_seconds = 0.0
 
     def attach(self, backend: Backend) -> None:

@@ -32,6 +32,14 @@ class InputError(Exception):
         return self.cause if self.where is None else f"{self.where}: {self.cause}"
 
 
+class MissingExtra(InputError):
+    """An optional part of errandry is not installed."""
+
+    def __init__(self, need: str, extra: str) -> None:
+        super().__init__(f"{need}: install the extra `{extra}`, with pip install '.[{extra}]' in a clone of errandry")
+        self.args = need, extra
+
+
 class Abort(Exception):
     """The mission must stop the robot and fail, whatever its tree says: a predicate raised, for instance."""
 

@@ -99,15 +99,15 @@ class Execution:
         try:
             ending = self._advance()
         except KeyboardInterrupt:
-            self._end("stopped", "interrupted")
+            self._end("stopped", "stop", "interrupted")
             raise
         except (InputError, OSError) as error:
-            self._end("failed", str(error))
+            self._end("failed", "crash", str(error))
             raise
         except LimitReached as limit:
-            ending = "failed", f"{limit}{self._latest_setback()}"
+            ending = "failed", "limit", f"{limit}{self._latest_setback()}"
         except Exception as error:
-            ending = "failed", str(error) if isinstance(error, Abort) else describe(error)
+            ending = "failed", "crash", str(error) if isinstance(error, Abort) else describe(error)
         if ending is not None:
             self._end(*ending)
         return ending is None
@@ -120,19 +120,19 @@ class Execution:
         self.context.attach(self._stage.start_backend())
         self._lifecycle.trigger("start")
 
-    def _advance(self) -> tuple[str, str] | None:
-        """Do one tick. Returns the end state and its reason if the mission is over."""
+    def _advance(self) -> tuple[str, str, str] | None:
+        """Do one tick. Returns the end state, what ended it and the reason if the mission is over."""
         context, root = self.context, self.root
         if self.stop_reason is not None:
-            return "stopped", self.stop_reason
+            return "stopped", "stop", self.stop_reason
         if self._wants_pause or self._lifecycle.state == "paused":
             self._tick_paused()
             return None
         status = context.tick_tree(root)
         if status == Status.SUCCESS:
-            return "succeeded", ""
+            return "succeeded", "tree", ""
         if status != Status.RUNNING:
-            return "failed", str(context.failure or f"{root.name} failed")
+            return "failed", "tree", str(context.failure or f"{root.name} failed")
         if context.time >= self.program.most_seconds - TIME_TOLERANCE:
             raise LimitReached(f"the limit of {self.program.most_seconds:g} seconds was reached")
         context.advance_world(self.program.most_seconds)
@@ -157,7 +157,7 @@ class Execution:
         step = next((step for step in reversed(self.context.steps) if step.outcome in ("failed", "refused")), None)
         return f"; the latest setback: {step.describe()}" if step else ""
 
-    def _end(self, status: str, reason: str) -> None:
+    def _end(self, status: str, ending: str, reason: str) -> None:
         """Halt every skill, stop the robot, judge the goal and close the backend, whatever goes wrong on the way."""
         self._lifecycle.trigger("wind_down")
         context, seconds = self.context, self.context.time
@@ -178,7 +178,9 @@ class Execution:
         attempt(context.backend.stop)
         attempt(context.backend.settle)
         if status == "succeeded":
+            ending = "crash" if troubles else "referee"
             attempt(self._judge)
+            ending = ending if troubles else "tree"
         measures: dict[str, float] = {}
         attempt(lambda: measures.update(context.backend.measures()))
         attempt(context.backend.close)
@@ -189,6 +191,7 @@ class Execution:
             backend=self._stage.backend_name,
             seed=context.seed,
             status=status,
+            ending=ending,
             reason="; ".join(filter(None, (reason, *troubles))),
             sim_seconds=seconds,
             wall_seconds=time.perf_counter() - self._began,

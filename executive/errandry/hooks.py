@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from errandry.robot import Clock, Robot
     from errandry.scene import Scene
     from errandry.selectors.base import SelectorFactory
-    from errandry.training import TrainerFactory
+    from errandry.training import TrainerKind
 
 _spec = pluggy.HookspecMarker("errandry")
 
@@ -51,7 +51,7 @@ class Hooks(Protocol):
         """Offer ways to drive a base to a goal, for `robot: {navigator: NAME}` and `nav eval`."""
 
     @_spec
-    def register_trainers(self) -> Mapping[str, "TrainerFactory"]:
+    def register_trainers(self) -> Mapping[str, "TrainerKind"]:
         """Offer ways to train selectors, under the selectors' names."""
 
     @_spec

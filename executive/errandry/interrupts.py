@@ -15,7 +15,7 @@ def deferring_interrupts(request_stop: Callable[[], None], is_stopping: Callable
 
     A second signal raises at once, and so does the first if a blocked tick has not answered it within the grace time.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         yield
         return
     interrupted = False

@@ -63,6 +63,7 @@ class Result:
 
     Attributes:
         status: succeeded, failed or stopped.
+        ending: What ended it: tree, limit, referee (the goal was false), stop, or crash (something raised).
         reason: Empty on success.
         sim_seconds: The mission's clock when the tree ended.
         wall_seconds: Real time from starting the backend to closing it.
@@ -74,6 +75,7 @@ class Result:
     backend: str
     seed: int
     status: str
+    ending: str
     reason: str
     sim_seconds: float
     wall_seconds: float

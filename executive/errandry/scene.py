@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict
@@ -71,6 +72,10 @@ class Scene(BaseModel):
     """A kind of simulated world. A subclass's fields are the options that a mission's `world:` may set."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def files(self) -> list[Path]:
+        """List the files that it reads, which a comparison sends to its workers."""
+        return [value for _, value in self if isinstance(value, Path)]
 
     def inventory(self, seed: int) -> Inventory:
         """List the objects and first facts, the hidden ones included. It must not import a physics engine."""

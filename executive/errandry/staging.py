@@ -23,7 +23,7 @@ class Stage:
         self._registry = registry = mission.registry
         self._model_file = None if model is None else Path(model)
         self.program = mission.program(seed)
-        self.backend_name = backend or ("bare" if mission.scene is None else "pybullet")
+        self.backend_name = backend or mission.default_backend
         self._make_backend: BackendFactory = registry.get("backend", self.backend_name)
         make_robot = partial(registry.make_robot, mission.plugins, mission.file["robot"])
         self._setup = Setup(self.program.model, mission.scene, make_robot, seed, gui)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from errandry.errors import InputError
 from errandry.files import replacing
@@ -47,9 +47,6 @@ class Lesson:
 class Trainer(ABC):
     """Trains one model for a mission."""
 
-    suffix: str
-    """Of its model files."""
-
     @abstractmethod
     def attempts(self) -> Iterator[Attempt]:
         """Train, giving each attempt as it ends. The model must be fit to save at every `yield`."""
@@ -59,7 +56,12 @@ class Trainer(ABC):
         """Write the model."""
 
 
-TrainerFactory: TypeAlias = Callable[[Lesson], Trainer]
+class TrainerKind(NamedTuple):
+    """How to make a selector's trainer, and how the names of its model files end. `check` raises `MissingExtra`."""
+
+    make: Callable[[Lesson], Trainer]
+    suffix: str
+    check: Callable[[], None] = lambda: None
 
 
 @dataclass
@@ -95,7 +97,7 @@ def train(
     if selector not in mission.registry.names("trainer"):
         trainable = " and ".join(mission.registry.names("trainer"))
         raise InputError(f"there is no trainer for the selector '{selector}'; there is for {trainable}")
-    trainer: Trainer = mission.registry.get("trainer", selector)(Lesson(mission, **how))
+    trainer: Trainer = mission.registry.get("trainer", selector).make(Lesson(mission, **how))
     training, began = Training(), time.perf_counter()
 
     def interrupt() -> None:

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from errandry.errors import InputError
+from errandry.logic.model import Request
 from errandry.mission.loader import Mission
 from errandry.rehearsal import Rehearsal
 from errandry.results import Step
 from errandry.selectors.base import Task
+from errandry.training import Attempt
 from errandry_learners.objective import View, objective_of
 
 MOST_SKILLS = 200
@@ -50,15 +52,24 @@ class Try:
         spent = self.skills >= self._most_skills or self.rehearsal.out_of_time or not self.view.able
         return spent and not self.terminated
 
+    @property
+    def summary(self) -> Attempt:
+        """How it has gone."""
+        return Attempt(self.view.done, self.total_reward, self.skills, self.rehearsal.context.time)
+
     def act(self, action: int) -> Transition:
+        """Call one of the objective's actions."""
+        return self.call(self.objective.requests[action])
+
+    def call(self, request: Request) -> Transition:
         """Call a skill. One that cannot start is refused, and costs what a failure does."""
-        before, step = self.view, self.rehearsal.call(self.objective.requests[action])
+        before, step = self.view, self.rehearsal.call(request)
         self.view = self.objective.view(self.rehearsal.state)
         length = step.end - step.start if self._timed else 1.0
         reward = self.objective.reward(before, self.view, step.outcome == "succeeded", length)
         self.skills += 1
         self.total_reward += reward
-        return Transition(before, self.objective.actions[action], self.view, step, length, reward)
+        return Transition(before, request.name, self.view, step, length, reward)
 
 
 def tasks_by_goal(mission: Mission) -> dict[int, Task]:

@@ -9,6 +9,8 @@ from errandry.selectors.base import Episode, Task
 
 T = TypeVar("T")
 
+Q_SUFFIX, EMBEDDING_SUFFIX = ".q.json", ".embedding.safetensors"
+
 
 def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: Callable[[Path], T]) -> tuple[Path, T]:
     """Read the model that the user gave, or else the one beside the mission file, unless it is already read."""

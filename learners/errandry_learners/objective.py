@@ -8,7 +8,6 @@ from pydantic import Field
 
 from errandry.declarations import Object
 from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, count, indices
-from errandry.logic.model import Request
 from errandry.logic.syntax import spell
 from errandry.mission.entry import Entry
 from errandry.mission.sections import ConditionText, Section
@@ -78,7 +77,7 @@ class Objective:
         if self.section.actions == "skills":
             self.requests = [model.request(name, {}, {}) for name in model.operators]
         else:
-            self.requests = [Request.of(action) for action in model.actions]
+            self.requests = [action.request for action in model.actions]
         self.actions = [str(request) for request in self.requests]
         self.view = lru_cache(_STATES_KEPT)(self._view)
 

@@ -7,7 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from errandry.errors import InputError, describe, unknown
+from errandry.errors import InputError, MissingExtra, describe, unknown
 from errandry.logic.model import Action
 from errandry.selectors.base import Task
 from errandry_planners.pddl.writer import export
@@ -24,7 +24,7 @@ def check_engine(name: str) -> Any:
     try:
         from unified_planning.environment import get_environment
     except ImportError:
-        raise InputError("outside engines need the extra `planners`: pip install '.[planners]' in a clone") from None
+        raise MissingExtra("outside engines need unified-planning", "planners") from None
     environment = get_environment()
     environment.credits_stream = None
     planners = [each for each in environment.factory.engines if environment.factory.engine(each).is_oneshot_planner()]

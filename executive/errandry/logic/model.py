@@ -110,6 +110,11 @@ class Action:
         """The objects by parameter name."""
         return dict(zip(self.skill.parameters, self.objects, strict=True))
 
+    @cached_property
+    def request(self) -> "Request":
+        """A call of exactly this action."""
+        return Request(self.skill, (self,), self.arguments)
+
 
 @dataclass(frozen=True, eq=False)
 class Request:
@@ -120,12 +125,12 @@ class Request:
     objects: Mapping[str, Object] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, action: Action, options: Mapping[str, Any] | None = None) -> "Request":
-        """Ask for exactly this action."""
-        return cls(action.skill, (action,), action.arguments, options or {})
-
     def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def name(self) -> str:
+        """The call, written out."""
         parts = [*self.objects.values(), *(f"{name}={value}" for name, value in self.options.items())]
         return f"{self.skill.name}({', '.join(parts)})" if parts else self.skill.name
 

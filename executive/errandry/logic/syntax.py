@@ -127,6 +127,19 @@ def changed_atoms(effect: Expression) -> Iterator[Atom]:
             yield from changed_atoms(otherwise)
 
 
+def mentioned_terms(expression: Expression) -> Iterator[str]:
+    """List the objects and variables that an expression names."""
+    if isinstance(expression, Atom):
+        yield from expression.terms
+    elif isinstance(expression, Same):
+        yield from (expression.left, expression.right)
+    elif isinstance(expression, Junction):
+        yield from (term for part in expression.parts for term in mentioned_terms(part))
+    elif not isinstance(expression, float):
+        parts = (part for part in vars(expression).values() if not isinstance(part, str | tuple))
+        yield from (term for part in parts for term in mentioned_terms(part))
+
+
 def spell(name: str) -> str:
     """Write an object's name as a condition must: in quotes unless it is an identifier."""
     return str(name) if name.isidentifier() and not keyword.iskeyword(name) else repr(str(name))

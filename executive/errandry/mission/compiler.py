@@ -51,7 +51,7 @@ class Compiler:
         guidance: The `selector`, `script`, `hand`, `planning` and `learning` that an `achieve` here inherits.
         files: The mission file and the includes that lead here.
         scope: The values of `for_each` variables and `include` arguments.
-        tasks: Collects every `achieve`.
+        tasks: Collects every `achieve`, as `included` does every included file.
     """
 
     model: Model
@@ -61,6 +61,7 @@ class Compiler:
     scope: Mapping[str, Any] = field(default_factory=dict)
     depth: int = 0
     tasks: list[Task] = field(default_factory=list)
+    included: list[Path] = field(default_factory=list)
     kinds: dict[str, NodeKind | None] = field(default_factory=dict)
     counter: Iterator[int] = field(default_factory=itertools.count)
 

@@ -1,7 +1,8 @@
 """Loading a mission: from its name or path to a program that is ready to run."""
 
+import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from errandry.errors import InputError, Where, look_up, unknown
 from errandry.logic.model import Condition, Model
+from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.entry import Entry
 from errandry.mission.guidance import compile_task, inheriting
@@ -41,7 +43,12 @@ class Program:
 
 
 class Mission:
-    """A mission file that has been read and checked. `load` makes one."""
+    """A mission file that has been read and checked. `load` makes one.
+
+    Attributes:
+        declared: Its plugins' types, predicates and skills.
+        sources: Its file, and those that it includes.
+    """
 
     def __init__(self, path: Path, file: Entry, registry: Registry) -> None:
         self.path = path
@@ -52,9 +59,16 @@ class Mission:
         self.description = self._sections.description
         self.plugins: list[Plugin] = [registry.get("plugin", each.data, each.where) for each in file["uses"]]
         self.scene = read_scene(file["world"], registry)
-        self._declared = registry.vocabulary(self.plugins, file["uses"].where)
+        self.declared = registry.vocabulary(self.plugins, file["uses"].where)
+        self.sources = {path: None}
+        self._dropped: Collection[str] = ()
         self._compiled = lru_cache(_PROGRAMS_KEPT)(self._compile)
         self.program()
+
+    @property
+    def default_backend(self) -> str:
+        """pybullet for a mission with a scene, and bare otherwise."""
+        return "bare" if self.scene is None else "pybullet"
 
     def program(self, seed: int = 0) -> Program:
         """Compile it for the world that a seed gives. Seeds with the same objects and facts share a program."""
@@ -65,13 +79,24 @@ class Mission:
         objects = tuple((kind, tuple(names)) for kind, names in inventory.objects.items())
         return self._compiled(objects, tuple(inventory.facts))
 
+    def varied(self, declared: Vocabulary, dropped: Collection[str] = ()) -> "Mission":
+        """Give a copy with other declarations, and without some objects and the facts about them."""
+        other = copy.copy(self)
+        other.declared, other._dropped = declared, dropped
+        other._compiled = lru_cache(_PROGRAMS_KEPT)(other._compile)
+        other.program()
+        return other
+
     def _compile(self, objects: tuple[tuple[str, tuple[str, ...]], ...], facts: tuple[str, ...]) -> Program:
         file = self.file
-        model = build_model(self._declared, file["world"], Inventory(dict(objects), facts), file["faults"])
+        model = build_model(
+            self.declared, file["world"], Inventory(dict(objects), facts), file["faults"], self._dropped
+        )
         compiler = inheriting(Compiler(model, self.registry, Entry({}, file.where), (self.path,)), file)
         has_goal = file["goal"].data is not None
         goal = compiler.condition(file["goal"]) if has_goal else None
         root = compile_root(compiler, file)
+        self.sources |= dict.fromkeys(compiler.included)
         overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
         tasks = compiler.tasks or [overall] * has_goal
         return Program(model, root, goal, overall, tasks, self._limit("skills", model), self._limit("seconds", model))

@@ -159,6 +159,7 @@ def _include(compiler: Compiler, entry: Entry, node: IncludeNode) -> Blueprint:
     if len(compiler.files) > MOST_INCLUDE_DEPTH:
         raise entry.error(f"includes go more than {MOST_INCLUDE_DEPTH} deep")
     file.parse(Part, "an included file")
+    compiler.included.append(path)
     scope = {}
     for name, value in node.arguments.items():
         if isinstance(value, str):

@@ -72,11 +72,14 @@ class Guidance(Section):
 
 
 class Suite(Section):
-    """A variation of the mission, for `--suite`."""
+    """A variation of the mission, for `--suite` and `compare`."""
 
     description: str = ""
     changes: dict[str, Any] = Field({}, alias="set", description="Dotted keys and their values, as for --set.")
     on_model: dict[str, Any] = Field({}, description="Further changes on the model backend, which has no physics.")
+    trained_on: str | None = Field(
+        None, description="The suite that `compare` trains learners on; this one by default."
+    )
 
 
 class Part(Guidance):

@@ -1,7 +1,7 @@
 """A mission's `world` and `faults` sections, compiled to a ground model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,8 +36,10 @@ def read_scene(world: Entry, registry: Registry) -> Scene | None:
     return parsed.model_copy(update={key: Path(options[key].where.file).parent / path for key, path in paths.items()})
 
 
-def build_model(declared: Vocabulary, world: Entry, inventory: Inventory | None, faults: Entry) -> Model:
-    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts."""
+def build_model(
+    declared: Vocabulary, world: Entry, inventory: Inventory | None, faults: Entry, dropped: Collection[str]
+) -> Model:
+    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts, less some."""
     vocabulary = replace(declared, objects={})
     sources = [world]
     if inventory is not None:
@@ -52,6 +54,9 @@ def build_model(declared: Vocabulary, world: Entry, inventory: Inventory | None,
                 with name.blamed():
                     vocabulary.add(type_name, name.data)
     facts = _read_facts([fact for source in sources for fact in source["facts"]], vocabulary)
+    if dropped:
+        vocabulary.objects = {key: each for key, each in vocabulary.objects.items() if each not in dropped}
+        facts = [fact for fact in facts if not any(term in dropped for term in fact.terms)]
     return Model(vocabulary, facts, {name: _read_faults(name, each, vocabulary) for name, each in faults.parts.items()})
 
 

@@ -1,5 +1,6 @@
 """The node that lets a selector run skills until a goal holds."""
 
+import time
 from collections.abc import Iterator
 
 from py_trees import composites
@@ -99,7 +100,7 @@ class Achieve(composites.Composite):
             reason = f"cannot achieve {goal.lacking(state)}: {stuck}{after}"
             return context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
         self.plan = tuple(choice.plan)
-        request = choice.call if isinstance(choice.call, Request) else Request.of(choice.call)
+        request = choice.call if isinstance(choice.call, Request) else choice.call.request
         self.current_child = self._leaf = SkillLeaf(context, request, choice.where or self.task.where, choice.why)
         self.add_child(self._leaf)
         return None
@@ -112,12 +113,15 @@ class Achieve(composites.Composite):
         return last
 
     def _ask(self, situation: Situation) -> Choice:
+        began = time.perf_counter()
         try:
             return self.selector.choose(situation)
         except (Stuck, Abort, InputError):
             raise
         except Exception as error:
             raise Abort(f"the selector raised {describe(error)}") from error
+        finally:
+            self.context.decision_seconds.append(time.perf_counter() - began)
 
     def _check_patience(self, choice: Choice, setback: Step | None) -> None:
         attempt = str(choice.call)

@@ -17,11 +17,12 @@ def policy(
 ) -> None:
     """Print the best skills in each state of a Q-table."""
     from errandry.mission.loader import find_mission
-    from errandry_learners.tabular.table import SUFFIX, read_tables
+    from errandry_learners.model_files import Q_SUFFIX
+    from errandry_learners.tabular.table import read_tables
 
     with reporting(as_json) as output:
         path = find_mission(table, open_registry(plugin))
-        file = read_tables(path.with_suffix(SUFFIX) if path.suffix in (".yaml", ".yml") else path)
+        file = read_tables(path.with_suffix(Q_SUFFIX) if path.suffix in (".yaml", ".yml") else path)
         ranked = {
             goal: {state: dict(sorted(row.items(), key=lambda item: -item[1])) for state, row in each.states.items()}
             for goal, each in file.tables.items()

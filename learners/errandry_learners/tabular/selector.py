@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from errandry.errors import InputError, Where
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
-from errandry_learners.model_files import open_model
+from errandry_learners.model_files import Q_SUFFIX, open_model
 from errandry_learners.objective import Objective, objective_of
-from errandry_learners.tabular.table import SUFFIX, Table, TableFile, read_tables
+from errandry_learners.tabular.table import Table, TableFile, read_tables
 
 _NAMED = 4
 
@@ -17,7 +17,7 @@ class QSelector(Selector):
 
     def __init__(self, task: Task, episode: Episode) -> None:
         self.objective = objective_of(task)
-        path, file = open_model(task, episode, "q", SUFFIX, read_tables)
+        path, file = open_model(task, episode, "q", Q_SUFFIX, read_tables)
         self.values = table_for(self.objective, file, Where(str(path))).states
 
     def choose(self, situation: Situation) -> Choice:

@@ -12,7 +12,6 @@ from errandry.mission.sections import Section
 
 FORMAT = "errandry-q-table"
 VERSION = 1
-SUFFIX = ".q.json"
 MOST_BYTES = 100_000_000
 
 Values = dict[str, dict[str, float]]

@@ -10,7 +10,7 @@ from errandry.training import TRAINING_SEEDS, Attempt, Lesson, Trainer
 from errandry_learners.attempts import Transition, Try, tasks_by_goal
 from errandry_learners.objective import Objective, View, objective_of
 from errandry_learners.tabular.replay import ReplayLearner
-from errandry_learners.tabular.table import FORMAT, SUFFIX, VERSION, Table, TableFile, Values
+from errandry_learners.tabular.table import FORMAT, VERSION, Table, TableFile, Values
 from errandry_learners.tabular.tutorial import TutorialLearner
 
 
@@ -44,8 +44,6 @@ RECIPES: dict[str, Callable[[random.Random, Lesson], Learner]] = {
 class QTrainer(Trainer):
     """`learners` holds one for each task that is trained, by the task's number."""
 
-    suffix = SUFFIX
-
     def __init__(self, lesson: Lesson) -> None:
         if lesson.start_from is not None:
             raise InputError("a Q-table keeps no experience, so its training cannot go on from --model")
@@ -70,7 +68,7 @@ class QTrainer(Trainer):
                         learner.learn(attempt.act(action))
                 finally:
                     attempt.rehearsal.close()
-                yield Attempt(attempt.view.done, attempt.total_reward, attempt.skills, attempt.rehearsal.context.time)
+                yield attempt.summary
                 if learner.finished and lesson.attempts is None:
                     break
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from errandry.building import ROOM_NAMES, Building
 from errandry.errors import InputError, Where
+from errandry.mission.reader import read_file
 from errandry.scene import Inventory, Scene, Simulation
 from errandry_sim.buildings.furnishing import FEWEST_ROOMS
 from errandry_sim.buildings.generator import generate
@@ -77,6 +78,10 @@ class BuildingScene(Scene):
         if self.map is not None:
             return _furnished(self.map, self.map.exists() and self.map.stat().st_mtime_ns, seed, self.rooms)
         return generate(seed, len(self.draw(seed).rooms))
+
+    def files(self) -> list[Path]:
+        """List the map's two files."""
+        return [] if self.map is None else [self.map, self.map.parent / read_file(self.map)["image"].data]
 
     def inventory(self, seed: int) -> Inventory:
         """List the rooms and the mug. Where the mug is, is hidden from selectors."""

@@ -1,0 +1,69 @@
+"""The `compare` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from errandry.cli.options import BackendName, Json, Plugins, Settings, open_registry
+from errandry.cli.output import complain, reporting
+from errandry.cli.progress import progress
+from errandry.mission.loader import NOMINAL
+from errandry.training import TRAINING_SEEDS
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def compare(
+    missions: Annotated[list[str], typer.Argument(metavar="MISSION...", help="Mission files, or installed names.")],
+    selectors: Annotated[
+        str, typer.Option("--selectors", "--selector", metavar="A,B", help="By default hand, planner, q and embedding.")
+    ] = "",
+    suites: Annotated[
+        str, typer.Option("--suites", "--suite", metavar="A,B", help="The missions' own, or all.")
+    ] = NOMINAL,
+    episodes: Annotated[int, typer.Option(min=1, help="In each row.")] = 10,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the reports, and to go on from.")] = Path("comparison"),
+    workers: Annotated[int | None, typer.Option(min=1, help="Local processes; one for each core by default.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    training_seeds: Annotated[int, typer.Option(min=1, help="Models to train for each learner's row.")] = 3,
+    training_backend: Annotated[str, typer.Option(metavar="NAME", help="Where learners are trained.")] = "model",
+    retrain: Annotated[bool, typer.Option("--retrain", help="Do not use the missions' shipped models.")] = False,
+    plugin: Plugins = None,
+    settings: Settings = None,
+    backend: BackendName = None,
+    seed: Annotated[int, typer.Option(min=0, help="The first episode's.")] = TRAINING_SEEDS + 1,
+    as_json: Json = False,
+) -> None:
+    """Benchmark selectors on paired seeds."""
+    from errandry.comparison import report, study
+
+    with reporting(as_json) as output:
+        open_registry(plugin)
+        wanted = study.Study(
+            missions,
+            _names(selectors),
+            _names(suites) or [NOMINAL],
+            episodes,
+            backend,
+            seed,
+            plugin or (),
+            settings or (),
+            training_seeds,
+            training_backend,
+            retrain,
+        )
+        try:
+            rows = study.compare(wanted, out, workers, scheduler, progress)
+        except KeyboardInterrupt:
+            complain("interrupted", f"the episodes so far are in {out}; run the same command again to go on")
+            raise
+        page = report.write_reports(rows, out)
+        output.document(report.document(rows))
+        output.table([report.HEADINGS, *map(report.cells, rows)])
+        for row in rows:
+            for episode in row["failed_episodes"][:1]:
+                output.line(f"\u2717 {episode['command']}")
+        output.line(f"Plots, and every failed episode with its command, are in {page}")

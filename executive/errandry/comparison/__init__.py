@@ -1,0 +1,1 @@
+"""Comparing selectors on paired seeds. `study.compare` is the way in."""

@@ -1,0 +1,86 @@
+"""A comparison's results as a table, JSON, CSV and one HTML page."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from errandry.files import write_text
+from errandry.pages import render
+
+FORMAT, VERSION = "errandry-comparison", 1
+HEADINGS = (
+    *("Mission", "Suite", "Selector", "Succeeded", "95% CI", "Skills", "Refusals", "Job time, s"),
+    *("Time vs hand, s", "Decision", "Training", "Failures"),
+)
+
+Row = Mapping[str, Any]
+
+
+def cells(row: Row) -> list[str]:
+    """Write a row out for a person, under `HEADINGS`."""
+    training, (low, high) = row["training"], row["success_ci"]
+    return [
+        *(row[name] for name in ("mission", "suite", "selector")),
+        f"{row['successes']}/{row['episodes']}",
+        f"{low:.0%}–{high:.0%}",
+        *(interval(row[name]) for name in ("skills", "refusals", "seconds")),
+        interval((row["versus_hand"] or {}).get("seconds"), "+.1f"),
+        "" if row["decision_ms"] is None else f"{row['decision_ms']:.2g} ms",
+        f"{training['skill_calls']:,.0f} calls, {training['wall_seconds']:.1f} s" if training else row["model"] or "",
+        ", ".join(f"{each['stage']}: {each['cause']} ×{each['count']}" for each in row["failures"]),
+    ]
+
+
+def interval(estimate: Row | None, form: str = ".1f") -> str:
+    """Write a mean, and its interval if that has any width."""
+    if estimate is None:
+        return ""
+    mean, low, high = (format(value, form) for value in (estimate["mean"], *estimate["ci"]))
+    return mean if low == high else f"{mean} [{low}, {high}]"
+
+
+def document(rows: Sequence[Row]) -> dict[str, Any]:
+    """Give the JSON document."""
+    return {"format": FORMAT, "version": VERSION, "results": rows}
+
+
+def write_reports(rows: Sequence[Row], folder: str | Path) -> Path:
+    """Write results.json, results.csv and report.html, and give the last one's path."""
+    from errandry.comparison.charts import charts
+
+    write_text(Path(folder, "results.json"), json.dumps(document(rows), indent=1) + "\n")
+    write_text(Path(folder, "results.csv"), _csv(rows))
+    page = Path(folder, "report.html")
+    values = {"headings": HEADINGS, "cells": cells, "interval": interval}
+    write_text(page, render("comparison.html", rows=rows, charts=charts(rows), **values))
+    return page
+
+
+def _csv(rows: Sequence[Row]) -> str:
+    flat = [_flatten(row) for row in rows]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(flat[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in flat)
+    return text.getvalue()
+
+
+def _flatten(row: Row) -> dict[str, Any]:
+    flat = {name: row[name] for name in ("mission", "suite", "selector", "backend", "episodes", "successes", "crashes")}
+    flat["success_low"], flat["success_high"] = row["success_ci"]
+    versus, training = row["versus_hand"] or {}, row["training"] or {}
+    estimates = {name: row[name] for name in ("skills", "refusals", "seconds")}
+    estimates |= {f"{name}_vs_hand": versus.get(name) for name in ("success", "skills", "refusals", "seconds")}
+    for name, estimate in estimates.items():
+        values = (estimate["mean"], *estimate["ci"]) if estimate else (None,) * 3
+        flat.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+    costs = {"training_calls": training.get("skill_calls"), "training_seconds": training.get("wall_seconds")}
+    return {**flat, "decision_ms": row["decision_ms"], **costs, "failures": cells(row)[-1]}
+
+
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from taking a name for a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value

@@ -1,0 +1,1 @@
+"""The skill-embedding policy: one network scores any skill from its declaration."""

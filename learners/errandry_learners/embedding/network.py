@@ -1,0 +1,102 @@
+"""The network, and the safetensors file that keeps it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from errandry.errors import InputError, Where
+from errandry_learners.embedding.description import Option, widths
+from errandry_learners.embedding.lexicon import MOST_WORDS, Lexicon
+
+FORMAT = "errandry-embedding-policy"
+VERSION = 1
+EMBEDDING, HIDDEN = 32, 96
+_MOST_WORDS_READ = 10 * MOST_WORDS
+
+
+class Batch(NamedTuple):
+    """The options of several choices: all their `rows`, and for each choice their `places`, padded with -1."""
+
+    rows: Tensor
+    places: Tensor
+
+    @classmethod
+    def of(cls, choices: Sequence[Sequence[Option]], width: int) -> "Batch":
+        """Unpack the options' bits."""
+        size = (width + 7) // 8
+        packed = b"".join([option.row.to_bytes(size, "little") for options in choices for option in options])
+        bits = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(-1, size), axis=1, count=width, bitorder="little")
+        counts = torch.tensor([len(options) for options in choices])
+        slots = torch.arange(int(counts.max()))
+        places = torch.where(slots < counts[:, None], (counts.cumsum(0) - counts)[:, None] + slots, -1)
+        return cls(torch.from_numpy(bits).float(), places)
+
+
+class Policy(nn.Module):
+    """score(option) = f(h, max over the options of h), where h = g(embed(declaration), what it would do, the state)."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        super().__init__()
+        self.lexicon = lexicon
+        self._declared, *others = widths(lexicon)
+        self.width = self._declared + sum(others)
+        self.embed = nn.Sequential(nn.Linear(self._declared, EMBEDDING), nn.Tanh())
+        self.option = _two_layers(EMBEDDING + sum(others), HIDDEN)
+        self.score = _two_layers(2 * HIDDEN, 1)
+        self.critic = _two_layers(HIDDEN + len(lexicon.words), 1)
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Give each choice's log-probabilities, shaped like `places`, and its summary for the critic."""
+        declared, rest = batch.rows[:, : self._declared], batch.rows[:, self._declared :]
+        padding = batch.places < 0
+        hidden = self.option(torch.cat([self.embed(declared), rest], 1)).relu()
+        summary = hidden[batch.places].masked_fill(padding[..., None], 0).amax(1)
+        owners = (~padding).nonzero()[:, 0]
+        scores = self.score(torch.cat([hidden, summary[owners]], 1))[:, 0]
+        return scores[batch.places].masked_fill(padding, -1e9).log_softmax(1), summary
+
+    def value(self, summary: Tensor, tallies: Tensor) -> Tensor:
+        """Estimate the return."""
+        values: Tensor = self.critic(torch.cat([summary, tallies / 4], 1))[:, 0]
+        return values
+
+
+def _two_layers(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, outputs))
+
+
+def write_policy(policy: Policy, path: Path, training: Mapping[str, Any]) -> None:
+    """Write the weights, with the format version, the lexicon and the training settings as one JSON text."""
+    header = {"format": FORMAT, "version": VERSION, "named": policy.lexicon.named, "words": policy.lexicon.words}
+    metadata = {"errandry": json.dumps({**header, "training": training}, default=str)}
+    path.write_bytes(safetensors.torch.save(policy.state_dict(), metadata))
+
+
+def read_policy(path: Path) -> Policy:
+    """Read a policy's file."""
+    where = Where(str(path))
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {}).get("errandry", "{}"))
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no mapping)
+    except (OSError, ValueError, RecursionError, safetensors.SafetensorError) as error:
+        raise InputError(f"cannot read it as a safetensors file: {error}", where) from None
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise InputError("it is not a skill-embedding policy", where)
+    if header.get("version") != VERSION:
+        raise InputError(f"its format version is {header.get('version')!r}, and this errandry reads {VERSION}", where)
+    try:
+        policy = Policy(Lexicon(list(map(str, header["named"])), list(map(str, header["words"][:_MOST_WORDS_READ]))))
+        policy.load_state_dict(weights)
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"a damaged policy: {str(error).splitlines()[0]}", where) from None
+    if not all(weight.isfinite().all() for weight in weights.values()):
+        raise InputError("a damaged policy: some weights are not finite", where)
+    return policy

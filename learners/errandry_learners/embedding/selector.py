@@ -1,0 +1,67 @@
+"""The `embedding` selector: the option that the network scores highest."""
+
+from pathlib import Path
+
+import torch
+
+from errandry.errors import InputError, Where
+from errandry.logic.model import Action, Request
+from errandry.results import Step
+from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+from errandry_learners.embedding.description import Memory, describer_of
+from errandry_learners.embedding.network import Batch, Policy, read_policy
+from errandry_learners.model_files import EMBEDDING_SUFFIX, open_model
+
+CIRCLING_PENALTY = 2.0
+"""Off an option's log-probability, for each time that it has led from this very state back to it."""
+_NAMED = 4
+
+
+class EmbeddingSelector(Selector):
+    """It neither searches nor learns while it runs."""
+
+    def __init__(self, task: Task, episode: Episode) -> None:
+        path, self.policy = open_model(task, episode, "embedding", EMBEDDING_SUFFIX, read_policy)
+        check_fit(self.policy, task, path)
+        self.describer = describer_of(task, self.policy.lexicon)
+        self.memory = Memory()
+        self._chosen: tuple[int, Action] | None = None
+
+    def begin(self) -> None:
+        """Start with an empty memory."""
+        self.memory = Memory()
+
+    def choose(self, situation: Situation) -> Choice:
+        """Score the options. Among actions that look alike, the skill's own order decides."""
+        state = situation.state
+        if not (options := self.describer.options(state, self.memory)):
+            raise Stuck("no skill can start")
+        with torch.inference_mode():
+            logs = self.policy(Batch.of([options], self.policy.width))[0][0]
+        scores = [
+            log - CIRCLING_PENALTY * self.memory.taken[state, o.actions[0]]
+            for log, o in zip(logs.tolist(), options, strict=True)
+        ]
+        ranked = sorted(range(len(options)), key=lambda number: -scores[number])
+        first, *others = options[ranked[0]].actions
+        action = (
+            situation.resolve(Request(first.skill, [first, *(a for a in others if a.skill is first.skill)])) or first
+        )
+        self._chosen = state, action
+        chances = logs.exp().tolist()
+        return Choice(
+            action, "scores: " + ", ".join(f"{options[n].actions[0]} {chances[n]:.2f}" for n in ranked[:_NAMED])
+        )
+
+    def learn(self, step: Step) -> None:
+        """Remember the call and its outcome, which the next choice is fed."""
+        assert self._chosen is not None
+        self.memory.note(*self._chosen, step.outcome == "succeeded")
+
+
+def check_fit(policy: Policy, task: Task, path: Path) -> None:
+    """Refuse a policy that knows fewer than half of a task's predicates."""
+    known = policy.lexicon.knows(task.model.vocabulary.predicates)
+    if 2 * sum(known) < len(known):
+        cause = f"it was trained on another job: it knows {sum(known)} of this mission's {len(known)} predicates"
+        raise InputError(cause, Where(str(path)))

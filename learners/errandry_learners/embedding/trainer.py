@@ -1,0 +1,225 @@
+"""Training the policy by PPO, on a batch of attempts that take their steps together."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from errandry.errors import InputError
+from errandry.training import Attempt, Lesson, Trainer
+from errandry_learners.attempts import Try, tasks_by_goal
+from errandry_learners.embedding.curriculum import Curriculum, Variation, sample_tasks
+from errandry_learners.embedding.description import Memory, Option, describer_of
+from errandry_learners.embedding.lexicon import Lexicon
+from errandry_learners.embedding.network import Batch, Policy, read_policy, write_policy
+from errandry_learners.embedding.selector import check_fit
+
+
+@dataclass(frozen=True)
+class Settings:
+    """PPO's settings. The learning rate and the entropy bonus fall to zero as the budget is spent."""
+
+    skill_calls: int = 150_000
+    """The budget, unless a number of attempts is given."""
+    environments: int = 32
+    steps: int = 24
+    """By each environment, between two updates."""
+    epochs: int = 3
+    minibatches: int = 3
+    learning_rate: float = 2e-3
+    entropy: float = 0.03
+    clip: float = 0.2
+    trace: float = 0.85
+    """λ of generalised advantage estimation."""
+    reward_scale: float = 0.1
+    curiosity: float = 1.0
+    """The bonus for meeting a kind of choice for the n-th time is this over √n. It ends half-way through."""
+    patience: int = 25
+    """Skills with no new best progress, after which an attempt is cut short."""
+
+
+OFF_THE_MODEL = Settings(skill_calls=20_000, environments=4, steps=32)
+FINE_TUNING = replace(OFF_THE_MODEL, skill_calls=1_500, learning_rate=1e-4, entropy=0.003, curiosity=0.0)
+
+
+class _Sample(NamedTuple):
+    options: list[Option]
+    tallies: list[float]
+    pick: int
+    log: float
+    value: float
+    reward: float
+    discount: float
+    last: bool
+
+
+class _Environment:
+    """One attempt in progress."""
+
+    def __init__(self, variation: Variation, attempt: Try, lexicon: Lexicon) -> None:
+        self.variation, self.attempt = variation, attempt
+        self.describer = describer_of(attempt.rehearsal.task, lexicon)
+        self.memory = Memory()
+        self.best, self.stalled = attempt.view.progress, 0
+        self.ended = False
+        self.look()
+
+    def look(self) -> None:
+        self.state = self.attempt.rehearsal.state
+        self.options = self.describer.options(self.state, self.memory)
+        self.tallies = self.describer.tallies(self.state)
+
+
+class EmbeddingTrainer(Trainer):
+    """Learns from the mission's reward alone. On the model, attempts are drawn from a curriculum."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        if lesson.recipe != "default":
+            raise InputError(f"the embedding selector has only the default recipe, not '{lesson.recipe}'")
+        torch.set_num_threads(1)  # the batches are small, and sums keep one order
+        self.lesson = lesson
+        self._tasks = list(tasks_by_goal(lesson.mission))
+        self._rng = random.Random(f"training {lesson.seed}")
+        self._dice = torch.Generator().manual_seed(lesson.seed)
+        tasks, on_model = sample_tasks(lesson.mission, self._tasks), lesson.backend == "model"
+        if lesson.start_from is None:
+            with torch.random.fork_rng():
+                torch.manual_seed(lesson.seed)
+                self.policy = Policy(Lexicon.of(tasks))
+            self.settings = Settings() if on_model else OFF_THE_MODEL
+        else:
+            self.policy = read_policy(lesson.start_from)
+            check_fit(self.policy, tasks[0], lesson.start_from)
+            self.settings = replace(Settings(), learning_rate=5e-4) if on_model else FINE_TUNING
+        self._curriculum = Curriculum(lesson.mission, self.policy.lexicon, self._rng) if on_model else None
+        self._optimiser = torch.optim.Adam(self.policy.parameters(), eps=1e-5, fused=True)
+        self._met: Counter[int] = Counter()
+        self._calls = self._finished = 0
+
+    def attempts(self) -> Iterator[Attempt]:
+        """Collect steps, update, and repeat until the budget is spent."""
+        environments: list[_Environment] = []
+        try:
+            environments += (self._start() for _ in range(self.settings.environments))
+            while self._spent < 1:
+                steps: list[list[_Sample]] = []
+                while len(steps) < self.settings.steps and self._spent < 1:
+                    steps.append(self._step(environments))
+                    yield from self._restart_ended(environments)
+                self._update(steps, self._evaluate(environments)[1])
+        finally:
+            for each in environments:
+                each.attempt.rehearsal.close()
+
+    def save(self, path: Path) -> None:
+        """Write the weights, with how they were trained."""
+        lesson = self.lesson
+        how = {name: getattr(lesson, name) for name in ("backend", "seed", "attempts", "timed")}
+        faults = lesson.mission.file["faults"].data or {}
+        settings = {
+            "mission": lesson.mission.name,
+            **how,
+            "fine_tuned": lesson.start_from is not None,
+            "faults": faults,
+        }
+        write_policy(self.policy, path, {**settings, **asdict(self.settings), "skill_calls": self._calls})
+
+    @property
+    def _spent(self) -> float:
+        attempts = self.lesson.attempts
+        return self._calls / self.settings.skill_calls if attempts is None else self._finished / attempts
+
+    def _start(self) -> _Environment:
+        lesson = self.lesson
+        for _ in range(100):
+            variation = self._curriculum.next() if self._curriculum else Variation(lesson.mission)
+            task, seed = self._rng.choice(self._tasks), self._rng.choice(variation.seeds)
+            variation.attempts += 1
+            if task < len(variation.mission.program(seed).tasks):
+                attempt = Try(variation.mission, task, lesson.backend, seed, lesson.timed)
+                if not (attempt.terminated or attempt.truncated):
+                    return _Environment(variation, attempt, self.policy.lexicon)
+                attempt.rehearsal.close()
+        raise InputError("there is nothing to learn: at the start the goal holds, or no skill can start")
+
+    def _evaluate(self, environments: list[_Environment]) -> tuple[torch.Tensor, list[float]]:
+        with torch.no_grad():
+            logs, summary = self.policy(Batch.of([each.options for each in environments], self.policy.width))
+            return logs, self.policy.value(summary, torch.tensor([each.tallies for each in environments])).tolist()
+
+    def _step(self, environments: list[_Environment]) -> list[_Sample]:
+        """Take one sampled skill in every environment."""
+        logs, values = self._evaluate(environments)
+        picks = torch.multinomial(logs.exp(), 1, generator=self._dice)
+        chosen = zip(environments, picks[:, 0].tolist(), logs.gather(1, picks)[:, 0].tolist(), values, strict=True)
+        samples = []
+        for each, pick, log, value in chosen:
+            attempt, options, tallies = each.attempt, each.options, each.tallies
+            action = self._rng.choice(options[pick].actions)
+            transition = attempt.call(action.request)
+            each.memory.note(each.state, action, transition.step.outcome == "succeeded")
+            each.look()
+            section = attempt.objective.section
+            reward, discount = transition.reward, section.discount**transition.length
+            if attempt.view.dead or not (each.options or attempt.view.done):
+                reward += discount * min(0.0, section.rewards.skill) / (1 - section.discount)  # no escape from costs
+            elif transition.step.outcome == "succeeded" and attempt.view.progress >= each.best:
+                self._met[kind := each.describer.kind(each.state)] += 1
+                reward += self.settings.curiosity * max(0.0, 1 - 2 * self._spent) / math.sqrt(self._met[kind])
+            reward *= self.settings.reward_scale
+            each.stalled = 0 if attempt.view.progress > each.best else each.stalled + 1
+            each.best = max(each.best, attempt.view.progress)
+            cut_short = attempt.truncated or (each.stalled >= self.settings.patience and not attempt.terminated)
+            if cut_short and each.options:  # only cut short, so what would have followed still counts
+                reward += discount * self._evaluate([each])[1][0]
+            each.ended = attempt.terminated or cut_short
+            samples.append(_Sample(options, tallies, pick, log, value, reward, discount, each.ended))
+        self._calls += len(samples)
+        return samples
+
+    def _restart_ended(self, environments: list[_Environment]) -> Iterator[Attempt]:
+        for place, each in enumerate(environments):
+            if each.ended:
+                attempt = each.attempt
+                each.variation.successes += attempt.view.done
+                environments[place] = self._start()
+                attempt.rehearsal.close()
+                if self._finished != self.lesson.attempts:
+                    self._finished += 1
+                    yield attempt.summary
+
+    def _update(self, steps: list[list[_Sample]], later_values: list[float]) -> None:
+        settings, samples, gains = self.settings, list[_Sample](), list[float]()
+        for place, later in enumerate(later_values):
+            advantage = 0.0
+            for sample in (step[place] for step in reversed(steps)):
+                carry = 0.0 if sample.last else sample.discount
+                advantage = sample.reward + carry * (later + settings.trace * advantage) - sample.value
+                later = sample.value
+                samples.append(sample)
+                gains.append(advantage)
+        advantages = torch.tensor(gains)
+        returns = advantages + torch.tensor([sample.value for sample in samples])
+        advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-3)
+        old_logs, picks = torch.tensor([s.log for s in samples]), torch.tensor([[s.pick] for s in samples])
+        tallies = torch.tensor([sample.tallies for sample in samples])
+        parts = torch.randperm(len(samples), generator=self._dice).chunk(settings.minibatches)
+        batches = [Batch.of([samples[n].options for n in part.tolist()], self.policy.width) for part in parts]
+        left = max(1 - self._spent, 0.05)
+        self._optimiser.param_groups[0]["lr"] = settings.learning_rate * left
+        for part, batch in list(zip(parts, batches, strict=True)) * settings.epochs:
+            logs, summary = self.policy(batch)
+            ratio = (logs.gather(1, picks[part])[:, 0] - old_logs[part]).exp()
+            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+            gain = torch.minimum(ratio * advantages[part], clipped * advantages[part]).mean()
+            entropy = -(logs.exp() * logs).sum(1).mean()
+            error = (self.policy.value(summary, tallies[part]) - returns[part]).square().mean()
+            self._optimiser.zero_grad()
+            torch.autograd.backward(error - gain - settings.entropy * left * entropy)
+            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), 0.5)
+            self._optimiser.step()
