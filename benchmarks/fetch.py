@@ -15,6 +15,7 @@ CASES = {
     "hand": ("hand", "nominal"),
     "planner": ("planner", "nominal"),
     "q": ("q", "nominal"),
+    "embedding": ("embedding", "nominal"),
     "planner-faults": ("planner", "faults"),
 }
 

@@ -23,6 +23,7 @@ CASES = {
     "planner-slip": ("sorting", "planner", SLIP),
     "q": ("sorting", "q", {}),
     "q-slip": ("sorting", "q", SLIP),
+    "embedding": ("sorting", "embedding", {}),
     "draught-nudge": ("sorting", "hand", {"world.disturbances": {"draught": 0.5, "nudge": 0.5}}),
 }
 

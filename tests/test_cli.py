@@ -109,7 +109,7 @@ def test_ctrl_c_halts_the_skill_stops_the_robot_and_exits_130(write, body):
     process.send_signal(signal.SIGINT)
     output, errors = process.communicate(timeout=20)
     assert process.returncode == 130
-    assert errors.split()[:2] == ["cleaned", "stopped"]
+    assert [line for line in errors.splitlines() if "blocked a tick" not in line][:2] == ["cleaned", "stopped"]
     assert [(step["outcome"], step["reason"]) for step in json.loads(output)["steps"]] == [("halted", "interrupted")]
 
 

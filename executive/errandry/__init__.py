@@ -7,6 +7,7 @@ import pluggy
 
 from errandry.declarations import Failed, Object, Ticks, belief, predicate, skill
 from errandry.errors import InputError
+from errandry.offloading import off_tick
 from errandry.robot import Robot
 
 if TYPE_CHECKING:
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
     from errandry.inspection import check, draw
     from errandry.mission.loader import Mission, load
     from errandry.plugins import Registry
+    from errandry.records.recording import resume
     from errandry.results import Result, Step
+    from errandry.scaffold import new_plugin
     from errandry.selectors.base import Choice, Selector, Situation, Stuck
     from errandry.training import train
 
@@ -28,7 +31,9 @@ _LAZY = {
     "training": ("train",),
     "mission.loader": ("Mission", "load"),
     "plugins": ("Registry",),
+    "records.recording": ("resume",),
     "results": ("Result", "Step"),
+    "scaffold": ("new_plugin",),
     "selectors.base": ("Choice", "Selector", "Situation", "Stuck"),
 }
 
@@ -54,7 +59,10 @@ __all__ = [
     "draw",
     "hook",
     "load",
+    "new_plugin",
+    "off_tick",
     "predicate",
+    "resume",
     "run",
     "skill",
     "train",

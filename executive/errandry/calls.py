@@ -1,5 +1,7 @@
 """One call of a skill, from its first tick to its one end."""
 
+import logging
+import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,9 @@ from errandry.results import Outcome, Step
 
 if TYPE_CHECKING:
     from errandry.context import Context
+
+BLOCKING_SECONDS = 0.2
+_LOG = logging.getLogger("errandry")
 
 
 def _draw_fault(action: Action, context: "Context") -> tuple[Fault | None, Effect]:
@@ -31,7 +36,7 @@ class Call:
         self._context = context
         self._fault, effect = _draw_fault(action, context) if action.mishaps else (None, action.effect)
         self._changes = effect.changes(context.knowledge.current(-1 if effect.when else 0))
-        self._body = context.backend.perform(action, options, faulty=self._fault is not None)
+        self._body = context.channel.perform(action, options, faulty=self._fault is not None)
         self._last_tick = -1
 
     def advance(self) -> None:
@@ -44,11 +49,11 @@ class Call:
             self._cut_short("failed", f"{during.lacking(context.knowledge.state)} stopped holding", "during")
             return
         try:
-            next(self._body)
+            self._run_body()
         except StopIteration:
             self._conclude()
         except Failed as failed:
-            self._end("failed", str(failed), failed.reason)
+            self._end("failed", str(failed), *failed.codes)
         except (Exception, SystemExit) as error:
             self._cut_short("failed", describe(error), type(error).__name__, "error")
 
@@ -56,6 +61,24 @@ class Call:
         """End it from outside, running its clean-up. It does nothing to a call that has ended."""
         if self.step.outcome == "running":
             self._cut_short("halted", reason, "halted")
+
+    def _run_body(self) -> None:
+        began = time.perf_counter()
+        try:
+            next(self._body)
+        finally:
+            if (
+                seconds := time.perf_counter() - began
+            ) > BLOCKING_SECONDS and self.step.skill not in self._context.blockers:
+                self._context.blockers.add(self.step.skill)
+                advice = "nothing else runs meanwhile, so yield more often, or use errandry.off_tick"
+                _LOG.warning(
+                    "%s: the skill '%s' blocked a tick for %.1f s; %s",
+                    self.action.skill.where,
+                    self.step.skill,
+                    seconds,
+                    advice,
+                )
 
     def _conclude(self) -> None:
         knowledge = self._context.knowledge
@@ -79,7 +102,7 @@ class Call:
             raise Abort(f"the clean-up of {self.step} {cause}") from error
         self._end(outcome, reason, *codes)
         if not self._context.running:
-            self._context.backend.stop()
+            self._context.channel.stop()
 
     def _end(self, outcome: Outcome, reason: str, *codes: str) -> None:
         self._context.running.remove(self)

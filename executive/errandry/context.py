@@ -34,10 +34,16 @@ class Context:
         unsettled: A call has ended since the tree was last ticked from the top. No skill starts until it has been,
             so that guards and priorities see the new facts first.
         deadline: The earliest time at which a node must be ticked again.
+        channel: What the tree talks to: the backend, or the tape of a record in front of it.
+        on_call: Each is called with a call that starts, as `on_step` is with one that ends.
+        on_visit: Each is called with every node after its tick.
+        holds_back: Asked before a skill starts.
+        blockers: The skills that have been warned of for blocking a tick.
         decision_seconds: How long, by the wall, each choice of a selector took.
     """
 
     backend: Backend
+    channel: Backend
     knowledge: Knowledge
 
     def __init__(
@@ -60,17 +66,35 @@ class Context:
         self.deadline = math.inf
         self.tick = 0
         self.decision_seconds: list[float] = []
-        self.paused_seconds = 0.0
+        self.on_call: list[Callable[[Step], None]] = []
+        self.on_visit: list[Callable[[Behaviour], None]] = []
+        self.holds_back: Callable[[Behaviour], bool] = lambda leaf: False
+        self.blockers: set[str] = set()
+        self._places: dict[Behaviour, Where] = {}
 
-    def attach(self, backend: Backend) -> None:
+    def attach(self, backend: Backend, channel: Backend | None = None) -> None:
         """Start from the model's first state, on this backend."""
-        self.backend = backend
-        self.knowledge = Knowledge(self.model, backend)
+        self.backend, self.channel = backend, channel or backend
+        self.knowledge = Knowledge(self.model, self.channel)
 
     @property
     def time(self) -> float:
-        """The mission's clock: the backend's, less the time spent paused."""
-        return self.backend.time - self.paused_seconds
+        """The mission's clock."""
+        return self.channel.time
+
+    @property
+    def replaying(self) -> bool:
+        """Whether a resumed run is still catching up with its record."""
+        return self.channel.replaying
+
+    def placed(self, node: Behaviour, where: Where) -> Behaviour:
+        """Note where a node was written."""
+        self._places[node] = where
+        return node
+
+    def place_of(self, node: Behaviour) -> Where:
+        """Say where a node was written. One that the compiler added goes by its parent."""
+        return self._places.get(node) or (self.place_of(node.parent) if node.parent else Where(""))
 
     @cached_property
     def fault_dice(self) -> random.Random:
@@ -82,23 +106,25 @@ class Context:
         self.unsettled = True
         while self.unsettled:
             self.unsettled = False
-            root.tick_once()
+            for node in root.tick():
+                for listener in self.on_visit:
+                    listener(node)
             if root.status != Status.RUNNING:
                 break
         return root.status
 
     def advance_world(self, until: float) -> None:
         """Step the backend, no further than `until` or a node's deadline."""
-        self.backend.step(min(until, self.deadline) + self.paused_seconds)
+        self.channel.step(min(until, self.deadline))
         self.deadline = math.inf
         self.tick += 1
         self.knowledge.expire()
 
-    def record(self, skill: str, args: Mapping[str, Any], where: Where, why: str) -> Step:
+    def record(self, node: Behaviour, skill: str, args: Mapping[str, Any], where: Where, why: str) -> Step:
         """Add a call to the run's steps."""
         if len(self.steps) >= self.most_skills:
             raise LimitReached(f"the limit of {self.most_skills:g} skills was reached")
-        step = Step(skill, dict(args), self.time, self.time, where, why=why)
+        step = Step(skill, dict(args), self.time, self.time, where, why=why, number=len(self.steps), node=node)
         self.steps.append(step)
         return step
 
@@ -111,6 +137,8 @@ class Context:
             self.finish(step, "halted", "the mission ended as it was starting", ("halted",))
             raise
         self.running.append(call)
+        for listener in self.on_call:
+            listener(step)
         return call
 
     def finish(self, step: Step, outcome: Outcome, reason: str, codes: tuple[str, ...]) -> None:

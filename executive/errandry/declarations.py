@@ -30,7 +30,7 @@ class Failed(Exception):
 
     def __init__(self, reason: str = "failed", detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)
-        self.reason = str(reason)
+        self.codes: tuple[str, ...] = (str(reason),)
 
 
 @dataclass(frozen=True, eq=False)

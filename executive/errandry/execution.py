@@ -2,21 +2,25 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from py_trees.common import Status
 
+from errandry.backends.base import Backend
 from errandry.context import LimitReached
 from errandry.errors import Abort, InputError, describe
 from errandry.interrupts import deferring_interrupts
 from errandry.lifecycle import END_STATES, Lifecycle
 from errandry.mission.loader import Mission, load
+from errandry.pausing import Pausing
 from errandry.results import Result, Step
 from errandry.robot import TIME_TOLERANCE
 from errandry.selectors.base import Selector, Task
 from errandry.staging import Stage
+from errandry.tree.draw import node_ids
 
 _PAUSED_POLL_SECONDS = 0.02
 
@@ -29,11 +33,16 @@ class Execution:
         backend: By default `pybullet` for a mission with a scene, and `bare` otherwise.
         model: A trained model for the selector.
         on_step: Each is called with every call that ends.
-        on_tick: Each is called with this execution after every step of the world.
+        on_tick: Each is called with this execution after every step of the world, and while it is paused.
+        record: A folder to write a record into, for `view` and `resume`.
 
     Attributes:
         root: The py_trees tree.
+        node_ids: Its nodes' names, for `breakpoints`: 0.2.1 is the second child of the root's third.
         result: None until it has ended.
+        on_start: Each is called with this execution once the backend runs, as `on_end` is once there is a result.
+        on_false_start: Each is called if the backend cannot start.
+        connect: Gives what the tree talks to, for a backend.
     """
 
     def __init__(
@@ -47,13 +56,16 @@ class Execution:
         gui: bool = False,
         on_step: Sequence[Callable[[Step], None]] = (),
         on_tick: Sequence[Callable[["Execution"], None]] = (),
+        record: str | Path | None = None,
     ) -> None:
         self.mission = mission
         self._stage = Stage(mission, backend, seed, model, gui)
         self.program = self._stage.program
         if selector is not None:
             mission.registry.get("selector", selector)
-        self._selector = selector
+        self.selector = selector
+        self.backend_name = self._stage.backend_name
+        self.model_file = None if model is None else Path(model)
         self.context = self._stage.context(self._make_selector)
         self.context.on_step += on_step
         self.on_tick = list(on_tick)
@@ -61,8 +73,29 @@ class Execution:
         self.result: Result | None = None
         self.stop_reason: str | None = None
         self._lifecycle = Lifecycle()
-        self._wants_pause = False
-        self._began = 0.0
+        self.node_ids = node_ids(self.root)
+        self._pausing = Pausing(self.node_ids)
+        self.breakpoints = self._pausing.breakpoints
+        self._began = self._paused_time = 0.0
+        self.on_start: list[Callable[[Execution], None]] = []
+        self.on_end: list[Callable[[Execution], None]] = []
+        self.on_false_start: list[Callable[[], None]] = []
+        self.connect: Callable[[Backend], Backend] = lambda backend: backend
+        self.context.holds_back = lambda leaf: not self.context.replaying and self._pausing.holds_back(leaf)
+        if record is not None:
+            from errandry.records import recording
+
+            recording.record(self, record)
+
+    @property
+    def models_read(self) -> list[Path]:
+        """The files of the trained models that its selectors use."""
+        return self._stage.episode.models_read
+
+    @property
+    def paused_at(self) -> str | None:
+        """The breakpoint that it is paused at."""
+        return self._pausing.at
 
     @property
     def state(self) -> str:
@@ -71,11 +104,15 @@ class Execution:
 
     def pause(self) -> None:
         """Ask for the robot to come to rest on the next tick, with the mission's clock stopped."""
-        self._wants_pause = True
+        self._pausing.wanted = True
 
     def resume(self) -> None:
         """Ask for a paused mission to go on."""
-        self._wants_pause = False
+        self._pausing.go_on()
+
+    def step(self) -> None:
+        """Ask for a paused mission to go on until the next skill is about to start."""
+        self._pausing.go_on(one_step=True)
 
     def stop(self, reason: str = "stopped on request") -> None:
         """Ask for the mission to halt on the next tick. Like `pause`, it may be called from any thread."""
@@ -95,8 +132,11 @@ class Execution:
         if self.result is not None:
             return False
         if self._lifecycle.state == "ready":
-            self._start()
+            self._attach()
         try:
+            if self._lifecycle.state == "ready":
+                self._lifecycle.trigger("start")
+                self._notify(self.on_start)
             ending = self._advance()
         except KeyboardInterrupt:
             self._end("stopped", "stop", "interrupted")
@@ -113,45 +153,67 @@ class Execution:
         return ending is None
 
     def _make_selector(self, task: Task, own: str | None) -> Selector:
-        return self._stage.selector(task, own or self._selector or task.selector or task.untrained_selector)
+        return self._stage.selector(task, own or self.selector or task.selector or task.untrained_selector)
 
-    def _start(self) -> None:
+    def _attach(self) -> None:
         self._began = time.perf_counter()
-        self.context.attach(self._stage.start_backend())
-        self._lifecycle.trigger("start")
+        with ExitStack() as undo:
+            for listener in self.on_false_start:
+                undo.callback(listener)
+            backend = self._stage.start_backend()
+            undo.callback(backend.close)
+            self.context.attach(backend, self.connect(backend))
+            undo.pop_all()
+
+    def _notify(self, listeners: Sequence[Callable[["Execution"], None]]) -> None:
+        for listener in listeners:
+            listener(self)
 
     def _advance(self) -> tuple[str, str, str] | None:
         """Do one tick. Returns the end state, what ended it and the reason if the mission is over."""
         context, root = self.context, self.root
         if self.stop_reason is not None:
             return "stopped", "stop", self.stop_reason
-        if self._wants_pause or self._lifecycle.state == "paused":
+        if (self._pausing.wanted and not context.replaying) or self._lifecycle.state == "paused":
             self._tick_paused()
             return None
-        status = context.tick_tree(root)
+        status = self._tick_watched() if self.breakpoints and not context.replaying else context.tick_tree(root)
         if status == Status.SUCCESS:
             return "succeeded", "tree", ""
         if status != Status.RUNNING:
             return "failed", "tree", str(context.failure or f"{root.name} failed")
         if context.time >= self.program.most_seconds - TIME_TOLERANCE:
             raise LimitReached(f"the limit of {self.program.most_seconds:g} seconds was reached")
-        context.advance_world(self.program.most_seconds)
-        for listener in self.on_tick:
-            listener(self)
+        if self._pausing.wanted and not context.replaying:
+            self._tick_paused()
+        else:
+            context.advance_world(self.program.most_seconds)
+            if not context.replaying:
+                self._notify(self.on_tick)
         return None
 
+    def _tick_watched(self) -> Status:
+        self._pausing.before_tick()
+        self.context.on_visit.append(self._pausing.visit)
+        try:
+            return self.context.tick_tree(self.root)
+        finally:
+            self.context.on_visit.remove(self._pausing.visit)
+
     def _tick_paused(self) -> None:
-        context = self.context
+        """Bring the robot to rest, or let it go on. The backend's clock is set back, so timeouts do not run."""
+        backend = self.context.backend
         if self.state == "running":
+            self._paused_time = backend.time
+            backend.pause()
+            backend.settle()
             self._lifecycle.trigger("pause")
-            before = context.backend.time
-            context.backend.pause()
-            context.backend.settle()
-            context.paused_seconds += context.backend.time - before
-            context.knowledge.expire()
-        elif not self._wants_pause:
+        elif not self._pausing.wanted:
             self._lifecycle.trigger("resume")
-            context.backend.resume()
+            self.context.knowledge.expire()
+            backend.resume()
+        backend.set_time(self._paused_time)
+        self._notify(self.on_tick)
 
     def _latest_setback(self) -> str:
         step = next((step for step in reversed(self.context.steps) if step.outcome in ("failed", "refused")), None)
@@ -188,7 +250,7 @@ class Execution:
         self._lifecycle.trigger(f"end_{status}")
         self.result = Result(
             mission=self.mission.name,
-            backend=self._stage.backend_name,
+            backend=self.backend_name,
             seed=context.seed,
             status=status,
             ending=ending,
@@ -199,6 +261,7 @@ class Execution:
             measures=measures,
             facts=context.model.facts.names(context.knowledge.state),
         )
+        self._notify(self.on_end)
 
     def _judge(self) -> None:
         """Raise unless the goal is observed to hold, and holds in the true world too."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pluggy
 
@@ -69,3 +69,14 @@ class Hooks(Protocol):
         The plugins in a mission's `uses` are asked in order. On `bare`, the hardware is only a clock. `options` is the
         mission's `robot:` section. Leave out the arguments that you do not need.
         """
+
+    @_spec
+    def save_state(self, robot: "Robot | None") -> Any:
+        """Give what `resume` must bring back, such as a map: plain data, numpy arrays and the plugin's own objects.
+
+        It is called after every skill of a recorded run. A simulated robot's attributes are saved without it.
+        """
+
+    @_spec
+    def restore_state(self, robot: "Robot | None", state: Any) -> None:
+        """Take back what `save_state` gave, before a resumed run goes on."""

@@ -22,6 +22,8 @@ class Pace:
     def __call__(self, execution: Execution) -> None:
         """Sleep until the wall has caught up. Time lost to a pause or a slow tick is not made up for."""
         now, due = time.perf_counter(), execution.context.time / self.speed
-        self._origin = now if self._origin is None else max(self._origin, now - due - _MOST_LAG)
+        if self._origin is None:  # a resumed run starts where its latest call did
+            self._origin = now - max([0.0, *(step.start for step in execution.context.steps[-1:])]) / self.speed
+        self._origin = max(self._origin, now - due - _MOST_LAG)
         while (ahead := self._origin + due - time.perf_counter()) > 0 and execution.stop_reason is None:
             time.sleep(min(ahead, _LONGEST_SLEEP))

@@ -111,6 +111,10 @@ class Registry:
         others = [each for each in self._manager.get_plugins() if each is not plugin.module]
         return next(iter(self._manager.subset_hook_caller(hook, others)(**arguments)), None)
 
+    def implements(self, hook: str, plugin: Plugin) -> bool:
+        """Tell whether a plugin has a hook."""
+        return any(each.plugin is plugin.module for each in getattr(self._manager.hook, hook).get_hookimpls())
+
     def make_robot(self, plugins: Sequence[Plugin], options: Entry, hardware: Clock) -> Robot:
         """Get the robot from the first of these plugins that has one for this hardware."""
         for plugin in plugins:
@@ -148,6 +152,13 @@ class Registry:
             for name, thing in offers.items():
                 claims.setdefault(name, {}).setdefault(id(thing), plugin)
         return {name: list(owners.values()) for name, owners in claims.items()}
+
+
+def source_files(package: str) -> dict[str, Path]:
+    """List the code and robot descriptions of a package that has been imported, by their paths within it."""
+    file = Path(getattr(sys.modules.get(package), "__file__", None) or "")
+    found = sorted(file.parent.rglob("*")) if file.name == "__init__.py" else [file]
+    return {each.relative_to(file.parent).as_posix(): each for each in found if each.suffix in (".py", ".urdf")}
 
 
 def _clash(kind: str, name: str, owners: Sequence[Plugin]) -> str:

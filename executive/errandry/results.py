@@ -1,8 +1,10 @@
 """What a run reports."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
+
+from py_trees.behaviour import Behaviour
 
 from errandry.errors import Where
 from errandry.logic.model import Action
@@ -31,6 +33,7 @@ class Step:
         codes: The short names of that reason, most specific first.
         action: What ran. None if the call was refused.
         why: The selector's reason for choosing it.
+        number: Its place among the run's steps, and `node` the leaf that made it.
     """
 
     skill: str
@@ -43,6 +46,8 @@ class Step:
     codes: tuple[str, ...] = ()
     action: Action | None = None
     why: str = ""
+    number: int = 0
+    node: Behaviour | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return f"{self.skill}({', '.join(map(str, self.args.values()))})" if self.args else self.skill

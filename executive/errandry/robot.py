@@ -1,6 +1,6 @@
 """The robot that skills and predicates are given."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from errandry.declarations import Ticks
 
@@ -26,13 +26,16 @@ class Clock(Protocol):
 class Robot:
     """A robot that has only a clock. A plugin adds limbs in a subclass, which its `make_robot` hook returns."""
 
+    time_lost = 0.0
+    """Seconds by which the hardware's clock is ahead, since it runs on during a pause."""
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
 
     @property
     def time(self) -> float:
-        """Seconds since the start, on the backend's clock."""
-        return self.clock.time
+        """Seconds since the start, on the backend's clock. It stands still while the mission is paused."""
+        return self.clock.time - self.time_lost
 
     @property
     def at_rest(self) -> bool:
@@ -48,6 +51,10 @@ class Robot:
     def sketch(self) -> "Image | None":
         """Draw what the robot believes, such as its map. A video shows it in a corner."""
         return None
+
+    def belief(self, with_map: bool) -> dict[str, Any]:
+        """Give its own `pose` estimate, its `scan` and, if asked, its `map`, as a record's frames hold them."""
+        return {}
 
     def update(self) -> None:
         """Run the limb controllers. Called once a tick, after the skills and before the world steps."""

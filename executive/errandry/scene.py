@@ -1,9 +1,10 @@
 """How a scene is described without physics, and what its simulation offers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -45,27 +46,80 @@ class Inventory:
     facts: Sequence[str]
 
 
-class Simulation(Protocol):
-    """A running scene. Skills get `hardware`; everything else is for the executive."""
+class Shape(NamedTuple):
+    """A box or a disc as it is seen from above, about its centre."""
 
-    @property
-    def hardware(self) -> Clock:
-        """The robot's motors and sensors."""
+    x: float
+    y: float
+    yaw: float
+    length: float
+    width: float
+    colour: str
+    is_disc: bool = False
 
+    @classmethod
+    def of(cls, area: Area, colour: str) -> "Shape":
+        """Make the shape of a rectangle on the floor."""
+        length, width = area.x_max - area.x_min, area.y_max - area.y_min
+        return cls(area.x_min + length / 2, area.y_min + width / 2, 0.0, length, width, colour)
+
+    def rounded(self) -> tuple[float, float, float, float, float, str, bool]:
+        """Give it with its pose to the millimetre and the hundredth of a radian."""
+        return (
+            round(self.x, 3),
+            round(self.y, 3),
+            round(self.yaw, 2),
+            self.length,
+            self.width,
+            self.colour,
+            self.is_disc,
+        )
+
+
+class Simulation(ABC):
+    """A running scene. Skills get `hardware`; everything else is for the executive.
+
+    Attributes:
+        origin: Where the frame of the robot's own estimates lies in the world, if it makes any.
+    """
+
+    hardware: Clock
+    origin: tuple[float, float, float] | None = None
+
+    @abstractmethod
     def step(self) -> None:
         """Advance the world by one control tick."""
 
-    def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
-        """Read a fact from the true state, for the referee. None for a predicate that the scene does not know."""
-
-    def measures(self) -> Mapping[str, float]:
-        """Give figures from the true state for the run's result, such as a count of collisions."""
-
+    @abstractmethod
     def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
         """Render the scene as RGB, shaped (height, width, 3)."""
 
+    @abstractmethod
     def close(self) -> None:
         """Free the simulator."""
+
+    def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
+        """Read a fact from the true state, for the referee. None for a predicate that the scene does not know."""
+        return None
+
+    def measures(self) -> Mapping[str, float]:
+        """Give figures from the true state for the run's result, such as a count of collisions."""
+        return {}
+
+    def scenery(self) -> Sequence[Shape]:
+        """Draw what never moves, for the viewer."""
+        return []
+
+    def figures(self) -> Mapping[str, Shape]:
+        """Draw what moves, by name. The viewer traces the path of `robot`."""
+        return {}
+
+    def take_commands(self) -> bytes:
+        """Give what has been done to the physics engine since the last call. The first call starts the log."""
+        return b""
+
+    def repeat_commands(self, commands: bytes) -> None:  # noqa: B027
+        """Do the same to a freshly built world. A record brings the rest back through this object's attributes."""
 
 
 class Scene(BaseModel):

@@ -29,7 +29,8 @@ class Stage:
         self._setup = Setup(self.program.model, mission.scene, make_robot, seed, gui)
 
     @cached_property
-    def _episode(self) -> Episode:
+    def episode(self) -> Episode:
+        """What the run gives its selectors."""
         return Episode(random.Random(f"selector {self._setup.seed}"), self._model_file)
 
     def context(self, make_selector: Callable[[Task, str | None], Selector]) -> Context:
@@ -40,7 +41,7 @@ class Stage:
         """Make a selector for a task."""
         factory: SelectorFactory = self._registry.get("selector", name, task.where)
         try:
-            return factory(task, self._episode)
+            return factory(task, self.episode)
         except InputError:
             raise
         except Exception as error:

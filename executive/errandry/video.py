@@ -9,7 +9,6 @@ from typing import IO
 import imageio_ffmpeg
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from errandry.backends.robot import RobotBackend
 from errandry.errors import InputError, Where
 from errandry.execution import Execution
 from errandry.files import replacing
@@ -37,7 +36,7 @@ class _Camera:
         if context.time < self.frames * self.interval:
             return
         image = Image.fromarray(context.backend.picture(*self.size))
-        if isinstance(context.backend, RobotBackend) and (sketch := context.backend.robot.sketch()):
+        if context.backend.robot and (sketch := context.backend.robot.sketch()):
             sketch = ImageOps.contain(sketch, (self.size[0] * 2 // 5, self.size[1] // 2), Image.Resampling.LANCZOS)
             image.paste(sketch, (self.size[0] - sketch.width, self.size[1] - sketch.height))
         caption = f"{context.time:4.1f} s   " + ", ".join(str(call.step) for call in context.running)

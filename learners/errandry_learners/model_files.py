@@ -23,5 +23,6 @@ def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: C
     key = (read, path, path.exists() and path.stat().st_mtime_ns)
     if key not in task.cache:
         task.cache[key] = read(path)
+    episode.models_read.append(path)
     model: T = task.cache[key]
     return path, model

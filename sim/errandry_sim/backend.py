@@ -9,6 +9,7 @@ from errandry.backends.base import Setup
 from errandry.backends.robot import RobotBackend
 from errandry.errors import InputError
 from errandry.logic.formulas import indices
+from errandry.scene import Simulation
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 class SimulatedBackend(RobotBackend):
     """Steps the scene, and referees by its true state."""
+
+    simulation: Simulation
 
     def __init__(self, setup: Setup) -> None:
         if setup.scene is None:
@@ -29,6 +32,7 @@ class SimulatedBackend(RobotBackend):
         except BaseException:
             self.simulation.close()
             raise
+        self.simulated_parts = [self.simulation, self.robot]
 
     def advance(self) -> None:
         """Step the physics by one control period."""

@@ -3,15 +3,17 @@
 import contextlib
 import ctypes
 import functools
+import json
 import math
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from pydantic_core import to_json
 
 from errandry.hardware import Pose
 
@@ -23,6 +25,14 @@ TICK = STEP * STEPS_PER_TICK
 SOLVER_ITERATIONS = 20
 GRAVITY = 9.81
 
+_COMMANDS = frozenset(
+    """stepSimulation setJointMotorControl2 setJointMotorControlArray changeDynamics changeConstraint createConstraint
+    removeConstraint createCollisionShape createVisualShape createMultiBody removeBody resetBasePositionAndOrientation
+    resetBaseVelocity resetJointState applyExternalForce applyExternalTorque""".split()  # noqa: SIM905
+)
+"""The functions that change a world after it is built."""
+_STEP = b"0"
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "urdf"), undefined=jinja2.StrictUndefined
 )
@@ -30,7 +40,7 @@ _TEMPLATES.globals["math"] = math
 
 
 @contextlib.contextmanager
-def _silence() -> Iterator[None]:
+def silence() -> Iterator[None]:
     """Discard what C code writes to standard output and standard error."""
     sys.stdout.flush()
     sys.stderr.flush()
@@ -48,15 +58,28 @@ def _silence() -> Iterator[None]:
             os.close(copy)
 
 
-with _silence():
+with silence():
     import pybullet
+
+
+def _logged(name: str, command: Callable[..., Any], log: list[bytes]) -> Callable[..., Any]:
+    def call(*arguments: Any, **options: Any) -> Any:
+        is_step = name == "stepSimulation"
+        log.append(_STEP if is_step else to_json((name, arguments, options), fallback=lambda array: array.tolist()))
+        return command(*arguments, **options)
+
+    return call
 
 
 class Client:
     """One physics server. PyBullet's functions and constants are its attributes, bound to this server alone."""
 
+    UNSAVED = "all"
+    """A record brings the server back by repeating its commands, which is exact: saved states leave motors out."""
+
     def __init__(self, gui: bool = False) -> None:
-        with _silence():
+        self._log: list[bytes] | None = None
+        with silence():
             self._server: int | None = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
             if gui:
                 self.configureDebugVisualizer(self.COV_ENABLE_GUI, False)
@@ -74,8 +97,28 @@ class Client:
             if self._server is None:
                 raise RuntimeError("this world has been closed")
             found = functools.partial(found, physicsClientId=self._server)
+            if self._log is not None and name in _COMMANDS:
+                found = _logged(name, found, self._log)
         setattr(self, name, found)
         return found
+
+    def take_commands(self) -> bytes:
+        """Give the commands since the last call, one JSON line each. The first call starts the log."""
+        if self._log is None:
+            self._log = []
+            for name in _COMMANDS & vars(self).keys():
+                delattr(self, name)
+        commands = b"\n".join(self._log)
+        self._log.clear()
+        return commands
+
+    def repeat_commands(self, commands: bytes) -> None:
+        """Give the server logged commands again."""
+        for line in commands.splitlines():
+            name, arguments, options = json.loads(line) if line != _STEP else ("stepSimulation", (), {})
+            if name not in _COMMANDS:
+                raise ValueError(f"'{name}' is not a physics command")
+            getattr(self, name)(*arguments, **options)
 
     def load(
         self,
@@ -118,10 +161,10 @@ class Client:
     def close(self) -> None:
         """Free the server. PyBullet reuses its number, so the functions bound to it are forgotten."""
         if self._server is not None:
-            with _silence():
+            with silence():
                 pybullet.disconnect(self._server)
             vars(self).clear()
-            self._server = None
+            self._server = self._log = None
 
 
 class MotorGroup:

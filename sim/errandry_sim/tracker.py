@@ -17,6 +17,8 @@ _DRAWS = 16381
 class SimTracker:
     """Adds noise to true poses. The noise depends on the seed, the tick and the name, not on how often it is read."""
 
+    UNSAVED = ("_noise",)
+
     def __init__(self, true_pose: Callable[[str], Pose], colour: Callable[[str], str], seed: int) -> None:
         self._true_pose = true_pose
         self._colour = colour

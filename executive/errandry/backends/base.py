@@ -9,7 +9,7 @@ from errandry.declarations import Ticks
 from errandry.errors import InputError
 from errandry.logic.model import Action, Model
 from errandry.robot import Clock, Robot
-from errandry.scene import Scene
+from errandry.scene import Scene, Simulation
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,6 +32,13 @@ class Backend(ABC):
 
     senses = True
     """Whether predicates are observed. If not, they are treated as beliefs."""
+    is_real = False
+    """Whether its world outlives the process, so that a record should outlive a power cut."""
+    replaying = False
+    robot: Robot | None = None
+    simulation: Simulation | None = None
+    simulated_parts: Sequence[object] = ()
+    """The objects that make up a simulated world. A record saves their attributes, and `resume` puts them back."""
 
     @property
     @abstractmethod
@@ -65,6 +72,9 @@ class Backend(ABC):
     def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
         """Render the world as RGB."""
         raise InputError("this backend has no picture to show; a video needs a scene on the pybullet backend")
+
+    def set_time(self, time: float) -> None:  # noqa: B027
+        """Make the clock read this now: after a pause, and when a run is resumed."""
 
     def stop(self) -> None:  # noqa: B027
         """Tell the robot to drop its moves."""

@@ -24,6 +24,10 @@ class ModelBackend(Backend):
         """Seconds since the start."""
         return self._time
 
+    def set_time(self, time: float) -> None:
+        """Set the clock."""
+        self._time = time
+
     def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
         """Wait for the skill's cost."""
         end = self._time + action.skill.cost

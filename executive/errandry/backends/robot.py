@@ -10,7 +10,7 @@ from errandry.declarations import Ticks
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.formulas import indices
 from errandry.logic.model import Action
-from errandry.robot import Clock
+from errandry.robot import Clock, Robot
 
 BARE_PERIOD = 0.02
 MOST_SETTLING_SECONDS = 5.0
@@ -25,6 +25,8 @@ def refuse_gui(setup: Setup, backend: str) -> None:
 class RobotBackend(Backend):
     """Runs plugin code on the robot that the mission's plugins build on `hardware`. A subclass adds `advance`."""
 
+    robot: Robot
+
     def __init__(self, setup: Setup, hardware: Clock) -> None:
         self.hardware = hardware
         self.robot = setup.make_robot(hardware)
@@ -37,8 +39,17 @@ class RobotBackend(Backend):
 
     @property
     def time(self) -> float:
-        """The hardware's clock."""
-        return self.hardware.time
+        """The robot's clock."""
+        return self.robot.time
+
+    @property
+    def is_real(self) -> bool:  # type: ignore[override]
+        """A robot that is not simulated is real."""
+        return not self.simulated_parts
+
+    def set_time(self, time: float) -> None:
+        """Shift the robot's clock against the hardware's."""
+        self.robot.time_lost += self.robot.time - time
 
     def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
         """Run the skill's body. A plain function takes one tick, and so does a faulty call."""
@@ -107,6 +118,7 @@ class BareBackend(RobotBackend):
             raise InputError("a mission with a scene needs its robot; use --backend pybullet, or --backend model")
         self._clock = _TickClock()
         super().__init__(setup, self._clock)
+        self.simulated_parts = [self._clock, self.robot]
 
     def advance(self) -> None:
         """Count a tick."""

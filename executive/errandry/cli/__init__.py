@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from errandry.cli import comparing, listings, missions, training
+from errandry.cli import comparing, listings, missions, running, scaffolding, training, viewing
 from errandry.cli.output import complain
 from errandry.errors import describe
 from errandry.plugins import Registry
@@ -31,7 +31,16 @@ def build_app() -> typer.Typer:
     """Make the application, with the commands that installed plugins add."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_top)
-    for command in (*missions.COMMANDS, training.train, comparing.compare, *listings.COMMANDS):
+    for command in (
+        running.run,
+        running.resume,
+        viewing.view,
+        *missions.COMMANDS,
+        training.train,
+        comparing.compare,
+        *listings.COMMANDS,
+        scaffolding.new_plugin,
+    ):
         app.command()(command)
     with redirect_stdout(sys.stderr):
         registry = Registry()

@@ -12,6 +12,7 @@ from rich.live import Live
 from rich.text import Text
 from rich.tree import Tree
 
+from errandry.cli.keys import keyboard
 from errandry.execution import Execution
 from errandry.results import Step
 from errandry.text import printable
@@ -63,12 +64,13 @@ def live_tree(execution: Execution, stream: TextIO, describe: Callable[[Step], s
     def redraw(_: Execution) -> None:
         nonlocal next_redraw
         if time.monotonic() >= next_redraw:
-            view = Tree(Text(printable(f"{execution.mission.name}  {execution.context.time:.1f} s"), "bold"))
+            title = Text(printable(f"{execution.mission.name}  {execution.context.time:.1f} s"), "bold")
+            view = Tree(title.append("  paused" * (execution.state == "paused"), "yellow").append(hint, "not bold dim"))
             _add(view, execution.root)
             live.update(view, refresh=True)
             next_redraw = time.monotonic() + _REDRAW_SECONDS
 
-    with Live(console=console, auto_refresh=False, transient=True) as live:
+    with Live(console=console, auto_refresh=False, transient=True) as live, keyboard(execution) as hint:
         execution.on_tick.insert(0, redraw)
         execution.context.on_step.append(
             lambda step: console.print(Text(printable(describe(step)), _STYLES[step.outcome]))

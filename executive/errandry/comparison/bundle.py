@@ -1,18 +1,16 @@
 """What a worker needs to load a mission: the user's files, carried as bytes to a machine that may not have them."""
 
 import hashlib
-import importlib.metadata
 import json
-import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
 from errandry.files import replacing
 from errandry.mission.loader import Mission, load
-from errandry.plugins import Registry
+from errandry.plugins import Registry, source_files
 
 
 def digest(*parts: object) -> str:
@@ -40,15 +38,17 @@ class Bundle:
     key: str
 
     @classmethod
-    def of(cls, mission: Mission, settings: Sequence[str], suite: str, backend: str) -> "Bundle":
-        """Pack a mission that was loaded with these settings, suite and backend."""
+    def of(cls, mission: Mission, backend: str) -> "Bundle":
+        """Pack a mission that was loaded for this backend."""
         scene, registry = mission.scene, mission.registry
         paths = [*mission.sources, *registry.files, *(scene.files() if scene else ())]
         files = {str(path.resolve()): path.read_bytes() for path in paths}
         options = {key: str(value.resolve()) for key, value in scene or () if isinstance(value, Path)}
         key = digest(mission.file.without("suites").data, backend, list(files.values())[1:], _code_digest(registry))
         plugins = tuple(map(str, registry.files))
-        return cls(str(mission.path.resolve()), plugins, tuple(settings), suite, backend, files, options, key)
+        return cls(
+            str(mission.path.resolve()), plugins, tuple(mission.settings), mission.suite, backend, files, options, key
+        )
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -57,15 +57,7 @@ class Bundle:
 def _code_digest(registry: Registry) -> str:
     """An installed plugin may be edited in place, so its version is not enough."""
     modules = {plugin.module.__name__.partition(".")[0] for plugin in registry.plugins if plugin.module}
-    return digest(importlib.metadata.version("errandry"), [_source_digest(name) for name in sorted(modules)])
-
-
-def _source_digest(module: str) -> str:
-    file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
-    sources = sorted(file.parent.rglob("*")) if file.name == "__init__.py" else [file]
-    return hashlib.sha256(
-        b"".join(each.read_bytes() for each in sources if each.suffix in (".py", ".urdf"))
-    ).hexdigest()
+    return digest([path.read_bytes() for name in sorted(modules) for path in source_files(name).values()])
 
 
 @cache

@@ -30,6 +30,7 @@ class Played:
     Attributes:
         stage: Where it failed: the skill that last went wrong, else `selector`, `limit`, `referee`, `setup` or `crash`.
         cause: The short name of the reason.
+        decision_ms: The selector's median and slowest choice.
     """
 
     seed: int
@@ -40,7 +41,7 @@ class Played:
     stage: str = ""
     cause: str = ""
     reason: str = ""
-    decision_ms: float | None = None
+    decision_ms: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Episodes:
             thought = execution.context.decision_seconds
             measured = len(result.steps), refusals, round(result.sim_seconds, 6)
             played = Played(seed, result.success, *measured, stage, cause, result.reason)
-            played = replace(played, decision_ms=1000 * median(thought) if thought else None)
+            played = replace(played, decision_ms=[1000 * median(thought), 1000 * max(thought)] if thought else [])
         except InputError as error:
             played = Played(seed, stage="setup", cause="bad_input", reason=str(error))
         except Exception as error:

@@ -13,7 +13,7 @@ from errandry.pages import render
 FORMAT, VERSION = "errandry-comparison", 1
 HEADINGS = (
     *("Mission", "Suite", "Selector", "Succeeded", "95% CI", "Skills", "Refusals", "Job time, s"),
-    *("Time vs hand, s", "Decision", "Training", "Failures"),
+    *("Time vs hand, s", "Decision, ms", "Training", "Failures"),
 )
 
 Row = Mapping[str, Any]
@@ -28,7 +28,7 @@ def cells(row: Row) -> list[str]:
         f"{low:.0%}–{high:.0%}",
         *(interval(row[name]) for name in ("skills", "refusals", "seconds")),
         interval((row["versus_hand"] or {}).get("seconds"), "+.1f"),
-        "" if row["decision_ms"] is None else f"{row['decision_ms']:.2g} ms",
+        "" if row["decision_ms"] is None else "{median:.2g} / {slowest:.3g}".format(**row["decision_ms"]),
         f"{training['skill_calls']:,.0f} calls, {training['wall_seconds']:.1f} s" if training else row["model"] or "",
         ", ".join(f"{each['stage']}: {each['cause']} ×{each['count']}" for each in row["failures"]),
     ]
@@ -78,7 +78,8 @@ def _flatten(row: Row) -> dict[str, Any]:
         values = (estimate["mean"], *estimate["ci"]) if estimate else (None,) * 3
         flat.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
     costs = {"training_calls": training.get("skill_calls"), "training_seconds": training.get("wall_seconds")}
-    return {**flat, "decision_ms": row["decision_ms"], **costs, "failures": cells(row)[-1]}
+    costs |= {f"decision_ms_{name}": (row["decision_ms"] or {}).get(name) for name in ("median", "slowest")}
+    return {**flat, **costs, "failures": cells(row)[-1]}
 
 
 def _inert(value: Any) -> Any:

@@ -38,7 +38,7 @@ def bootstrap(values: Sequence[float]) -> dict[str, Any] | None:
 def summarise(episodes: Sequence[Played], baseline: Sequence[Played] | None) -> dict[str, Any]:
     """Sum a row up. Skills and job time are over successful episodes, and their differences over successful pairs."""
     won = [each for each in episodes if each.success]
-    latencies = [each.decision_ms for each in episodes if each.decision_ms is not None]
+    latencies = [each.decision_ms for each in episodes if each.decision_ms]
     causes = Counter((each.stage, each.cause) for each in episodes if not each.success)
     summary = {
         "episodes": len(episodes),
@@ -48,7 +48,9 @@ def summarise(episodes: Sequence[Played], baseline: Sequence[Played] | None) -> 
         "skills": bootstrap([each.skills for each in won]),
         "refusals": bootstrap([each.refusals for each in episodes]),
         "seconds": bootstrap([each.seconds for each in won]),
-        "decision_ms": median(latencies) if latencies else None,
+        "decision_ms": {"median": median(m for m, _ in latencies), "slowest": max(s for _, s in latencies)}
+        if latencies
+        else None,
         "failures": [
             {"stage": stage, "cause": cause, "count": count} for (stage, cause), count in causes.most_common()
         ],

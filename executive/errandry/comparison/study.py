@@ -113,7 +113,7 @@ def _rows(study: Study) -> Iterator[_Row]:
         suites = [NOMINAL, *plain.file["suites"].parts] if "all" in study.suites else study.suites
         for suite in dict.fromkeys(suites):
             mission = load(source, registry, study.settings, suite, backend)
-            bundle = Bundle.of(mission, study.settings, suite, backend)
+            bundle = Bundle.of(mission, backend)
             for selector in dict.fromkeys(study.selectors or _able_strategies(mission)):
                 registry.get("selector", selector)
                 learns = selector in registry.names("trainer") and bool(mission.program().tasks)
@@ -143,7 +143,7 @@ def _models(study: Study, source: str, mission: Mission, suite: str, selector: s
         return [_Model(shipped, kind.suffix)]
     world = mission.file["suites"][suite]["trained_on"].data or suite
     teacher = load(source, mission.registry, study.settings, world, study.training_backend)
-    bundle = Bundle.of(teacher, study.settings, world, study.training_backend)
+    bundle = Bundle.of(teacher, study.training_backend)
     return [
         _Model(cache_folder() / f"{bundle.key}-{seed}{kind.suffix}", kind.suffix, Training(bundle, selector, seed))
         for seed in range(min(study.training_seeds, study.episodes))

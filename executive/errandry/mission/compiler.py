@@ -67,6 +67,10 @@ class Compiler:
 
     def node(self, entry: Entry) -> Blueprint:
         """Compile a node of any kind, or a call."""
+        blueprint = self._node(entry)
+        return lambda context: context.placed(blueprint(context), entry.where)
+
+    def _node(self, entry: Entry) -> Blueprint:
         if self.depth > MOST_DEPTH:
             raise entry.error(f"the tree is more than {MOST_DEPTH} nodes deep")
         self.spend(entry)

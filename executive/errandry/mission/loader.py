@@ -1,6 +1,7 @@
 """Loading a mission: from its name or path to a program that is ready to run."""
 
 import copy
+import json
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from errandry.errors import InputError, Where, look_up, unknown
+from errandry.errors import InputError, look_up, unknown
 from errandry.logic.model import Condition, Model
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
@@ -46,11 +47,14 @@ class Mission:
     """A mission file that has been read and checked. `load` makes one.
 
     Attributes:
+        settings: The changes that it was loaded with, as `key=value`.
         declared: Its plugins' types, predicates and skills.
         sources: Its file, and those that it includes.
     """
 
-    def __init__(self, path: Path, file: Entry, registry: Registry) -> None:
+    def __init__(self, path: Path, file: Entry, registry: Registry, settings: Sequence[str], suite: str) -> None:
+        self.settings = settings
+        self.suite = suite
         self.path = path
         self.file = file
         self.registry = registry
@@ -133,12 +137,12 @@ def load(
     path = find_mission(mission, registry)
     file = read_file(path)
     if isinstance(settings, Mapping):
-        changes = [(key, Entry.of(value, Where(f"setting {key}"))) for key, value in settings.items()]
-    else:
-        changes = [_read_setting(text) for text in settings]
+        settings = [f"{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in settings.items()]
+    settings = list(settings)
+    changes = map(_read_setting, settings)
     for key, value in (*_suite_changes(file, suite, backend), *changes):
         file = file.replaced(key.split("."), value)
-    return Mission(path, file, registry)
+    return Mission(path, file, registry, settings, suite)
 
 
 def find_mission(mission: str | Path, registry: Registry) -> Path:

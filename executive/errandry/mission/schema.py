@@ -18,9 +18,10 @@ def mission_schema(registry: Registry) -> Schema:
     """Describe a mission file, with the nodes, skills and scenes of these plugins."""
     definitions: Schema = {}
 
-    def describe(shape: Any) -> Schema:
-        schema = TypeAdapter(shape).json_schema()
-        definitions.update(schema.pop("$defs", {}))
+    def describe(shape: Any, prefix: str = "") -> Schema:
+        """The prefix keeps apart the classes of one name that two scenes may have."""
+        schema = TypeAdapter(shape).json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
+        definitions.update({prefix + name: each for name, each in schema.pop("$defs", {}).items()})
         return schema
 
     nodes = []
@@ -45,7 +46,7 @@ def mission_schema(registry: Registry) -> Schema:
     world = describe(World)
     world["allOf"] = []
     for name in registry.names("scene"):
-        options = describe(registry.get("scene", name))
+        options = describe(registry.get("scene", name), f"{name}.")
         options["properties"] = {**dict.fromkeys(World.model_fields, True), **options.get("properties", {})}
         world["allOf"].append(
             {"if": {"properties": {"scene": {"const": name}}, "required": ["scene"]}, "then": options}

@@ -4,6 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pydantic import BaseModel
 
 from errandry.declarations import AnySkill
 from errandry.errors import look_up, unknown
@@ -15,6 +18,8 @@ from errandry.mission.entry import Entry
 from errandry.mission.sections import Chance, FaultSection, World
 from errandry.plugins import Registry
 from errandry.scene import Inventory, Scene
+
+T = TypeVar("T")
 
 
 def read_scene(world: Entry, registry: Registry) -> Scene | None:
@@ -30,10 +35,21 @@ def read_scene(world: Entry, registry: Registry) -> Scene | None:
         if key not in scene.model_fields:
             raise part.error(unknown("key", key, [*World.model_fields, *scene.model_fields]))
     empty = [key for key, value in options.data.items() if value is None]
-    parsed = options.without(*empty).parse(scene, f"scene '{name}'")
-    # A path is relative to the file that it is written in. A setting has no line, and its path stays as it is.
-    paths = {key: value for key, value in parsed if isinstance(value, Path) and options[key].where.line}
-    return parsed.model_copy(update={key: Path(options[key].where.file).parent / path for key, path in paths.items()})
+    return _anchored(options.without(*empty).parse(scene, f"scene '{name}'"), options)
+
+
+def _anchored(value: T, entry: Entry) -> T:
+    """Make each path relative to the file that it is written in. A setting has no line, and its path stays as it is."""
+    anchored: Any = value
+    if isinstance(value, Path) and entry.where.line:
+        anchored = Path(entry.where.file).parent / value
+    elif isinstance(value, BaseModel):
+        anchored = value.model_copy(
+            update={key: _anchored(each, entry[key]) for key, each in value if key in entry.parts}
+        )
+    elif isinstance(value, dict):
+        anchored = {key: _anchored(each, entry[key]) for key, each in value.items()}
+    return cast(T, anchored)
 
 
 def build_model(

@@ -67,11 +67,13 @@ class Episode:
         rng: The only source of randomness that keeps a run repeatable.
         model_file: The trained model that the user asked for.
         shared: For what the selectors of several nodes keep in common.
+        models_read: A selector adds the files that it depends on, so that `resume` can tell if they have changed.
     """
 
     rng: random.Random
     model_file: Path | None = None
     shared: dict[Any, Any] = field(default_factory=dict)
+    models_read: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -85,11 +85,15 @@ class SkillLeaf(Behaviour):
             return Status.RUNNING
         if (clash := self._limb_clash(action, overtaken)) is not None:
             return self._refuse(lambda: clash, quietly=bool(overtaken))
+        if context.holds_back(self):
+            return Status.RUNNING
         for branch in overtaken:
             context.halt(branch, OVERTAKEN)
         if context.unsettled:  # their clean-up may have changed the facts
             return Status.RUNNING
-        self.step = context.record(request.skill.name, {**action.arguments, **request.options}, self.where, self.why)
+        self.step = context.record(
+            self, request.skill.name, {**action.arguments, **request.options}, self.where, self.why
+        )
         self.call = context.start(action, request.options, self.step)
         return None
 
@@ -97,7 +101,9 @@ class SkillLeaf(Behaviour):
         """Fail without starting. A priority node's look at a higher branch is not a call, so it leaves no step."""
         context, request = self.context, self.request
         if not quietly:
-            self.step = context.record(request.skill.name, {**request.objects, **request.options}, self.where, self.why)
+            self.step = context.record(
+                self, request.skill.name, {**request.objects, **request.options}, self.where, self.why
+            )
             context.finish(self.step, "refused", explain(), ("refused",))
         return context.fail(("refused",), lambda: f"{request} refused: {explain()}", self.where)
 

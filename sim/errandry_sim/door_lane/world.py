@@ -3,29 +3,30 @@
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from errandry.hardware import Pose
-from errandry_sim.camera import View, render, show
-from errandry_sim.door_lane.cubes import Cubes
+from errandry.navigation import Pose2
+from errandry.scene import Area, Shape
+from errandry_sim.camera import View
+from errandry_sim.door_lane.cubes import BOX_DEPTH, BOX_WIDTH, PAINTS, SIDE, TABLE, TABLE_DEPTH, TABLE_WIDTH, Cubes
 from errandry_sim.door_lane.door import Door
-from errandry_sim.door_lane.plan import DOOR_X, FLOOR_PLAN
+from errandry_sim.door_lane.plan import DOOR_WIDTH, DOOR_X, FLOOR_PLAN
 from errandry_sim.door_lane.scene import DoorLane
-from errandry_sim.physics import STEPS_PER_TICK, Client
+from errandry_sim.physics import STEPS_PER_TICK
 from errandry_sim.quadruped import SimQuadruped, load_quadruped
 from errandry_sim.tracker import SimTracker
+from errandry_sim.world import PhysicalWorld
 
 LYING_BELOW = 0.18
 """Metres from the floor to the trunk's centre."""
 
 
-class DoorLaneWorld:
+class DoorLaneWorld(PhysicalWorld):
     """The robot, the door and the cubes, in a physics server of their own."""
 
+    hardware: SimQuadruped
+
     def __init__(self, scene: DoorLane, seed: int, gui: bool = False) -> None:
-        self._gui = gui
-        self.client = Client(gui)
+        super().__init__(gui)
         self.client.load("floor.urdf", fixed=True, rigid=True)
         self.body = load_quadruped(self.client)
         self._body_pose = self.client.pose(self.body)
@@ -34,8 +35,8 @@ class DoorLaneWorld:
         self._tracker = SimTracker(self.true_pose, self.cubes.colour, seed)
         self.hardware = SimQuadruped(self.client, self.body, self._tracker, FLOOR_PLAN, scene.cube_names)
 
-    def step(self) -> None:
-        """Advance the world by one control tick."""
+    def advance(self) -> None:
+        """Work the scene's mechanisms, and step the physics."""
         self.door.step(self._body_pose.x)
         self.cubes.step()
         for _ in range(STEPS_PER_TICK):
@@ -43,8 +44,6 @@ class DoorLaneWorld:
         self._body_pose = self.client.pose(self.body)
         self._tracker.step()
         self.hardware.ticks += 1
-        if self._gui:
-            show(self.client, self._view())
 
     def true_pose(self, name: str) -> Pose:
         """Where a thing is, without noise."""
@@ -74,15 +73,29 @@ class DoorLaneWorld:
         """Count the cubes that truly lie in their boxes."""
         return {"cubes_sorted": sum(bool(self.cubes.truth("in_box", [cube])) for cube in self.cubes.bodies)}
 
-    def picture(self, width: int, height: int) -> NDArray[np.uint8]:
-        """Render the scene from the following camera."""
-        return render(self.client, self._view(), width, height)
+    def scenery(self) -> list[Shape]:
+        """Draw the lane, the partition, the table and its boxes."""
+        walls = [Shape(DOOR_X, side * (DOOR_WIDTH / 2 + 0.45), 0, 0.08, 0.9, "#5d6878") for side in (1, -1)]
+        boxes = [
+            Shape(*self.cubes.pose(f"{colour}_box")[:2], 0, BOX_DEPTH, BOX_WIDTH - 0.01, colour) for colour in PAINTS
+        ]
+        table = Shape(TABLE.x, TABLE.y, 0, TABLE_DEPTH + 0.02, TABLE_WIDTH, "#c99a62")
+        return [Shape.of(Area(-0.7, -0.65, 6.4, 0.65), "#e3eaef"), *walls, table, *boxes]
 
-    def close(self) -> None:
-        """Free the physics server."""
-        self.client.close()
+    def figures(self) -> dict[str, Shape]:
+        """Draw the robot, the door's leaf and the cubes."""
+        body, hinge = self._body_pose, self.door.leaf_pose()
+        leaf = Pose2(hinge.x, hinge.y, hinge.yaw).compose(Pose2(0.0, -DOOR_WIDTH / 2))
+        figures = {
+            "robot": Shape(body.x, body.y, body.yaw, 0.4, 0.24, "#e0a526"),
+            "door": Shape(*leaf, 0.04, DOOR_WIDTH, "#1f7a80"),
+        }
+        for name in self.cubes.bodies:
+            cube = self.cubes.pose(name)
+            figures[name] = Shape(cube.x, cube.y, cube.yaw, SIDE, SIDE, self.cubes.colour(name))
+        return figures
 
-    def _view(self) -> View:
+    def view(self) -> View:
         """Follow the robot from its right. Near the door the camera draws back, and swings to the robot's side."""
         x, y = self._body_pose[:2]
         past = x - DOOR_X

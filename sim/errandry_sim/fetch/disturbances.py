@@ -112,6 +112,7 @@ class Blockage:
         spare = [each for each in building.doorways if _regions(_blocked(building, each)) == regions]
         self._doorways = [spare[number] for number in random.permutation(len(spare))]
         self._passed: Area | None = None
+        self.crate: Area | None = None
         if self._doorways and random.random() < 0.5:
             kitchen = building.rooms[USUAL_ROOM]
             self._block(max(self._doorways, key=lambda each: overlap(grown(each, _STRIDE), kitchen)))
@@ -125,7 +126,7 @@ class Blockage:
 
     def _block(self, doorway: Area) -> None:
         add_block(self._client, Block(doorway, CRATE_HEIGHT, "furniture"))
-        self._doorways, self._passed = [], None
+        self._doorways, self._passed, self.crate = [], None, doorway
 
 
 def _blocked(building: Building, doorway: Area) -> Building:

@@ -1,6 +1,7 @@
 """The mug's body and its true state."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from errandry.building import Surface
 from errandry.hardware import Pose
 from errandry.navigation import Pose2
 from errandry_sim.arm import touched
-from errandry_sim.fetch.machine import Machine
+from errandry_sim.fetch.machine import TICK, Machine
 from errandry_sim.physics import Client
 
 HEIGHT = 0.095
@@ -24,6 +25,7 @@ SLIP_RISE = (0.01, 0.04)
 UPRIGHT = math.radians(5)
 STILL = (0.01, 0.1)
 """Metres and radians a second."""
+STILL_TICKS = 6
 
 
 def spot_on(surface: Surface, random: np.random.Generator) -> Pose:
@@ -45,6 +47,7 @@ class SimMug:
         self._slip_rise: float | None = None
         self._slack_ticks = 0
         self.put(foot)
+        self._recent = deque([client.getBasePositionAndOrientation(self.body)], maxlen=STILL_TICKS + 1)
 
     def put(self, foot: Pose) -> None:
         """Stand it somewhere, as a person would."""
@@ -72,9 +75,11 @@ class SimMug:
 
     @property
     def at_rest(self) -> bool:
-        """Whether it neither moves nor turns."""
-        velocities = self._client.getBaseVelocity(self.body)
-        return all(math.hypot(*velocity) < most for velocity, most in zip(velocities, STILL, strict=True))
+        """Whether it has neither moved nor turned over the last few ticks. One instant's velocity is too noisy."""
+        (position, orientation), (then, turned) = self._recent[-1], self._recent[0]
+        seconds = (len(self._recent) - 1) * TICK
+        angle = 2 * min(math.dist(orientation, turned), math.dist(orientation, [-each for each in turned]))
+        return math.dist(position, then) <= STILL[0] * seconds and angle <= STILL[1] * seconds
 
     def make_slippery(self, random: np.random.Generator) -> None:
         """Have the grip slacken once, at a drawn height on its way up, for long enough that it slides out."""
@@ -82,6 +87,7 @@ class SimMug:
 
     def update(self) -> None:
         """Start or end the slip. Called once a tick."""
+        self._recent.append(self._client.getBasePositionAndOrientation(self.body))
         if self._slack_ticks:
             self._slack_ticks -= 1
             if not self._slack_ticks:

@@ -4,34 +4,38 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from errandry.building import Building
 from errandry.hardware import Errand, Pose
 from errandry.navigation import Pose2
-from errandry_sim.camera import View, render, show
-from errandry_sim.fetch.disturbances import Blockage, Mover, Person, middle
+from errandry.scene import Shape
+from errandry_sim.camera import View
+from errandry_sim.fetch.disturbances import PERSON_RADIUS, Blockage, Mover, Person, middle
 from errandry_sim.fetch.interior import add_building
-from errandry_sim.fetch.machine import Machine
+from errandry_sim.fetch.machine import LIMITS, Machine
 from errandry_sim.fetch.mug import SimMug, spot_on
 from errandry_sim.fetch.scene import BuildingScene
 from errandry_sim.fetch.senses import SimDetector, SimManipulator
-from errandry_sim.physics import Client
+from errandry_sim.world import PhysicalWorld
 
 ROOM_ERROR = 0.5
 """Metres by which a room's rough coordinates may be off its centre, on each axis."""
 PLACE_SET_BACK = 0.18
 """Metres from the delivery surface's free edge."""
 PLACE_TOLERANCE = 0.1
+_DRAWN = {"wall": "#3d4756", "furniture": "#8fa5b3", "surface": "#cfa26b"}
 
 
-class FetchWorld:
+class FetchWorld(PhysicalWorld):
     """The robot, the building and the mug, in a physics server of their own."""
 
+    UNSAVED = (*PhysicalWorld.UNSAVED, "building")
+    hardware: SimManipulator
+
     def __init__(self, scene: BuildingScene, building: Building, seed: int, gui: bool = False) -> None:
-        self._gui = gui
-        self.building = building
-        self.client = client = Client(gui)
+        super().__init__(gui)
+        self.building, self.origin = building, building.start
+        client = self.client
         add_building(client, building)
         self.machine = Machine(client, building.start)
         self.bumps = 0
@@ -58,8 +62,8 @@ class FetchWorld:
         self._detector = SimDetector(client, self.machine, scene.detector, things, noise)
         self.hardware = SimManipulator(client, self.machine, scene, self._detector, self._errand(briefing), seed)
 
-    def step(self) -> None:
-        """Advance the world by one control tick."""
+    def advance(self) -> None:
+        """Work the scene's mechanisms, and step the physics."""
         if self._person:
             self._person.step(self.machine.pose)
         if self._blockage:
@@ -73,8 +77,6 @@ class FetchWorld:
         bumping = self.machine.bumping()
         self.bumps += bumping and not self._bumping
         self._bumping = bumping
-        if self._gui:
-            show(self.client, self._view())
 
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
         """Read a fact from the true state."""
@@ -91,13 +93,24 @@ class FetchWorld:
         """Count the times that the base touched anything, and measure how far the mug is from its place."""
         return {"base_contacts": self.bumps, **({"mug_error": self._miss(self.mug)} if self.mug else {})}
 
-    def picture(self, width: int, height: int) -> NDArray[np.uint8]:
-        """Render the scene from the following camera."""
-        return render(self.client, self._view(), width, height)
+    def scenery(self) -> list[Shape]:
+        """Draw the rooms, the blocks and the place."""
+        rooms = [Shape.of(area, "#f1f3ee") for area in self.building.rooms.values()]
+        blocks = [Shape.of(block.area, _DRAWN[block.kind]) for block in self.building.blocks]
+        return [*rooms, *blocks, Shape(self.place.x, self.place.y, 0, 0.2, 0.2, "#ffffff", is_disc=True)]
 
-    def close(self) -> None:
-        """Free the physics server."""
-        self.client.close()
+    def figures(self) -> dict[str, Shape]:
+        """Draw the robot, and any mug, person and crate."""
+        figures = {"robot": Shape(*self.machine.pose, 2 * LIMITS.radius, 2 * LIMITS.radius, "#2a6fdb", is_disc=True)}
+        if self.mug:
+            figures["mug"] = Shape(*self.mug.foot[:2], 0, 0.12, 0.12, "#d9362b", is_disc=True)
+        if person := self._person and self._person.sighting():
+            figures["person"] = Shape(
+                *person[1][:2], person[1].yaw, 2 * PERSON_RADIUS, 2 * PERSON_RADIUS, "#d98a2b", True
+            )
+        if self._blockage and self._blockage.crate:
+            figures["crate"] = Shape.of(self._blockage.crate, "#8a4b2b")
+        return figures
 
     def _miss(self, mug: SimMug) -> float:
         return math.dist(mug.foot[:3], self.place[:3])
@@ -111,7 +124,7 @@ class FetchWorld:
         x, y, yaw = start.relative(Pose2(self.place.x, self.place.y, self.place.yaw))
         return Errand(rooms, Pose(x, y, self.place.z, 0, 0, yaw))
 
-    def _view(self) -> View:
+    def view(self) -> View:
         """Follow the robot from above, and come closer when it is near the mug's surface or the place."""
         robot = self.machine.pose
         goal = self.mug.foot if self.mug and not self.mug.held else self.place

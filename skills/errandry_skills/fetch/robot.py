@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from errandry import Robot
 from errandry.hardware import ManipulatorHardware
@@ -79,6 +79,14 @@ class Manipulator(Robot):
 
         grid, mug = self.drive.navigator.grid(), self.sightings.mug
         return None if grid is None else draw_map(grid, [*self.trail, self.pose], mug and Pose2(mug.x, mug.y))
+
+    def belief(self, with_map: bool) -> dict[str, Any]:
+        """Give its estimate of its pose, its latest scan and its map."""
+        from errandry_skills.fetch.sketch import describe_map, describe_scan
+
+        grid = self.drive.navigator.grid() if with_map else None
+        belief = {"pose": [round(each, 3) for each in self.pose], "scan": describe_scan(self.scan)}
+        return belief if grid is None else {**belief, "map": describe_map(grid)}
 
     def _sense(self) -> None:
         self.scan = self.hardware.lidar.scan()

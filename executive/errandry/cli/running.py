@@ -1,0 +1,143 @@
+"""The commands that run a mission: run and resume."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from errandry.cli.options import (
+    BackendName,
+    Json,
+    MissionName,
+    ModelFile,
+    Plugins,
+    Seed,
+    SelectorName,
+    Settings,
+    SuiteName,
+    open_mission,
+    open_registry,
+)
+from errandry.cli.output import FAILED, Output, reporting
+from errandry.errors import InputError
+from errandry.execution import Execution
+from errandry.mission.loader import NOMINAL
+from errandry.pacing import Pace
+from errandry.results import Step
+from errandry.text import counted
+
+Gui = Annotated[bool, typer.Option("--gui", help="Show the simulation in a window, in real time.")]
+Speed = Annotated[float | None, typer.Option(metavar="X", help="Run, and play a video, at X times real time.")]
+Serve = Annotated[bool, typer.Option("--serve", help="Show the run live in a browser, in real time, with controls.")]
+Paused = Annotated[bool, typer.Option("--paused", help="With --serve: wait for the page's controls before starting.")]
+
+
+def run(
+    mission: MissionName,
+    plugin: Plugins = None,
+    settings: Settings = None,
+    suite: SuiteName = NOMINAL,
+    selector: SelectorName = None,
+    backend: BackendName = None,
+    seed: Seed = 0,
+    model: ModelFile = None,
+    record: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a record, for view and resume.")] = None,
+    gui: Gui = False,
+    speed: Speed = None,
+    video: Annotated[Path | None, typer.Option(metavar="FILE", help="Film the run, to .mp4 or .gif.")] = None,
+    serve: Serve = False,
+    paused: Paused = False,
+    as_json: Json = False,
+) -> None:
+    """Run a mission."""
+    with reporting(as_json) as output:
+        loaded = open_mission(mission, plugin, settings, suite, backend)
+        execution = Execution(loaded, selector=selector, backend=backend, seed=seed, model=model, gui=gui)
+        try:
+            with ExitStack() as stack:
+                if video is not None:
+                    from errandry.video import filming
+
+                    stack.enter_context(filming(execution, video, speed or 1.0))
+                _attend(execution, output, stack, 1.0 if speed is None and (gui or serve) else speed, serve, paused)
+                if record is not None:
+                    from errandry.records import recording
+
+                    recording.record(execution, record)
+                execution.run()
+        finally:
+            _report(execution, output)
+    raise typer.Exit(0 if execution.state == "succeeded" else FAILED)
+
+
+def resume(
+    record: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that run --record wrote.")],
+    gui: Gui = False,
+    speed: Speed = None,
+    serve: Serve = False,
+    paused: Paused = False,
+    as_json: Json = False,
+) -> None:
+    """Go on with a recorded run from its last finished skill."""
+    from errandry.records import recording
+
+    with reporting(as_json) as output:
+        try:
+            execution = recording.resume(record, gui, lambda files: open_registry(list(map(Path, files))))
+        except recording.AlreadyEnded as ended:
+            _print_result(ended.result, output)
+            raise typer.Exit(0 if ended.result["success"] else FAILED) from None
+        try:
+            with ExitStack() as stack:
+                _attend(execution, output, stack, 1.0 if speed is None and (gui or serve) else speed, serve, paused)
+                execution.run()
+        finally:
+            _report(execution, output)
+    raise typer.Exit(0 if execution.state == "succeeded" else FAILED)
+
+
+def step_line(step: Step) -> str:
+    """Describe a finished call on one line."""
+    return f"{step.end:7.1f} s  {step.outcome:9}  {step}" + (f": {step.reason}" if step.reason else "")
+
+
+def _attend(
+    execution: Execution, output: Output, stack: ExitStack, speed: float | None, serve: bool, paused: bool
+) -> None:
+    """Set up the pace, the live page and the terminal's view."""
+    if speed is not None:
+        execution.on_tick.append(Pace(speed))
+    if paused:
+        if not serve:
+            raise InputError("--paused needs --serve, whose page lets the mission start")
+        execution.pause()
+    if serve:
+        from errandry.records.narrator import Narrator
+        from errandry.viewer.server import serving
+
+        url = stack.enter_context(serving(execution, Narrator(execution)))
+        print(f"Watch it at {url}", file=sys.stderr if output.as_json else output.stream, flush=True)
+    if output.stream.isatty() and not output.as_json:
+        from errandry.cli.live import live_tree
+
+        stack.enter_context(live_tree(execution, output.stream, step_line))
+    elif not output.as_json:
+        execution.context.on_step.append(lambda step: output.line(step_line(step)))
+
+
+def _report(execution: Execution, output: Output) -> None:
+    """Print the result of a run that ended or was interrupted. After bad input, the error is the only document."""
+    if execution.result is not None and not isinstance(sys.exception(), InputError):
+        _print_result(execution.result.to_json(), output)
+
+
+def _print_result(result: Mapping[str, Any], output: Output) -> None:
+    output.document(result)
+    output.line(
+        f"{result['mission']} {result['status']} after {counted(len(result['steps']), 'skill')}"
+        f" and {result['sim_seconds']:.1f} s ({result['wall_seconds']:.1f} s of real time)"
+        + (f": {result['reason']}" if result["reason"] else "")
+    )

@@ -1,0 +1,157 @@
+"""Everything that a backend told the executive, so that a run can be brought back to where it was.
+
+Given the same answers, a tree and its selectors do the same again. So playing the answers back restores the beliefs,
+the tree's position and every selector's state, with no skill's body running and nothing asked of plugins.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from errandry.backends.base import Backend
+from errandry.declarations import Failed, Ticks
+from errandry.errors import InputError, describe
+from errandry.logic.model import Action
+
+_CLOCK_SLACK = 1e-10
+
+
+class Tape(Backend):
+    """Stands between the executive and its backend. It plays `earlier` entries back, then adds new ones.
+
+    An entry is `[moment, kind, ...]`. The moment counts steps of the world and of skills' bodies, and only surprises
+    get an entry: a fact that changed, a body that ended, a tick of another length, an object other than the first.
+    """
+
+    def __init__(self, backend: Backend, earlier: Iterable[Sequence[Any]] | None = None, last_moment: int = 0) -> None:
+        self._last_moment = last_moment
+        self.senses = backend.senses
+        self.replaying = earlier is not None
+        self.entries: list[list[Any]] = []
+        self._backend = backend
+        self.moment = 0
+        self._time = self._period = 0.0
+        self._seen = self._values = 0
+        self._earlier: dict[int, list[Sequence[Any]]] = {}
+        for moment, *entry in earlier or ():
+            self._earlier.setdefault(moment, []).append(entry)
+        self._now: dict[str, Sequence[Any]] = {}
+        if self.replaying:
+            self._recall()
+        else:
+            self._note_time()
+
+    def go_live(self) -> None:
+        """Stop playing back. The backend's clock goes on from the recorded time."""
+        self.replaying = False
+        if abs(self._backend.time - self._time) > 1e-6:
+            self._backend.set_time(self._time)
+
+    @property
+    def time(self) -> float:
+        """The backend's clock as of the latest step."""
+        return self._time
+
+    def step(self, until: float) -> None:
+        """Step the backend, or only the clock."""
+        if self.replaying and self.moment > self._last_moment:
+            raise self.divergence()
+        self._time += self._period
+        self._move_on()
+        if not self.replaying:
+            self._backend.step(until)
+            self._note_time()
+
+    def observe(self, state: int, facts: int) -> int:
+        """Sense the facts, or recall them."""
+        if self.replaying:
+            return state & ~(facts & self._seen) | self._values & facts
+        state = self._backend.observe(state, facts)
+        if news := facts & (~self._seen | self._values ^ state):
+            self._note("facts", hex(news), hex(state & news))
+            self._take_in(news, state)
+        return state
+
+    def first(self, actions: Sequence[Action]) -> Action:
+        """Choose by the skill's order, or recall the choice."""
+        kind = f"first {actions[0]} of {len(actions)}"
+        if self.replaying:
+            return actions[int(self._now.get(kind, [0])[0])]
+        chosen = self._backend.first(actions)
+        if chosen is not actions[0]:
+            self._note(kind, actions.index(chosen))
+        return chosen
+
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+        """Run the body, or recall how it ended. One that was running at the last boundary starts again."""
+        body = None
+        try:
+            while True:
+                self._move_on()
+                if self.replaying and "end" in self._now:
+                    if failure := self._now["end"]:
+                        raise _recalled(failure[0], failure[1:])
+                    return
+                if not self.replaying:
+                    body = body or self._backend.perform(action, options, faulty)
+                    if not self._advance(body):
+                        return
+                yield
+        finally:
+            self._move_on()
+            if body is not None:
+                body.close()
+
+    def stop(self) -> None:
+        """Tell the robot to drop its moves."""
+        if not self.replaying:
+            self._backend.stop()
+
+    def divergence(self) -> InputError:
+        """Make the error for a run that does not do again what its record says."""
+        return InputError("the run cannot be resumed: its selector or a plugin's node does not choose as it did")
+
+    def _advance(self, body: Ticks) -> bool:
+        try:
+            next(body)
+        except StopIteration:
+            self._note("end")
+            return False
+        except Failed as failed:
+            self._note("end", str(failed), *failed.codes)
+            raise
+        except (Exception, SystemExit) as error:
+            self._note("end", describe(error), type(error).__name__, "error")
+            raise
+        return True
+
+    def _move_on(self) -> None:
+        self.moment += 1
+        if self.replaying:
+            self._recall()
+
+    def _recall(self) -> None:
+        self._now = {}
+        for kind, *values in self._earlier.get(self.moment, ()):
+            self._now[kind] = values
+            if kind == "facts":
+                self._take_in(int(values[0], 16), int(values[1], 16))
+            elif kind == "time":
+                self._time, self._period = values
+
+    def _take_in(self, facts: int, state: int) -> None:
+        self._seen |= facts
+        self._values = self._values & ~facts | state & facts
+
+    def _note_time(self) -> None:
+        if abs((now := self._backend.time) - self._time) > _CLOCK_SLACK:
+            self._time, self._period = now, now - (self._time - self._period)
+            self._note("time", self._time, self._period)
+
+    def _note(self, kind: str, *values: Any) -> None:
+        self.entries.append([self.moment, kind, *values])
+
+
+def _recalled(text: str, codes: Sequence[str]) -> Failed:
+    failed = Failed(text)
+    failed.codes = tuple(codes)
+    return failed
