@@ -115,3 +115,30 @@ class ManipulatorHardware(Clock, Protocol):
     lidar: Lidar
     detector: Detector
     errand: Errand
+
+
+@runtime_checkable
+class DescribedHardware(Clock, Protocol):
+    """A robot from a URDF, in the `described` scene. A part is one of its links, a body, or `ground`."""
+
+    @property
+    def joints(self) -> Sequence[str]:
+        """The names of the joints that move."""
+
+    def position(self, joint: str) -> float:
+        """Read a joint's encoder."""
+
+    def speed(self, joint: str) -> float:
+        """Read how fast a joint moves."""
+
+    def move(self, joint: str, position: float) -> None:
+        """Drive a joint to a position and hold it there, within the URDF's limits."""
+
+    def spin(self, joint: str, speed: float) -> None:
+        """Drive a joint at a speed, within the URDF's limits."""
+
+    def pose(self, part: str) -> Pose:
+        """Where a part's frame is."""
+
+    def contacts(self, part: str) -> set[str]:
+        """Name the parts that touch this one."""

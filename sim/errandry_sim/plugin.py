@@ -6,6 +6,7 @@ from errandry import hook
 from errandry.backends.base import BackendFactory
 from errandry.scene import Scene
 from errandry_sim.backend import SimulatedBackend
+from errandry_sim.described.scene import DescribedScene
 from errandry_sim.door_lane.scene import DoorLane
 from errandry_sim.fetch.scene import BuildingScene
 
@@ -19,4 +20,4 @@ def register_backends() -> Mapping[str, BackendFactory]:
 @hook
 def register_scenes() -> Mapping[str, type[Scene]]:
     """Offer the scenes."""
-    return {"door_lane": DoorLane, "building": BuildingScene}
+    return {"door_lane": DoorLane, "building": BuildingScene, "described": DescribedScene}
