@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=mission.schema.json
 name: fetch_mug
 description: A mobile manipulator finds a mug in a building that it has never seen, and brings it to the lounge.
 uses: [fetch]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=mission.schema.json
 name: sorting
 description: A quadruped carries cubes through a door and sorts them by colour. A selector chooses each skill.
 uses: [sorting]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=mission.schema.json
 name: sorting_tree
 description: The sorting job as an explicit tree, with retries and recovery and no selector.
 uses: [sorting]
