@@ -59,6 +59,18 @@ def test_a_map_beside_the_mission_builds_the_world(write, tmp_path):
         errandry.load(write("m.yaml", text.replace("office", "absent")))
 
 
+@pytest.mark.parametrize(
+    ("name", "setting", "cause"),
+    [
+        ("fetch_mug", "robot.navigator=clasical", "did you mean 'classical'"),
+        ("sorting", "robot.a=1", "no plugin in `uses`"),
+    ],
+)
+def test_a_mistake_in_the_robot_section_is_found_before_physics(name, setting, cause):
+    with pytest.raises(errandry.InputError, match=cause):
+        errandry.load(name, settings=[setting])
+
+
 def test_the_senses_match_the_building_and_keep_to_their_limits():
     scene = errandry.load("fetch_mug", settings={"world.sensors.range_noise": 0}).scene
     world = scene.simulate(SEED, gui=False)

@@ -71,6 +71,10 @@ class Hooks(Protocol):
         """
 
     @_spec
+    def check_robot(self, options: "Entry", registry: "Registry") -> None:
+        """Raise `InputError` for a mistake in a mission's `robot:` section. A plugin that reads the section has this."""
+
+    @_spec
     def save_state(self, robot: "Robot | None") -> Any:
         """Give what `resume` must bring back, such as a map: plain data, numpy arrays and the plugin's own objects.
 

@@ -35,7 +35,7 @@ def _bars(rows: Sequence[Row], colours: Mapping[str, str]) -> Figure:
                 x = suites.index(row["suite"]) - 0.4 + width * (list(colours).index(row["selector"]) + 0.5)
                 axes.bar(x, estimate["mean"], width * 0.9, color=colours[row["selector"]])
                 axes.vlines(x, *estimate["ci"], color="0.15", linewidth=1.2)
-        axes.set_xticks(range(len(suites)), suites, fontsize=9, parse_math=False)
+        axes.set_xticks(range(len(suites)), suites, fontsize=9, rotation=15, parse_math=False)
         _tidy(axes, title)
     _legend(figure, colours)
     return figure

@@ -64,6 +64,7 @@ class Mission:
         self.plugins: list[Plugin] = [registry.get("plugin", each.data, each.where) for each in file["uses"]]
         self.scene = read_scene(file["world"], registry)
         self.declared = registry.vocabulary(self.plugins, file["uses"].where)
+        self._check_robot(file["robot"])
         self.sources = {path: None}
         self._dropped: Collection[str] = ()
         self._compiled = lru_cache(_PROGRAMS_KEPT)(self._compile)
@@ -104,6 +105,14 @@ class Mission:
         overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
         tasks = compiler.tasks or [overall] * has_goal
         return Program(model, root, goal, overall, tasks, self._limit("skills", model), self._limit("seconds", model))
+
+    def _check_robot(self, options: Entry) -> None:
+        readers = [plugin for plugin in self.plugins if self.registry.implements("check_robot", plugin)]
+        if options.data and not readers:
+            raise options.error("no plugin in `uses` takes a `robot:` section; one that does has a check_robot hook")
+        for plugin in readers if options.data else ():
+            with options.blamed():
+                self.registry.call("check_robot", plugin, options=options, registry=self.registry)
 
     def _limit(self, name: str, model: Model) -> float:
         entry = self.file["limits"][name]

@@ -4,6 +4,7 @@ import errandry
 from errandry.hardware import ManipulatorHardware
 from errandry.mission.entry import Entry
 from errandry.mission.sections import Section
+from errandry.navigation import NavigatorFactory
 from errandry.plugins import Registry
 from errandry.robot import Clock
 from errandry_skills.fetch.handling import approach, delivered, grasp, holding, lift, lifted, place, poised
@@ -41,11 +42,21 @@ class Options(Section):
     navigator: str = "classical"
 
 
+def _navigator(options: Entry, registry: Registry) -> NavigatorFactory:
+    chosen = Options() if options.data is None else options.parse(Options, "`robot`")
+    factory: NavigatorFactory = registry.get("navigator", chosen.navigator, options["navigator"].where)
+    return factory
+
+
+@errandry.hook
+def check_robot(options: Entry, registry: Registry) -> None:
+    """Find a mistake in the `robot:` section before physics starts."""
+    _navigator(options, registry)
+
+
 @errandry.hook
 def make_robot(hardware: Clock, options: Entry, registry: Registry) -> Manipulator | None:
     """Put controllers on a mobile manipulator's hardware, and leave any other hardware to other plugins."""
     if not isinstance(hardware, ManipulatorHardware):
         return None
-    chosen = Options() if options.data is None else options.parse(Options, "`robot`")
-    navigator = registry.get("navigator", chosen.navigator, options["navigator"].where)
-    return Manipulator(hardware, navigator(hardware.base.limits))
+    return Manipulator(hardware, _navigator(options, registry)(hardware.base.limits))
