@@ -50,6 +50,13 @@ def test_with_the_mug_absent_it_ends_and_says_where_it_looked():
     assert all(f"in_room(mug, {room})" in result.reason for room in ("kitchen", "lounge", "office", "library"))
 
 
+@pytest.mark.parametrize("selector", ["hand", "planner", "q", "embedding"])
+def test_every_selector_stops_once_all_rooms_are_searched(selector):
+    mission = errandry.load("fetch_mug", settings={"world.mug": "absent", "world.rooms": 6})
+    result = errandry.run(mission, selector=selector, backend="model")
+    assert (result.ending, len(result.steps), result.reason.count("in_room(mug, ")) == ("tree", 12, 6)
+
+
 def test_a_map_beside_the_mission_builds_the_world(write, tmp_path):
     write_map(grid_of(generate(3, 8)), tmp_path / "maps/office.yaml")
     text = "name: m\nuses: [fetch]\nworld: {scene: building, map: maps/office.yaml, rooms: 4}\ngoal: delivered(mug)"

@@ -72,7 +72,7 @@ class Hooks(Protocol):
 
     @_spec
     def check_robot(self, options: "Entry", registry: "Registry") -> None:
-        """Raise `InputError` for a mistake in a mission's `robot:` section. A plugin that reads the section has this."""
+        """Raise `InputError` for a mistake in a mission's `robot:` section. A plugin that reads it must have this."""
 
     @_spec
     def save_state(self, robot: "Robot | None") -> Any:

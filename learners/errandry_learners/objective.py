@@ -11,7 +11,7 @@ from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, count, in
 from errandry.logic.syntax import spell
 from errandry.mission.entry import Entry
 from errandry.mission.sections import ConditionText, Section
-from errandry.selectors.base import Task
+from errandry.selectors.base import Stuck, Task
 
 _STATES_KEPT = 50_000
 
@@ -98,6 +98,11 @@ class Objective:
             later = 0.0 if after.done or after.dead else discount**length * after.progress
             return paid + later - before.progress
         return paid
+
+    def stop_at_dead_end(self, state: int) -> None:
+        """Raise `Stuck` where training would have ended the attempt, since nothing was learnt beyond that."""
+        if self._dead_end.holds(state):
+            raise Stuck("this is the `dead_end` of the `learning:` section")
 
     def _view(self, state: int) -> View:
         if self.features:

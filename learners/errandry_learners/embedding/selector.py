@@ -11,6 +11,7 @@ from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck,
 from errandry_learners.embedding.description import Memory, describer_of
 from errandry_learners.embedding.network import Batch, Policy, read_policy
 from errandry_learners.model_files import EMBEDDING_SUFFIX, open_model
+from errandry_learners.objective import objective_of
 
 CIRCLING_PENALTY = 2.0
 """Off an option's log-probability, for each time that it has led from this very state back to it."""
@@ -23,6 +24,7 @@ class EmbeddingSelector(Selector):
     def __init__(self, task: Task, episode: Episode) -> None:
         path, self.policy = open_model(task, episode, "embedding", EMBEDDING_SUFFIX, read_policy)
         check_fit(self.policy, task, path)
+        self.objective = objective_of(task)
         self.describer = describer_of(task, self.policy.lexicon)
         self.memory = Memory()
         self._chosen: tuple[int, Action] | None = None
@@ -34,6 +36,7 @@ class EmbeddingSelector(Selector):
     def choose(self, situation: Situation) -> Choice:
         """Score the options. Among actions that look alike, the skill's own order decides."""
         state = situation.state
+        self.objective.stop_at_dead_end(state)
         if not (options := self.describer.options(state, self.memory)):
             raise Stuck("no skill can start")
         with torch.inference_mode():

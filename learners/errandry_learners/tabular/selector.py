@@ -22,6 +22,7 @@ class QSelector(Selector):
 
     def choose(self, situation: Situation) -> Choice:
         """Look the state up."""
+        self.objective.stop_at_dead_end(situation.state)
         objective, view = self.objective, self.objective.view(situation.state)
         row = self.values.get(view.key, {})
         known = [number for number in view.able if objective.actions[number] in row]
