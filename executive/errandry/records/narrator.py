@@ -72,9 +72,10 @@ class Narrator:
 
     def _started(self, execution: Execution) -> None:
         mission, goal, simulation = execution.mission, execution.program.goal, self._context.backend.simulation
+        selector = execution.selector or mission.file["selector"].data
         header = {
             **{"kind": "header", "format": FORMAT, "version": VERSION, "mission": mission.name},
-            **{"backend": execution.backend_name, "seed": self._context.seed, "selector": execution.selector},
+            **{"backend": execution.backend_name, "seed": self._context.seed, "selector": selector},
             "goal": goal and str(goal),
             "facts": self._context.model.facts.names(self._facts),
             "sources": {str(path): source_text(path.read_bytes()) for path in mission.sources},
