@@ -68,3 +68,13 @@ def test_the_referee_has_the_last_word(write):
     text = "name: m\nuses: [wishful]\nworld: {scene: door_lane}\ngoal: in_box(cube1)\ntree: {check: in_box(cube1)}"
     result = errandry.run(errandry.load(write("m.yaml", text), [write("wishful.py", source)]))
     assert result.reason == "the referee finds that the goal still needs in_box(cube1)"
+
+
+def test_the_fingers_part_from_a_cube_that_they_have_turned_with():
+    execution = errandry.Execution(errandry.load("sorting"), seed=10_033)
+    touching = []
+    execution.context.on_step.append(
+        lambda step: step.skill == "to_back" and touching.append(execution.context.backend.hardware.gripper.touching())
+    )
+    assert execution.run().success
+    assert touching == [False] * 4

@@ -17,6 +17,7 @@ LINKAGE_FORCE = 100.0
 """Newtons that the linkage between the fingers can carry."""
 CONTACT_GAP = 0.001
 """Metres within which two surfaces count as touching."""
+_DEFAULT_GROUP, _EVERY_GROUP = 1, -1
 
 
 class SimArm(MotorGroup):
@@ -33,6 +34,7 @@ class SimGripper:
         self._client = client
         self._body = body
         self._fingers = MotorGroup(client, body, FINGERS, (half_open, half_open), GAIN)
+        self._target = 2 * half_open
         left, right = self._fingers.indices
         origin = (0, 0, 0)
         linkage = client.createConstraint(body, left, body, right, client.JOINT_GEAR, (0, 1, 0), origin, origin)
@@ -50,6 +52,12 @@ class SimGripper:
     def command(self, opening: float) -> None:
         """Drive the fingers towards an opening. They squeeze whatever stops them."""
         self._fingers.command((opening / 2, opening / 2))
+        # Bullet keeps an anchored contact's normal fixed in the world, so after the hand has turned such a contact
+        # can wedge the fingers shut. Setting a link's default collision group again makes it find its contacts anew.
+        if opening > self._target:
+            for finger in self._fingers.indices:
+                self._client.setCollisionFilterGroupMask(self._body, finger, _DEFAULT_GROUP, _EVERY_GROUP)
+        self._target = opening
 
     def weaken(self, share: float) -> None:
         """Leave the fingers a share of their full force."""

@@ -28,7 +28,7 @@ GRAVITY = 9.81
 _COMMANDS = frozenset(
     """stepSimulation setJointMotorControl2 setJointMotorControlArray changeDynamics changeConstraint createConstraint
     removeConstraint createCollisionShape createVisualShape createMultiBody removeBody resetBasePositionAndOrientation
-    resetBaseVelocity resetJointState applyExternalForce applyExternalTorque""".split()  # noqa: SIM905
+    resetBaseVelocity resetJointState applyExternalForce applyExternalTorque setCollisionFilterGroupMask""".split()  # noqa: SIM905
 )
 """The functions that change a world after it is built."""
 _STEP = b"0"
