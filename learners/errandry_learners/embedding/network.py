@@ -1,22 +1,18 @@
 """The network, and the safetensors file that keeps it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from errandry.errors import InputError, Where
 from errandry_learners.embedding.description import Option, widths
 from errandry_learners.embedding.lexicon import MOST_WORDS, Lexicon
+from errandry_learners.weights import WeightFormat
 
-FORMAT = "errandry-embedding-policy"
-VERSION = 1
+FORMAT = WeightFormat("errandry-embedding-policy", 1, "a skill-embedding policy")
 EMBEDDING, HIDDEN = 32, 96
 _MOST_WORDS_READ = 10 * MOST_WORDS
 
@@ -74,29 +70,13 @@ def _two_layers(inputs: int, outputs: int) -> nn.Sequential:
 
 def write_policy(policy: Policy, path: Path, training: Mapping[str, Any]) -> None:
     """Write the weights, with the format version, the lexicon and the training settings as one JSON text."""
-    header = {"format": FORMAT, "version": VERSION, "named": policy.lexicon.named, "words": policy.lexicon.words}
-    metadata = {"errandry": json.dumps({**header, "training": training}, default=str)}
-    path.write_bytes(safetensors.torch.save(policy.state_dict(), metadata))
+    header = {"named": policy.lexicon.named, "words": policy.lexicon.words, "training": training}
+    FORMAT.write(path, policy.state_dict(), header)
 
 
 def read_policy(path: Path) -> Policy:
     """Read a policy's file."""
-    where = Where(str(path))
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {}).get("errandry", "{}"))
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no mapping)
-    except (OSError, ValueError, RecursionError, safetensors.SafetensorError) as error:
-        raise InputError(f"cannot read it as a safetensors file: {error}", where) from None
-    if not isinstance(header, dict) or header.get("format") != FORMAT:
-        raise InputError("it is not a skill-embedding policy", where)
-    if header.get("version") != VERSION:
-        raise InputError(f"its format version is {header.get('version')!r}, and this errandry reads {VERSION}", where)
-    try:
+    with FORMAT.reading(path) as (weights, header):
         policy = Policy(Lexicon(list(map(str, header["named"])), list(map(str, header["words"][:_MOST_WORDS_READ]))))
         policy.load_state_dict(weights)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"a damaged policy: {str(error).splitlines()[0]}", where) from None
-    if not all(weight.isfinite().all() for weight in weights.values()):
-        raise InputError("a damaged policy: some weights are not finite", where)
     return policy

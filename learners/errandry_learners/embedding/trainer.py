@@ -18,6 +18,7 @@ from errandry_learners.embedding.description import Memory, Option, describer_of
 from errandry_learners.embedding.lexicon import Lexicon
 from errandry_learners.embedding.network import Batch, Policy, read_policy, write_policy
 from errandry_learners.embedding.selector import check_fit
+from errandry_learners.gradients import clipped_gain, descend, estimate_advantages
 
 
 @dataclass(frozen=True)
@@ -196,13 +197,10 @@ class EmbeddingTrainer(Trainer):
     def _update(self, steps: list[list[_Sample]], later_values: list[float]) -> None:
         settings, samples, gains = self.settings, list[_Sample](), list[float]()
         for place, later in enumerate(later_values):
-            advantage = 0.0
-            for sample in (step[place] for step in reversed(steps)):
-                carry = 0.0 if sample.last else sample.discount
-                advantage = sample.reward + carry * (later + settings.trace * advantage) - sample.value
-                later = sample.value
-                samples.append(sample)
-                gains.append(advantage)
+            own = [step[place] for step in steps]
+            terms = [(each.reward, each.value, 0.0 if each.last else each.discount) for each in own]
+            samples += reversed(own)
+            gains += reversed(estimate_advantages(terms, later, settings.trace))
         advantages = torch.tensor(gains)
         returns = advantages + torch.tensor([sample.value for sample in samples])
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-3)
@@ -214,12 +212,7 @@ class EmbeddingTrainer(Trainer):
         self._optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         for part, batch in list(zip(parts, batches, strict=True)) * settings.epochs:
             logs, summary = self.policy(batch)
-            ratio = (logs.gather(1, picks[part])[:, 0] - old_logs[part]).exp()
-            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            gain = torch.minimum(ratio * advantages[part], clipped * advantages[part]).mean()
+            gain = clipped_gain(logs.gather(1, picks[part])[:, 0] - old_logs[part], advantages[part], settings.clip)
             entropy = -(logs.exp() * logs).sum(1).mean()
             error = (self.policy.value(summary, tallies[part]) - returns[part]).square().mean()
-            self._optimiser.zero_grad()
-            torch.autograd.backward(error - gain - settings.entropy * left * entropy)
-            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), 0.5)
-            self._optimiser.step()
+            descend(self._optimiser, error - gain - settings.entropy * left * entropy)
