@@ -1,22 +1,27 @@
 """The standard point-goal episode, and a navigator's score over many."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from errandry.errors import InputError, Where
-from errandry.maps import GridMap, read_map
-from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, NavigatorFactory, Pose2
+from errandry.maps import read_map
+from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Navigator, NavigatorFactory, Pose2
 from errandry.plugins import Registry
-from errandry_sim.buildings.floor import Floor, grid_of
-from errandry_sim.buildings.generator import generate
+from errandry_sim.buildings.crowd import COLUMNS, scatter
+from errandry_sim.buildings.floor import Floor
+from errandry_sim.buildings.geometry import Reals
+from errandry_sim.buildings.layouts import lay_out
 from errandry_sim.buildings.routes import Routes
 from errandry_sim.buildings.simulator import Person, Simulator
+from errandry_sim.buildings.worlds import BUILDING, World
 
 LIMITS = BaseLimits()
 ROUTE_LENGTH = (5.0, 20.0)
@@ -26,11 +31,31 @@ SECONDS = 120.0
 
 _TRIES = 200
 
-Ending: TypeAlias = Literal["success", "collision", "timeout", "stopped_short", "no_route"]
+Ending: TypeAlias = Literal["success", "collision", "timeout", "stopped_short", "no_route", "crash"]
+
+
+class Rules(NamedTuple):
+    """The base, how near it must come to the goal (m), and how soon (s)."""
+
+    limits: BaseLimits = LIMITS
+    within: float = SUCCESS_DISTANCE
+    seconds: float = SECONDS
+
+
+class Search(NamedTuple):
+    """What `Routes.search` found from a node, and the nodes that are an episode's length away."""
+
+    node: int
+    distances: NDArray[np.float64]
+    before: NDArray[np.int32]
+    ends: NDArray[np.intp]
 
 
 class Episode(NamedTuple):
-    """A start and a goal in the floor's frame, and the length of the shortest route between them (m)."""
+    """A start and a goal in the floor's frame, and the length of the shortest route between them (m).
+
+    `people` keep to a script, and the `crowd` finds its own way.
+    """
 
     seed: int
     floor: Floor
@@ -38,6 +63,8 @@ class Episode(NamedTuple):
     goal: Pose2
     shortest: float
     people: Sequence[Person] = ()
+    crowd: Reals = np.empty((0, COLUMNS))
+    rules: Rules = Rules()
 
 
 @dataclass(frozen=True)
@@ -81,77 +108,94 @@ class Score:
 
 
 class Course:
-    """A world in which episodes are drawn. Errors point at `where` it came from."""
+    """A floor on which episodes are drawn, all joined to any `home`. Errors point at `where` it came from."""
 
-    def __init__(self, grid: GridMap, where: Where | None = None) -> None:
-        self._where = where
-        self.floor = Floor.of(grid)
-        self._routes = Routes(self.floor, LIMITS.radius + ROUTE_MARGIN, where)
+    def __init__(self, floor: Floor, home: Pose2 | None = None, where: Where | None = None, stride: int = 1) -> None:
+        self.floor, self._where = floor, where
+        self.routes = Routes(floor, LIMITS.radius + ROUTE_MARGIN, where, stride)
+        self._nodes = np.arange(len(self.routes))
+        if home is not None:
+            self._nodes = self._nodes[np.isfinite(self.routes.search(self.routes.node(home))[0])]
 
-    def episode(self, seed: int, connected_to: Pose2 | None = None) -> Episode:
-        """Draw a start evenly from the floor, or the part joined to a place, and a goal evenly from those in range."""
-        rng, routes = np.random.default_rng([seed, 0]), self._routes
-        starts = np.arange(len(routes))
-        if connected_to is not None:
-            starts = starts[np.isfinite(routes.search(routes.node(connected_to))[0])]
-        for start in rng.permutation(starts)[:_TRIES]:
-            distances, before = routes.search(start, ROUTE_LENGTH[1])
-            goals = np.flatnonzero(np.isfinite(distances) & (distances >= ROUTE_LENGTH[0]))
-            if len(goals) and (shortest := routes.length(before, goal := rng.choice(goals))) >= ROUTE_LENGTH[0]:
-                pose = routes.place(start)._replace(yaw=rng.uniform(-math.pi, math.pi))
-                return Episode(seed, self.floor, pose, routes.place(goal), shortest)
+    @classmethod
+    def of(cls, world: World, seed: int, stride: int = 1) -> "Course":
+        """Lay out the world of a seed."""
+        return cls(*lay_out(world, seed), stride=stride)
+
+    @classmethod
+    def read(cls, map_file: str | Path) -> "Course":
+        """Take the world that a map describes."""
+        return cls(Floor.of(read_map(map_file)), where=Where(str(map_file)))
+
+    def searches(self, rng: np.random.Generator, most: float = math.inf) -> Iterator[Search]:
+        """Search from places drawn evenly from the floor, leaving out those with nothing in range of an episode."""
+        for node in rng.permutation(self._nodes)[:_TRIES]:
+            distances, before = self.routes.search(node, most)
+            if len(ends := np.flatnonzero((distances >= ROUTE_LENGTH[0]) & (distances <= ROUTE_LENGTH[1]))):
+                yield Search(node, distances, before, ends)
         raise InputError(
             f"it has no route {ROUTE_LENGTH[0]:g} m long and {2 * (LIMITS.radius + ROUTE_MARGIN):g} m wide; "
             "check `resolution`, `negate` and `free_thresh`",
             self._where,
         )
 
+    def episode(self, seed: int, people: int = 0, reacting: bool = True) -> Episode:
+        """Draw a start evenly from the floor, a goal evenly from the places in range, and people joined to them."""
+        rng, routes = np.random.default_rng([seed, 0]), self.routes
+        searches, shortest = self.searches(rng, ROUTE_LENGTH[1]), 0.0
+        while shortest < ROUTE_LENGTH[0]:
+            search = next(searches)
+            shortest = routes.length(search.before, goal := rng.choice(search.ends))
+        start = routes.place(search.node)._replace(yaw=rng.uniform(-math.pi, math.pi))
+        crowd = np.zeros((people, COLUMNS))
+        if people:
+            x, y = routes.places[search.node]
+            scatter(crowd, routes.places[np.isfinite(search.distances)], x, y, reacting, rng)
+        return Episode(seed, self.floor, start, routes.place(goal), shortest, crowd=crowd)
 
-def generated_episode(seed: int) -> Episode:
-    """Draw an episode inside the building of the same seed."""
-    building = generate(seed)
-    return Course(grid_of(building)).episode(seed, connected_to=building.start)
+
+def generated_episode(seed: int, world: World = BUILDING) -> Episode:
+    """Draw an episode inside the world of the same seed."""
+    return Course.of(world, seed).episode(seed, world.people, world.reacting)
 
 
-def play(episode: Episode, factory: NavigatorFactory) -> Outcome:
+def play(episode: Episode, factory: NavigatorFactory, body: type[Simulator] = Simulator) -> Outcome:
     """Run a new navigator, which gets only readings and the goal in the frame that it starts in."""
     rng = np.random.default_rng([episode.seed, 1])
-    world = Simulator(episode.floor, episode.start, rng, limits=LIMITS, people=episode.people)
-    navigator = factory(LIMITS)
+    limits, people, crowd = episode.rules.limits, episode.people, episode.crowd.copy()
+    with closing(body(episode.floor, episode.start, rng, limits=limits, people=people, crowd=crowd)) as world:
+        ending = _drive(episode, factory(limits), world)
+    remaining = world.pose.distance(episode.goal)
+    return Outcome(episode.seed, ending, world.time, episode.shortest, world.travelled, remaining, world.gap)
+
+
+def _drive(episode: Episode, navigator: Navigator, world: Simulator) -> Ending:
     navigator.observe(world.read())
     navigator.head_for(episode.start.relative(episode.goal)._replace(yaw=0.0))
-    ending: Ending = "timeout"
-    for _ in range(round(SECONDS / NAVIGATION_PERIOD)):
+    for _ in range(round(episode.rules.seconds / NAVIGATION_PERIOD)):
         command = navigator.steer()
         if not all(map(math.isfinite, command)):
             raise InputError(f"the navigator commanded {command} in episode {episode.seed}")
         world.step(command)
         if world.touched:
-            ending = "collision"
-        elif world.pose.distance(episode.goal) <= SUCCESS_DISTANCE:
-            ending = "success"
-        elif navigator.progress in ("arrived", "no_route"):
-            ending = "stopped_short" if navigator.progress == "arrived" else "no_route"
-        else:
-            navigator.observe(world.read())
-            continue
-        break
-    remaining = world.pose.distance(episode.goal)
-    return Outcome(episode.seed, ending, world.time, episode.shortest, world.travelled, remaining, world.gap)
+            return "collision"
+        if world.pose.distance(episode.goal) <= episode.rules.within:
+            return "success"
+        if navigator.progress in ("arrived", "no_route"):
+            return "stopped_short" if navigator.progress == "arrived" else "no_route"
+        navigator.observe(world.read())
+    return "timeout"
 
 
 def evaluate(
     navigator: str | NavigatorFactory,
     seeds: Iterable[int],
     map_file: str | Path | None = None,
-    on_outcome: Callable[[Outcome], None] | None = None,
+    world: World = BUILDING,
+    body: type[Simulator] = Simulator,
 ) -> Score:
-    """Score an installed navigator, or any other, in generated buildings or in the world that a map describes."""
+    """Score an installed navigator, or any other, in a kind of world. A map takes the place of its floors."""
     factory = Registry().get("navigator", navigator) if isinstance(navigator, str) else navigator
-    draw = generated_episode if map_file is None else Course(read_map(map_file), Where(str(map_file))).episode
-    outcomes = []
-    for seed in seeds:
-        outcomes.append(play(draw(seed), factory))
-        if on_outcome:
-            on_outcome(outcomes[-1])
-    return Score(outcomes)
+    mapped = None if map_file is None else Course.read(map_file)
+    episodes = ((mapped or Course.of(world, seed)).episode(seed, world.people, world.reacting) for seed in seeds)
+    return Score([play(episode, factory, body) for episode in episodes])

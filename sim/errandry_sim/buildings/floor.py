@@ -1,10 +1,10 @@
-"""The true floor of a 2-D world: solid cells, and exact distances to them."""
+"""The true floor of a 2-D world: solid cells and round posts, and exact distances to them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from errandry.building import Building
@@ -12,8 +12,10 @@ from errandry.maps import FREE, OCCUPIED, GridMap
 from errandry.navigation import Pose2
 from errandry.scene import Area
 from errandry_sim.buildings.areas import STEP
+from errandry_sim.buildings.geometry import Reals, aim, cast_at_boxes, cast_at_discs, cover, to_boxes, to_discs
 
 _ROUNDING = 1e-6
+_OUTSIDE = 1e6
 
 
 def cells_of(area: Area, cell: float) -> tuple[slice, slice]:
@@ -37,61 +39,41 @@ def grid_of(building: Building) -> GridMap:
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """Cells [iy, ix] of side `cell` (m), from a corner at `origin`. All that lies outside them is solid too."""
+    """Cells [iy, ix] of side `cell` (m), from a corner at `origin`. All that lies outside them is solid too.
+
+    `posts` are round obstacles besides: rows of x, y and radius, from the same corner.
+    """
 
     solid: NDArray[np.bool_]
     cell: float
     origin: Pose2
+    posts: Reals = field(default_factory=lambda: np.empty((0, 3)))
 
     @classmethod
     def of(cls, grid: GridMap) -> "Floor":
         """Take a map as the truth, with its unknown cells as walls."""
         return cls(np.ascontiguousarray(~grid.free), grid.resolution, grid.origin)
 
-    def ranges(self, pose: Pose2, angles: NDArray[np.float64], reach: float) -> NDArray[np.float64]:
-        """Measure the distance to the first solid along each bearing, or `reach` if there is none before it."""
-        x, y, yaw = self.origin.relative(pose)
-        cast = _cast(self.solid, x / self.cell, y / self.cell, angles + yaw, reach / self.cell)
-        return np.minimum(cast * self.cell, reach)
+    @cached_property
+    def boxes(self) -> Reals:
+        """The solid cells and all that is outside, as rows of x_min, y_min, x_max and y_max from the corner (m)."""
+        (depth, width), far = np.multiply(self.solid.shape, self.cell), _OUTSIDE
+        outside = (-far, -far, 0, far), (width, -far, far, far), (-far, -far, far, 0), (-far, depth, far, far)
+        return np.concatenate([cover(self.solid) * self.cell, outside])
+
+    def ranges(
+        self, pose: Pose2, angles: NDArray[np.float64], reach: float, discs: Reals | None = None
+    ) -> NDArray[np.float64]:
+        """Measure the distance along each bearing to the first solid or further disc, or `reach` if there is none."""
+        (x, y, yaw), reach = map(float, self.origin.relative(pose)), float(reach)
+        ranges, rays = np.full(len(angles), reach), np.empty((4, len(angles)))
+        aim(rays, np.array([np.cos(angles), np.sin(angles)]), math.cos(yaw), math.sin(yaw))
+        cast_at_boxes(ranges, rays, self.boxes, x, y, reach)
+        for each in (self.posts,) if discs is None else (self.posts, discs):
+            cast_at_discs(ranges, rays, each, x, y, reach)
+        return ranges
 
     def clearance(self, place: Pose2, most: float) -> float:
         """Measure the distance to the nearest solid, if it is less than `most`."""
-        x, y, _ = self.origin.relative(place)
-        return min(_nearest(self.solid, x / self.cell, y / self.cell, most / self.cell) * self.cell, most)
-
-
-@njit(cache=True)
-def _is_solid(solid: NDArray[np.bool_], iy: int, ix: int) -> bool:
-    return not (0 <= iy < solid.shape[0] and 0 <= ix < solid.shape[1]) or solid[iy, ix]
-
-
-@njit(cache=True)
-def _cast(
-    solid: NDArray[np.bool_], x: float, y: float, angles: NDArray[np.float64], reach: float
-) -> NDArray[np.float64]:
-    """Follow each ray from one cell boundary to the next. Lengths are in cells, and a miss is infinite."""
-    ranges = np.empty(len(angles))
-    for beam in range(len(angles)):
-        dx, dy = math.cos(angles[beam]), math.sin(angles[beam])
-        ix, iy = math.floor(x), math.floor(y)
-        next_x = (ix + (dx > 0) - x) / dx if dx else math.inf
-        next_y = (iy + (dy > 0) - y) / dy if dy else math.inf
-        travelled = 0.0
-        while travelled < reach and not _is_solid(solid, iy, ix):
-            if next_x < next_y:
-                travelled, next_x, ix = next_x, next_x + 1 / abs(dx), ix + (1 if dx > 0 else -1)
-            else:
-                travelled, next_y, iy = next_y, next_y + 1 / abs(dy), iy + (1 if dy > 0 else -1)
-        ranges[beam] = travelled if travelled < reach else math.inf
-    return ranges
-
-
-@njit(cache=True)
-def _nearest(solid: NDArray[np.bool_], x: float, y: float, most: float) -> float:
-    """Find the distance, in cells, to the nearest solid one among those within `most`."""
-    nearest = math.inf
-    for iy in range(math.floor(y - most), math.floor(y + most) + 1):
-        for ix in range(math.floor(x - most), math.floor(x + most) + 1):
-            if _is_solid(solid, iy, ix):
-                nearest = min(nearest, math.hypot(max(ix - x, x - ix - 1, 0.0), max(iy - y, y - iy - 1, 0.0)))
-    return nearest
+        x, y, _ = map(float, self.origin.relative(place))
+        return max(to_discs(self.posts, x, y, to_boxes(self.boxes, x, y, float(most))), 0.0)

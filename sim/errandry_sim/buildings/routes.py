@@ -23,26 +23,32 @@ class Routes:
     """A graph of the places that lie at least `clearance` (m) from every solid, numbered from 0.
 
     They are corners of the floor's cells, split to 5 cm or less, so their clearance is exact. Each has 16 neighbours.
-    `places` has a row of x and y for each, from the floor's corner.
+    `places` has a row of x and y for each, from the floor's corner. A `stride` of n keeps every nth row and column.
+    `corners` has each one's row and column in a lattice of that `shape` and `spacing` (m).
     """
 
-    def __init__(self, floor: Floor, clearance: float, where: Where | None = None) -> None:
+    def __init__(self, floor: Floor, clearance: float, where: Where | None = None, stride: int = 1) -> None:
         if (area := floor.solid.size * floor.cell * floor.cell) > _LARGEST_AREA:
             cause = f"the map covers {area:,.6g} m², and the limit is {_LARGEST_AREA:,}; check `resolution`"
             raise InputError(cause, where)
         split = max(math.ceil(floor.cell / _FINEST - _ROUNDING), 1)
-        self._origin, self._spacing = floor.origin, floor.cell / split
+        self._origin, self.spacing = floor.origin, floor.cell / split * stride
         solid = np.pad(floor.solid.repeat(split, axis=0).repeat(split, axis=1), 1, constant_values=True)
         touching = solid[:-1, :-1] | solid[1:, :-1] | solid[:-1, 1:] | solid[1:, 1:]
-        self._open = ndimage.distance_transform_edt(~touching) * self._spacing >= clearance - _ROUNDING
-        self._corners = np.argwhere(self._open)
-        self.places = self._corners[:, ::-1] * self._spacing
+        room = ndimage.distance_transform_edt(~touching)[::stride, ::stride] * (floor.cell / split)
+        self._open = room >= clearance - _ROUNDING
+        self.shape = self._open.shape
+        ys, xs = (np.arange(count) * self.spacing for count in self.shape)
+        for x, y, radius in floor.posts.tolist():
+            self._open &= (xs - x) ** 2 + (ys[:, None] - y) ** 2 >= (radius + clearance) ** 2
+        self.corners = np.argwhere(self._open)
+        self.places = self.corners[:, ::-1] * self.spacing
         self._numbers = np.full(np.add(self._open.shape, 2 * _MARGIN), -1, np.int32)
-        self._numbers[tuple((self._corners + _MARGIN).T)] = np.arange(len(self))
+        self._numbers[tuple((self.corners + _MARGIN).T)] = np.arange(len(self))
         self._graph = self._connect()
 
     def __len__(self) -> int:
-        return len(self._corners)
+        return len(self.corners)
 
     def place(self, node: int) -> Pose2:
         """Give where a node is."""
@@ -51,7 +57,7 @@ class Routes:
     def node(self, place: Pose2) -> int:
         """Give the node nearest to a place."""
         x, y, _ = self._origin.relative(place)
-        row, column = round(y / self._spacing), round(x / self._spacing)
+        row, column = round(y / self.spacing), round(x / self.spacing)
         if 0 <= row < len(self._open) and 0 <= column < self._open.shape[1] and self._open[row, column]:
             return int(self._numbers[row + _MARGIN, column + _MARGIN])
         return int(np.square(self.places - (x, y)).sum(axis=1).argmin())
@@ -66,12 +72,12 @@ class Routes:
         nodes = [goal]
         while before[nodes[-1]] >= 0:
             nodes.append(before[nodes[-1]])
-        points = self._corners[nodes]
+        points = self.corners[nodes]
         bends = [points[0]]
         for last, following in pairwise(points):
             if not self._in_sight(bends[-1], following):
                 bends.append(last)
-        return sum(math.dist(a, b) for a, b in pairwise([*bends, points[-1]])) * self._spacing
+        return sum(math.dist(a, b) for a, b in pairwise([*bends, points[-1]])) * self.spacing
 
     def _in_sight(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> bool:
         rows, columns = np.linspace(a, b, np.abs(b - a).max() + 1).round().astype(int).T
@@ -79,12 +85,12 @@ class Routes:
 
     def _connect(self) -> sparse.csr_array:
         """Join neighbours, where the corners that the move passes between are open too."""
-        numbers, (rows, columns) = self._numbers, (self._corners + _MARGIN).T
+        numbers, (rows, columns) = self._numbers, (self.corners + _MARGIN).T
         targets = np.empty((len(self), len(_MOVES)), np.int32)
         for move, (dy, dx) in enumerate(_MOVES):
             passed = (numbers[rows + half(dy / 2), columns + half(dx / 2)] >= 0 for half in (math.floor, math.ceil))
             targets[:, move] = np.where(np.logical_and(*passed), numbers[rows + dy, columns + dx], -1)
         joined = targets >= 0
-        lengths = np.broadcast_to(np.hypot(*np.transpose(_MOVES)) * self._spacing, targets.shape)
+        lengths = np.broadcast_to(np.hypot(*np.transpose(_MOVES)) * self.spacing, targets.shape)
         starts = np.concatenate([[0], joined.sum(axis=1).cumsum()]).astype(np.int32)
         return sparse.csr_array((lengths[joined], targets[joined], starts), shape=(len(self), len(self)))

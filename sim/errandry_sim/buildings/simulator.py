@@ -2,31 +2,42 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from typing import ClassVar, TypeAlias
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Pose2, Reading, Twist
+from errandry_sim.buildings.crowd import COLUMNS, PERSON_RADIUS, decide, walk
 from errandry_sim.buildings.floor import Floor
+from errandry_sim.buildings.geometry import Reals, to_discs
 from errandry_sim.buildings.sensing import Sensing
 from errandry_sim.buildings.sensors import LidarModel, OdometryModel, arc
 
-PERSON_RADIUS = 0.3
-_SUBSTEPS = 4
-_GAP_MEASURED = 0.2
+SUBSTEPS = 4
+GAP_MEASURED = 0.2
 
 Person: TypeAlias = Callable[[float], Pose2]
 """Where someone is at each time."""
+
+
+@register_jitable
+def follow(actual: float, wanted: float, most: float, most_change: float) -> float:
+    """Bring a speed as near to the wanted one as its limits allow."""
+    return min(max(wanted, actual - most_change, -most), actual + most_change, most)
 
 
 @dataclass(eq=False)
 class Simulator:
     """The base's speeds follow its commands as fast as `limits` allow. It passes through what it touches.
 
-    `gap` is the least room there has been between its rim and anything else (m), up to 0.2.
+    `gap` is the least room there has been between its rim and anything else (m), up to 0.2. A subclass may give it
+    another body, by overriding `move`, `true_ranges` and `room`.
     """
+
+    substeps: ClassVar[int] = SUBSTEPS
 
     floor: Floor
     pose: Pose2
@@ -34,13 +45,14 @@ class Simulator:
     sensing: Sensing = Sensing()  # noqa: RUF009 (it is frozen)
     limits: BaseLimits = BaseLimits()  # noqa: RUF009 (it is frozen)
     people: Sequence[Person] = ()
+    crowd: Reals = field(default_factory=lambda: np.empty((0, COLUMNS)))
 
     def __post_init__(self) -> None:
         self.time = 0.0
         self.travelled = 0.0
         self.velocity = Twist()
-        self.gap = _GAP_MEASURED
-        self._lidar = LidarModel(self.sensing, self.rng)
+        self.gap = GAP_MEASURED
+        self.lidar = LidarModel(self.sensing, self.rng)
         self._odometry = OdometryModel(self.sensing, self.rng)
 
     @property
@@ -50,35 +62,48 @@ class Simulator:
 
     def read(self) -> Reading:
         """Sense the world as it is now."""
-        ranges = self.floor.ranges(self.pose, self._lidar.angles, self._lidar.reach)
-        for person in self.people:
-            ranges = np.minimum(ranges, _ranges_to_person(self.pose.relative(person(self.time)), self._lidar.angles))
-        return Reading(self._odometry.pose, self.velocity, self._lidar.measure(ranges))
+        return Reading(self._odometry.pose, self.velocity, self.lidar.measure(self.true_ranges()))
 
     def step(self, command: Twist) -> None:
         """Hold a command for `NAVIGATION_PERIOD`."""
-        limits, seconds = self.limits, NAVIGATION_PERIOD / _SUBSTEPS
-        for _ in range(_SUBSTEPS):
-            self.velocity = Twist(
-                _follow(self.velocity.speed, command.speed, limits.speed, limits.acceleration * seconds),
-                _follow(self.velocity.turn, command.turn, limits.turn, limits.turn_acceleration * seconds),
-            )
-            distance, turn = self.velocity.speed * seconds, self.velocity.turn * seconds
-            self.pose = self.pose.compose(arc(distance, turn))
-            self._odometry.advance(distance, turn)
+        seconds = NAVIGATION_PERIOD / self.substeps
+        if len(self.crowd):
+            (x, y, yaw), speed = self.floor.origin.relative(self.pose), self.velocity.speed
+            robot = x, y, self.limits.radius, speed * math.cos(yaw), speed * math.sin(yaw)
+            decide(self.crowd, self.floor.boxes, self.floor.posts, robot, NAVIGATION_PERIOD)
+        for _ in range(self.substeps):
             self.time += seconds
+            walk(self.crowd, seconds)
+            distance, turn = self.move(command, seconds)
+            self._odometry.advance(distance, turn)
             self.travelled += abs(distance)
-            nearest = self.floor.clearance(self.pose, limits.radius + _GAP_MEASURED)
-            for person in self.people:
-                nearest = min(nearest, self.pose.distance(person(self.time)) - PERSON_RADIUS)
-            self.gap = min(self.gap, nearest - limits.radius)
+            self.gap = min(self.gap, self.room())
 
+    def move(self, command: Twist, seconds: float) -> tuple[float, float]:
+        """Update `pose` and `velocity` over one substep. Give the distance (m) and turn (rad) of the wheels."""
+        limits = self.limits
+        self.velocity = Twist(
+            follow(self.velocity.speed, command.speed, limits.speed, limits.acceleration * seconds),
+            follow(self.velocity.turn, command.turn, limits.turn, limits.turn_acceleration * seconds),
+        )
+        distance, turn = self.velocity.speed * seconds, self.velocity.turn * seconds
+        self.pose = self.pose.compose(arc(distance, turn))
+        return distance, turn
 
-def _follow(actual: float, wanted: float, most: float, most_change: float) -> float:
-    return min(max(wanted, actual - most_change, -most), actual + most_change, most)
+    def true_ranges(self) -> NDArray[np.float64]:
+        """Cast the lidar's beams, without noise."""
+        return self.floor.ranges(self.pose, self.lidar.angles, self.lidar.reach, self.walkers())
 
+    def room(self) -> float:
+        """Measure the room between the base's rim and anything else now (m), up to 0.2."""
+        x, y, _ = self.floor.origin.relative(self.pose)
+        nearest = self.floor.clearance(self.pose, self.limits.radius + GAP_MEASURED)
+        return to_discs(self.walkers(), x, y, nearest) - self.limits.radius
 
-def _ranges_to_person(centre: Pose2, angles: NDArray[np.float64]) -> NDArray[np.float64]:
-    along = centre.x * np.cos(angles) + centre.y * np.sin(angles)
-    half_chord_squared = PERSON_RADIUS**2 - (centre.x**2 + centre.y**2 - along**2)
-    return np.where((along > 0) & (half_chord_squared > 0), along - np.sqrt(np.abs(half_chord_squared)), math.inf)
+    def walkers(self) -> Reals:
+        """Give the people and the crowd as discs, from the floor's corner."""
+        scripted = [(*self.floor.origin.relative(person(self.time))[:2], PERSON_RADIUS) for person in self.people]
+        return np.concatenate([scripted, self.crowd[:, :3]]) if scripted else self.crowd
+
+    def close(self) -> None:
+        """Free what the body holds."""

@@ -11,6 +11,7 @@ from errandry.hardware import Pose
 from errandry.navigation import Pose2
 from errandry.scene import Area
 from errandry_sim.buildings.areas import grown, overlap
+from errandry_sim.buildings.crowd import PERSON_RADIUS, PERSON_SPEED
 from errandry_sim.buildings.floor import Floor, grid_of
 from errandry_sim.fetch.interior import add_block
 from errandry_sim.fetch.machine import LIMITS, TICK
@@ -18,8 +19,6 @@ from errandry_sim.fetch.mug import SimMug, spot_on
 from errandry_sim.fetch.scene import USUAL_ROOM
 from errandry_sim.physics import Client
 
-PERSON_RADIUS = 0.3
-PERSON_SPEED = (0.5, 1.2)
 PERSON_REACH = 5.0
 """Metres that the person walks to either side of the starting point."""
 PERSONAL_SPACE = 0.35

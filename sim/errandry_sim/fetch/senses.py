@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from errandry.hardware import Base, Detector, Errand, Gripper, Joints, Lidar, Pose
 from errandry.navigation import Pose2, Scan, Twist
@@ -55,13 +56,17 @@ class SimLidar:
 
     def scan(self) -> Scan:
         """Sweep once."""
+        return self._model.measure(self.true_ranges())
+
+    def true_ranges(self) -> NDArray[np.float64]:
+        """Cast the beams, without noise. A miss is infinite."""
         (x, y, yaw), reach = self._machine.pose, self._model.reach
         ends = [
             (x + reach * math.cos(a), y + reach * math.sin(a), LIDAR_HEIGHT)
             for a in (self._model.angles + yaw).tolist()
         ]
         hits = self._client.rayTestBatch([(x, y, LIDAR_HEIGHT)] * len(ends), ends, collisionFilterMask=_STATIC)
-        return self._model.measure(np.array([hit[2] * reach if hit[0] >= 0 else math.inf for hit in hits]))
+        return np.array([hit[2] * reach if hit[0] >= 0 else math.inf for hit in hits])
 
 
 class SimDetector:

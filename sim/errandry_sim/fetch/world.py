@@ -9,8 +9,9 @@ from errandry.building import Building
 from errandry.hardware import Errand, Pose
 from errandry.navigation import Pose2
 from errandry.scene import Shape
+from errandry_sim.buildings.crowd import PERSON_RADIUS
 from errandry_sim.camera import View
-from errandry_sim.fetch.disturbances import PERSON_RADIUS, Blockage, Mover, Person, middle
+from errandry_sim.fetch.disturbances import Blockage, Mover, Person, middle
 from errandry_sim.fetch.interior import add_building
 from errandry_sim.fetch.machine import LIMITS, Machine
 from errandry_sim.fetch.mug import SimMug, spot_on

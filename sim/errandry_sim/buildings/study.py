@@ -1,0 +1,119 @@
+"""Several navigators on the same episodes in several worlds, on many workers."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from errandry.comparison.statistics import bootstrap, wilson
+from errandry.comparison.workers import DaskWorkers, LocalWorkers
+from errandry.errors import InputError, unknown
+from errandry.plugins import Registry
+from errandry_sim.buildings.episodes import Outcome, Score, evaluate
+from errandry_sim.buildings.simulator import Simulator
+from errandry_sim.buildings.worlds import BUILDING, World
+
+BACKENDS = ("2d", "pybullet")
+_EPISODES_A_JOB = 10
+
+
+@dataclass(frozen=True)
+class Study:
+    """Navigators by name, each to be run in every world on every seed. A map takes the place of buildings."""
+
+    navigators: Sequence[str]
+    seeds: range
+    worlds: Sequence[World] = (BUILDING,)
+    backend: str = "2d"
+    map_file: Path | None = None
+    plugins: Sequence[Path] = ()
+
+
+class Row(NamedTuple):
+    """One navigator's score in one world."""
+
+    navigator: str
+    world: World
+    score: Score
+
+
+def summary(score: Score) -> dict[str, Any]:
+    """Give a score's means with their 95% intervals: Wilson's for the shares, and a bootstrap's for SPL."""
+    episodes, endings = len(score.outcomes), Counter(each.ending for each in score.outcomes)
+    spl = bootstrap([each.spl for each in score.outcomes])
+    return {
+        "episodes": episodes,
+        "success": score.success,
+        "success_ci": wilson(endings["success"], episodes),
+        "collision": score.collision,
+        "collision_ci": wilson(endings["collision"], episodes),
+        "spl": score.spl,
+        "spl_ci": spl and spl["ci"],
+        "endings": endings,
+        "outcomes": [{**asdict(each), "spl": each.spl} for each in score.outcomes],
+    }
+
+
+def run(
+    study: Study,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    on_outcome: Callable[[Outcome], None] = lambda outcome: None,
+) -> list[Row]:
+    """Play a study on `workers` local processes, by default one for each core, or else on a Dask `scheduler`."""
+    if not (study.navigators and study.worlds and study.seeds):
+        raise InputError("a study needs a navigator, a world and a seed")
+    if study.backend not in BACKENDS:
+        raise InputError(unknown("backend", study.backend, BACKENDS))
+    if study.map_file and any(world.kind != "building" for world in study.worlds):
+        raise InputError("a map takes the place of buildings, and goes with no other kind of world")
+    registry = Registry(study.plugins)
+    for name in study.navigators:
+        registry.get("navigator", name)
+
+    played: dict[tuple[str, World], list[Outcome]] = {
+        (name, world): [] for world in study.worlds for name in study.navigators
+    }
+    parts = [study.seeds[first : first + _EPISODES_A_JOB] for first in range(0, len(study.seeds), _EPISODES_A_JOB)]
+    jobs = [_Job(study, name, world, seeds) for name, world in played for seeds in parts]
+    for job, outcomes in _results(jobs, workers, scheduler):
+        played[job.navigator, job.world] += outcomes
+        for outcome in outcomes:
+            on_outcome(outcome)
+    return [Row(*key, Score(sorted(outcomes, key=lambda each: each.seed))) for key, outcomes in played.items()]
+
+
+@dataclass(frozen=True)
+class _Job:
+    study: Study
+    navigator: str
+    world: World
+    seeds: range
+
+    def __call__(self) -> Sequence[Outcome]:
+        factory, body = Registry(self.study.plugins).get("navigator", self.navigator), Simulator
+        if self.study.backend == "pybullet":
+            from errandry_sim.fetch.embodied import EmbodiedSimulator
+
+            body = EmbodiedSimulator
+        return evaluate(factory, self.seeds, self.study.map_file, self.world, body).outcomes
+
+    def split(self) -> Sequence[Self]:
+        return [replace(self, seeds=range(seed, seed + 1)) for seed in self.seeds]
+
+    def crashed(self, reason: str) -> Sequence[Outcome]:
+        return [Outcome(seed, "crash", 0.0, 0.0, 0.0, 0.0, 0.0) for seed in self.seeds]
+
+
+def _results(jobs: list[_Job], workers: int | None, scheduler: str | None) -> Iterator[tuple[_Job, Sequence[Outcome]]]:
+    """Run jobs, in this process if they would keep only one local worker busy."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = min(workers or cores, len(jobs))
+    if count == 1 and not scheduler:
+        yield from ((job, job()) for job in jobs)
+        return
+    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(count)) as pool:
+        yield from pool.run(jobs)
