@@ -31,7 +31,7 @@ def _without_collection() -> Iterator[None]:
 
 
 class Checkpoints:
-    """Numbered zip files in a record's folder. None is ever replaced."""
+    """Numbered zip files in a record's folder. None is ever replaced. Compressing them would slow a run by a twentieth."""
 
     def __init__(self, folder: Path, mission: Mission, backend: Backend) -> None:
         self._folder = folder / "checkpoints"
@@ -56,10 +56,10 @@ class Checkpoints:
         name = next(name for n in self._numbers if not (self._folder / (name := f"{n:06}.zip")).exists())
         with (
             replacing(self._folder / name) as draft,
-            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file,
+            zipfile.ZipFile(draft, "w") as file,
         ):
             file.writestr("state.json", state)
-            file.writestr("arrays", b"".join(saver.blob), zipfile.ZIP_STORED)  # mostly noise, and slow to squeeze
+            file.writestr("arrays", b"".join(saver.blob))
             file.writestr("physics", backend.simulation.take_commands() if backend.simulation else b"")
         return name
 

@@ -18,7 +18,7 @@ from errandry.tree.draw import detail
 from errandry.tree.leaves import Check, Priority, SkillLeaf
 
 SCENE_SECONDS = 0.1
-MAP_SECONDS = 4.0
+MAP_SECONDS = 8.0
 
 _STATUSES = {Status.RUNNING: "running", Status.SUCCESS: "succeeded", Status.FAILURE: "failed", Status.INVALID: "halted"}
 _KINDS = {
