@@ -17,12 +17,14 @@ CASES = {
     "q": ("q", "nominal"),
     "embedding": ("embedding", "nominal"),
     "planner-faults": ("planner", "faults"),
+    "hybrid": ("hand", "nominal", "robot.navigator=hybrid"),
+    "end_to_end": ("hand", "nominal", "robot.navigator=end_to_end"),
 }
 
 
 def episode(case, seed):
-    selector, suite = CASES[case]
-    result = errandry.run(errandry.load("fetch_mug", suite=suite), selector=selector, seed=seed)
+    selector, suite, *settings = CASES[case]
+    result = errandry.run(errandry.load("fetch_mug", settings=settings, suite=suite), selector=selector, seed=seed)
     setbacks = [step for step in result.steps if step.outcome != "succeeded"]
     stage = None if result.success else (setbacks or result.steps)[-1].skill
     if stage or result.measures["base_contacts"]:

@@ -1,15 +1,22 @@
-"""Where a task's trained model is."""
+"""Where a task's trained model is, and what it takes to open one."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
-from errandry.errors import InputError
+from errandry.errors import InputError, MissingExtra
 from errandry.selectors.base import Episode, Task
 
 T = TypeVar("T")
 
 Q_SUFFIX, EMBEDDING_SUFFIX = ".q.json", ".embedding.safetensors"
+
+
+def need_torch(user: str = "the embedding selector") -> None:
+    """Say what to install if networks cannot be loaded."""
+    if not all(map(find_spec, ("torch", "safetensors"))):
+        raise MissingExtra(f"{user} needs torch and safetensors", "neural")
 
 
 def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: Callable[[Path], T]) -> tuple[Path, T]:

@@ -1,15 +1,14 @@
-"""The plugin with the selectors that learn. Each is imported only when it is used."""
+"""The plugin with the selectors and navigators that learn. Each is imported only when it is used."""
 
 from collections.abc import Iterable, Mapping
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from errandry import hook
 from errandry.analysis import Check, Finding
-from errandry.errors import MissingExtra
+from errandry.navigation import BaseLimits, Navigator, NavigatorFactory
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
 from errandry.training import Lesson, Trainer, TrainerKind
-from errandry_learners.model_files import EMBEDDING_SUFFIX, Q_SUFFIX
+from errandry_learners.model_files import EMBEDDING_SUFFIX, Q_SUFFIX, need_torch
 
 if TYPE_CHECKING:
     import typer
@@ -27,23 +26,32 @@ def _train_q(lesson: Lesson) -> Trainer:
     return QTrainer(lesson)
 
 
-def _need_torch() -> None:
-    if not all(map(find_spec, ("torch", "safetensors"))):
-        raise MissingExtra("the embedding selector needs torch and safetensors", "neural")
-
-
 def _embedding(task: Task, episode: Episode) -> Selector:
-    _need_torch()
+    need_torch()
     from errandry_learners.embedding.selector import EmbeddingSelector
 
     return EmbeddingSelector(task, episode)
 
 
 def _train_embedding(lesson: Lesson) -> Trainer:
-    _need_torch()
+    need_torch()
     from errandry_learners.embedding.trainer import EmbeddingTrainer
 
     return EmbeddingTrainer(lesson)
+
+
+def _hybrid(limits: BaseLimits) -> Navigator:
+    need_torch("the hybrid navigator")
+    from errandry_learners.navigation.navigators import hybrid, shipped_policy
+
+    return hybrid(shipped_policy("hybrid"), limits)
+
+
+def _end_to_end(limits: BaseLimits) -> Navigator:
+    need_torch("the end_to_end navigator")
+    from errandry_learners.navigation.navigators import EndToEndNavigator, shipped_policy
+
+    return EndToEndNavigator(shipped_policy("end_to_end"), limits)
 
 
 def _check(task: Task) -> Iterable[Finding]:
@@ -63,8 +71,14 @@ def register_trainers() -> Mapping[str, TrainerKind]:
     """Offer their training."""
     return {
         "q": TrainerKind(_train_q, Q_SUFFIX),
-        "embedding": TrainerKind(_train_embedding, EMBEDDING_SUFFIX, _need_torch),
+        "embedding": TrainerKind(_train_embedding, EMBEDDING_SUFFIX, need_torch),
     }
+
+
+@hook
+def register_navigators() -> Mapping[str, NavigatorFactory]:
+    """Offer the navigators."""
+    return {"hybrid": _hybrid, "end_to_end": _end_to_end}
 
 
 @hook
@@ -75,7 +89,10 @@ def register_checks() -> Mapping[str, Check]:
 
 @hook
 def register_commands(app: "typer.Typer") -> None:
-    """Add `policy`."""
+    """Add `policy` and `nav train`."""
+    from errandry.cli.groups import nav_group
+    from errandry_learners.navigation.commands import nav_train
     from errandry_learners.tabular.commands import policy
 
     app.command()(policy)
+    nav_group(app).command("train")(nav_train)

@@ -26,7 +26,7 @@ _STUCK_WITHIN = 0.3
 _POINTS_SEARCHED = 15
 _CLOSE_BY = 0.7
 _LOOKING_TURN = 0.5
-_AT_REST = 0.02
+AT_REST = 0.02
 
 
 class ClassicalNavigator(Navigator):
@@ -119,7 +119,7 @@ class ClassicalNavigator(Navigator):
         nearest = int(np.square(offsets[:_POINTS_SEARCHED]).sum(axis=1).argmin())
         self.route = self.route[nearest:]
         if max(math.hypot(*offsets[-1]), (len(self.route) - 2) * CELL) <= self._tolerance:
-            if max(map(abs, reading.velocity)) < _AT_REST:
+            if max(map(abs, reading.velocity)) < AT_REST:
                 self.progress = "arrived"
             return Twist()
         return self._local.plan(self._situation(reading, self.route))

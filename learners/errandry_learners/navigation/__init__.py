@@ -1,0 +1,1 @@
+"""Learned navigation: recurrent PPO, and the navigators that it trains."""

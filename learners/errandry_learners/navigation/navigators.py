@@ -1,0 +1,135 @@
+"""The learned navigators: a local planner under the classical stack, and one policy from scan to speeds."""
+
+import math
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Navigator, Pose2, Reading, Scan, Twist
+from errandry_learners.navigation.checkpoints import read_policy
+from errandry_learners.navigation.network import ACTIONS, BEAMS, REACH, Policy, inputs_of
+from errandry_sim.buildings.episodes import LIMITS, SECONDS
+from errandry_skills.navigation.classical import AT_REST, ClassicalNavigator
+from errandry_skills.navigation.local import Situation
+from errandry_skills.navigation.rollouts import RolloutPlanner
+from errandry_skills.navigation.tracking import within_limits
+
+_BEARINGS = np.linspace(-math.pi, math.pi, BEAMS, endpoint=False)
+_LAST_STRETCH = 0.55
+"""Training episodes end 0.5 m from the goal, so a policy never learns to come to rest on it."""
+_LOOKAHEAD = 1.5
+_NEARBY, _SEARCH_SECONDS_PER_METRE, _SETTLING_SECONDS = 1.0, 2.0, 5.0
+
+
+@cache
+def shipped_policy(navigator: str) -> Policy:
+    """Read the policy that comes with errandry."""
+    return read_policy(Path(str(files("errandry_missions") / f"{navigator}.navigation.safetensors")))
+
+
+def resampled(scan: Scan) -> NDArray[np.float64]:
+    """Fit any lidar to the policy's beams. Each takes the least range that falls to it, or else its neighbours'."""
+    ranges = np.where((scan.ranges > 0) & (scan.ranges < scan.reach), scan.ranges, REACH)
+    least = np.full(BEAMS, math.inf)
+    np.minimum.at(least, np.rint((scan.angles + math.pi) * BEAMS / math.tau).astype(int) % BEAMS, ranges)
+    return np.where(np.isfinite(least), least, np.interp(_BEARINGS, scan.angles, ranges, period=math.tau))
+
+
+class Driver:
+    """Runs a policy on one base, taking the mean action. For a wider base, everything is made to look nearer."""
+
+    def __init__(self, policy: Policy, limits: BaseLimits) -> None:
+        torch.set_num_threads(1)
+        self._policy, self._extra_radius = policy, limits.radius - LIMITS.radius
+        self._hidden, self._action = torch.zeros(1, policy.settings.hidden), torch.zeros(1, ACTIONS)
+
+    @torch.no_grad()
+    def command(self, scan: Scan, target: NDArray[np.float64], velocity: Twist) -> Twist:
+        """Choose speeds towards a point in the base's frame."""
+        observation = np.concatenate([resampled(scan) - self._extra_radius, target, velocity], dtype=np.float32)
+        self._hidden = self._policy.step(
+            inputs_of(observation[None], self._action), torch.tensor([False]), self._hidden
+        )
+        self._action = self._policy.actions(self._hidden).mean.clamp(-1, 1)
+        speed, turn = self._action[0].tolist()
+        return Twist(speed * LIMITS.speed, turn * LIMITS.turn)
+
+
+class LearnedPlanner:
+    """A local planner whose policy heads for a point on the route. The classical one brings it to rest at the end."""
+
+    def __init__(self, policy: Policy, limits: BaseLimits) -> None:
+        self._driver, self._classical = Driver(policy, limits), RolloutPlanner(limits)
+        self._lookahead = policy.settings.waypoint or _LOOKAHEAD
+
+    def plan(self, situation: Situation) -> Twist:
+        """Choose the speeds for the next period."""
+        along = np.hypot(*np.diff(situation.route, axis=0, prepend=0).T).cumsum()
+        target = situation.route[min(int(along.searchsorted(self._lookahead)), len(along) - 1)]
+        command = self._driver.command(situation.scan, target, situation.velocity)
+        return command if along[-1] > _LAST_STRETCH else self._classical.plan(situation)
+
+
+def hybrid(policy: Policy, limits: BaseLimits) -> Navigator:
+    """Make a navigator with classical mapping and routing over a learned local planner."""
+    return ClassicalNavigator(limits, LearnedPlanner(policy, limits))
+
+
+class EndToEndNavigator(Navigator):
+    """One policy, with no map, and odometry as its pose.
+
+    The policy has learned that odometry drifts, and sweeps the area where the goal may truly be. It is given time for
+    that in proportion to the way it came. Then the classical local planner brings it to rest where odometry says.
+    """
+
+    def __init__(self, policy: Policy, limits: BaseLimits) -> None:
+        self._policy, self._limits, self._classical = policy, limits, RolloutPlanner(limits)
+        self._reading: Reading | None = None
+        self.head_for(None)
+
+    @property
+    def pose(self) -> Pose2:
+        """Where odometry put the robot at the latest reading."""
+        return Pose2(0.0, 0.0) if self._reading is None else self._reading.odometry
+
+    def observe(self, reading: Reading) -> None:
+        """Take in a reading."""
+        self._reading = reading
+
+    def head_for(self, goal: Pose2 | None, tolerance: float = 0.2) -> None:
+        """Set or clear the goal, and forget the way so far. After 120 s away from the goal it reports `no_route`."""
+        self._goal, self._tolerance, self._driver = goal, tolerance, Driver(self._policy, self._limits)
+        self._seconds = self._travelled = 0.0
+        self._settle_at = math.inf
+        self.progress = "idle" if goal is None else "driving"
+
+    def steer(self) -> Twist:
+        """Give the command that holds until the next reading, and update `progress`."""
+        if self._reading is None:
+            return Twist()
+        wanted = Twist()
+        if self._goal is not None and self.progress == "driving":
+            wanted = self._drive(self._reading, np.array(self.pose.relative(self._goal)[:2]))
+        return within_limits(self._reading.velocity, wanted, self._limits)
+
+    def _drive(self, reading: Reading, target: NDArray[np.float64]) -> Twist:
+        distance = math.hypot(*target)
+        self._seconds += NAVIGATION_PERIOD
+        self._travelled += abs(reading.velocity.speed) * NAVIGATION_PERIOD
+        if distance < _NEARBY:
+            self._settle_at = min(self._settle_at, self._seconds + _SEARCH_SECONDS_PER_METRE * self._travelled)
+        command = self._driver.command(reading.scan, target, reading.velocity)
+        if distance >= max(_NEARBY, self._tolerance) or self._seconds < self._settle_at:
+            if self._seconds > SECONDS:
+                self.progress = "no_route"
+            return command
+        if distance > self._tolerance and self._seconds < self._settle_at + _SETTLING_SECONDS:
+            straight = np.linspace(np.zeros(2), target, 10)
+            return self._classical.plan(Situation(reading.scan, reading.velocity, straight, np.empty((0, 2)), ()))
+        if max(map(abs, reading.velocity)) < AT_REST:
+            self.progress = "arrived"
+        return Twist()

@@ -1,0 +1,179 @@
+"""Recurrent PPO: collect a sequence in every environment, estimate advantages, update, and repeat."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from errandry_learners.gradients import clipped_gain, descend, estimate_advantages
+from errandry_learners.navigation.network import ACTIONS, Policy, inputs_of
+from errandry_learners.navigation.settings import Settings
+from errandry_sim.buildings.pool import Pool
+from errandry_sim.buildings.vector import NavigationEnv
+
+
+class Step(NamedTuple):
+    """One step of every environment or, stacked with time first, sequences. `hidden` is the state before the step."""
+
+    inputs: Tensor
+    starts: Tensor
+    hidden: Tensor
+    state: Tensor
+    action: Tensor
+    log: Tensor
+    value: Tensor
+    reward: Tensor
+    discount: Tensor
+
+
+class Point(NamedTuple):
+    """A point of the learning curve: the totals so far, and counts of the episodes that ended since the last one."""
+
+    steps: float
+    seconds: float
+    episodes: float
+    success: float
+    collision: float
+    spl: float
+
+
+def environment(settings: Settings, pool: Pool | None = None) -> NavigationEnv:
+    """Make the batched simulator for the settings' task, on newly laid floors unless it is given a pool."""
+    return NavigationEnv(
+        settings.environments,
+        worlds=settings.worlds,
+        pool=pool or settings.pool,
+        waypoint=settings.waypoint,
+        seconds=settings.seconds,
+    )
+
+
+class Collector:
+    """Drives every environment with actions that are sampled from a policy."""
+
+    def __init__(self, policy: Policy, env: NavigationEnv, seed: int) -> None:
+        self._policy, self._env = policy, env
+        self.dice = torch.Generator().manual_seed(seed)
+        observations, info = env.reset(seed=seed)
+        self._inputs = inputs_of(observations, torch.zeros(env.num_envs, ACTIONS))
+        self._state = torch.tensor(info["state"])
+        self._starts = torch.ones(env.num_envs, dtype=torch.bool)
+        self._hidden = torch.zeros(env.num_envs, policy.settings.hidden)
+        self.tally = np.zeros(4)
+        """Episodes that have ended, their successes, their collisions, and the sum of their SPL."""
+
+    @torch.no_grad()
+    def step(self) -> Step:
+        """Act once. Where the time limit cuts an episode short, the reward includes the value of what was to come."""
+        policy, settings = self._policy, self._policy.settings
+        hidden = policy.step(self._inputs, self._starts, self._hidden)
+        actions = policy.actions(hidden)
+        action = actions.mean + actions.stddev * torch.randn(actions.mean.shape, generator=self.dice)
+        taken = action.clamp(-1, 1)
+        observations, gained, terminated, truncated, info = self._env.step(taken.numpy())
+
+        closeness = np.clip(1 - info["gap"] / settings.easy_gap, 0, 1)
+        costs = settings.step_cost + settings.closeness_cost * closeness
+        reward = torch.tensor(settings.reward_scale * (gained - costs), dtype=torch.float32)
+        if len(cut := np.flatnonzero(truncated & ~terminated)):
+            last = policy.step(inputs_of(info["final_obs"][cut], taken[cut]), torch.zeros(len(cut)).bool(), hidden[cut])
+            reward[cut] += settings.discount * policy.value(last, torch.tensor(info["final_state"][cut]))
+        ended = torch.from_numpy(terminated | truncated)
+        self.tally += [int(ended.sum()), info["success"].sum(), info["collision"].sum(), info["spl"].sum()]
+
+        before = self._inputs, self._starts, self._hidden, self._state
+        log, value = log_probability(actions, action), policy.value(hidden, self._state)
+        self._inputs, self._state = inputs_of(observations, taken * ~ended[:, None]), torch.tensor(info["state"])
+        self._starts, self._hidden = ended, hidden
+        return Step(*before, action, log, value, reward, settings.discount * ~ended)
+
+    @torch.no_grad()
+    def value(self) -> Tensor:
+        """Estimate the return from where each environment is now."""
+        return self._policy.value(self._policy.step(self._inputs, self._starts, self._hidden), self._state)
+
+
+class Training:
+    """A policy with all that its training needs in order to go on."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.optimiser = torch.optim.Adam(policy.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self.curve: list[Point] = []
+
+    @property
+    def steps(self) -> int:
+        """How many it has learned from."""
+        return int(self.curve[-1].steps) if self.curve else 0
+
+    @property
+    def finished(self) -> bool:
+        """Whether the budget is spent."""
+        return self.steps >= self.policy.settings.steps
+
+    def updates(self, env: NavigationEnv) -> Iterator[Point]:
+        """Train until the budget is spent, pausing after each update."""
+        torch.set_num_threads(1)  # the batches are small, and sums keep one order
+        settings = self.policy.settings
+        collector = Collector(self.policy, env, settings.seed + self.steps)
+        window: list[Step] = []
+        while not self.finished:
+            began = time.perf_counter()
+            with _fast_arithmetic():
+                window += (collector.step() for _ in range(settings.burn_in + settings.sequence - len(window)))
+                later = collector.value()
+            self._update(window, later, collector.dice)
+            del window[: settings.sequence]
+            seconds = time.perf_counter() - began + (self.curve[-1].seconds if self.curve else 0.0)
+            self.curve.append(Point(self.steps + env.num_envs * settings.sequence, seconds, *collector.tally.tolist()))
+            collector.tally[:] = 0
+            yield self.curve[-1]
+
+    def _update(self, window: list[Step], later: Tensor, dice: torch.Generator) -> None:
+        settings = self.policy.settings
+        terms = [(step.reward, step.value, step.discount) for step in window]
+        advantages = torch.stack(estimate_advantages(terms, later, settings.trace))
+        sequences = stacked(window)
+        left = 1 - self.steps / settings.steps
+        self.optimiser.param_groups[0]["lr"] = settings.learning_rate * left
+        for _ in range(settings.epochs):
+            for part in torch.randperm(len(later), generator=dice).chunk(settings.minibatches):
+                batch = Step(*(each.index_select(1, part) for each in sequences))
+                with _fast_arithmetic():
+                    total = loss(self.policy, batch, advantages[:, part], settings.entropy * left)
+                descend(self.optimiser, total)
+
+
+def stacked(steps: list[Step]) -> Step:
+    """Join steps into sequences. Of the hidden states only the first is kept, as the rest follow from it."""
+    columns = dict(zip(Step._fields, zip(*steps, strict=True), strict=True), hidden=(steps[0].hidden,))
+    return Step(*map(torch.stack, columns.values()))
+
+
+def loss(policy: Policy, batch: Step, advantages: Tensor, entropy_bonus: float) -> Tensor:
+    """Give PPO's loss on sequences. Their burn-in steps only bring the stored hidden state up to date."""
+    burn_in, hidden = policy.settings.burn_in, batch.hidden[0]
+    if burn_in:
+        with torch.no_grad():
+            hidden = policy(batch.inputs[:burn_in], batch.starts[:burn_in], hidden)[-1]
+        torch.clear_autocast_cache()  # weights that were cast without a gradient would stay without one
+    batch, advantages = Step(*(each[burn_in:] for each in batch)), advantages[burn_in:]
+    hidden = policy(batch.inputs, batch.starts, hidden)
+    actions = policy.actions(hidden)
+    normalised = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)
+    gain = clipped_gain(log_probability(actions, batch.action) - batch.log, normalised, policy.settings.clip)
+    error = (policy.value(hidden, batch.state) - (batch.value + advantages)).square().mean()
+    return error - gain - entropy_bonus * actions.stddev.log().sum(-1).mean()
+
+
+def log_probability(actions: torch.distributions.Normal, action: Tensor) -> Tensor:
+    """Give an action's log-density, less a constant."""
+    return -(((action - actions.mean) / actions.stddev).square() / 2 + actions.stddev.log()).sum(-1)
+
+
+def _fast_arithmetic() -> torch.autocast:
+    """Multiply in bfloat16 where the processor has instructions for it. Elsewhere it would be slower."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,70 @@
+"""A whole training run: its checkpoints, its curves and Ctrl-C."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+from errandry.errors import InputError, Where
+from errandry.interrupts import deferring_interrupts
+from errandry.plots import plot_series
+from errandry_learners.navigation.checkpoints import read_policy, write_training
+from errandry_learners.navigation.network import Policy
+from errandry_learners.navigation.ppo import Point, Training, environment
+from errandry_learners.navigation.settings import Settings
+
+_CHECKPOINT_SECONDS = 15.0
+_RECENT = 20
+_MEASURES = ("success", "collision", "spl")
+
+
+def begin(settings: Settings, start_from: Path | None = None) -> Training:
+    """Set up a new training, from random weights or from those in a file."""
+    if start_from is None:
+        return Training(Policy(settings))
+    earlier = read_policy(start_from)
+    policy = Policy(replace(settings, hidden=earlier.settings.hidden))
+    policy.load_state_dict(earlier.state_dict())
+    return Training(policy)
+
+
+def run(training: Training, out: Path, on_update: Callable[[Training], None] = lambda _: None) -> None:
+    """Train until the budget is spent. `out` is written every few seconds, at the end, and before Ctrl-C is raised."""
+    if training.finished:
+        raise InputError("its training is finished; to train it further, give it as --model", Where(str(out)))
+    write_training(training, out)
+    env, stop, written_at = environment(training.policy.settings), Event(), time.monotonic()
+    with deferring_interrupts(stop.set, stop.is_set):
+        for _ in training.updates(env):
+            on_update(training)
+            last = training.finished or stop.is_set()
+            if last or time.monotonic() - written_at > _CHECKPOINT_SECONDS:
+                write_training(training, out)
+                written_at = time.monotonic()
+            if last:
+                break
+        _plot(training.curve, out.name, curve_file(out))
+
+
+def curve_file(out: Path) -> Path:
+    """Give the place of the picture that goes with a policy."""
+    return out.with_suffix(".curve.png")
+
+
+def recent(curve: Sequence[Point]) -> dict[str, float]:
+    """Give the mean success, collision and SPL of the episodes that ended in the last few updates."""
+    episodes = max(1.0, sum(point.episodes for point in curve[-_RECENT:]))
+    return {name: sum(getattr(point, name) for point in curve[-_RECENT:]) / episodes for name in _MEASURES}
+
+
+def updates_left(training: Training) -> int:
+    """Count the updates until the budget is spent."""
+    settings = training.policy.settings
+    return math.ceil((settings.steps - training.steps) / (settings.environments * settings.sequence))
+
+
+def _plot(curve: Sequence[Point], title: str, path: Path) -> None:
+    series = {name: [getattr(point, name) / max(point.episodes, 1) for point in curve] for name in _MEASURES}
+    plot_series([point.steps / 1e6 for point in curve], "million steps", series, title, path)

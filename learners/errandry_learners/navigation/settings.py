@@ -1,0 +1,62 @@
+"""How a navigation policy is trained, and the recipes of the shipped ones."""
+
+from dataclasses import dataclass
+
+from errandry_sim.buildings.worlds import World
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The task, the network and PPO. The learning rate and the entropy bonus fall to zero as `steps` are spent."""
+
+    worlds: tuple[World, ...] = (World("building"),)
+    pool: int = 500
+    """How many worlds are prepared, from seeds 0 and up."""
+    waypoint: float | None = None
+    """The goal vector points this far along the route (m), or else at the goal itself."""
+    seconds: float = 60.0
+    """An episode's time limit."""
+    closeness_cost: float = 0.1
+    """For a step that grazes something. It falls to nothing at a gap of `easy_gap` (m)."""
+    easy_gap: float = 0.15
+    step_cost: float = 0.01
+    reward_scale: float = 0.2
+
+    hidden: int = 128
+    memory: bool = True
+    """Without it the hidden state is cleared before every step."""
+    privileged: bool = True
+    """Whether the critic sees the true state."""
+
+    seed: int = 0
+    steps: int = 20_000_000
+    environments: int = 512
+    sequence: int = 32
+    """Steps by each environment between two updates, and the reach of a gradient back in time."""
+    burn_in: int = 8
+    """Earlier steps that are replayed before a sequence to warm the hidden state. They carry no loss."""
+    epochs: int = 2
+    minibatches: int = 4
+    learning_rate: float = 1.5e-3
+    entropy: float = 0.003
+    clip: float = 0.2
+    discount: float = 0.99
+    trace: float = 0.92
+    """λ of generalised advantage estimation."""
+
+
+RECIPES = {
+    "hybrid": Settings(
+        worlds=(
+            *[World("building")] * 3,
+            World("clutter", density=0.5),
+            World("clutter", density=1.0),
+            World("hall", people=10, reacting=False),
+            World("hall", people=20, reacting=False),
+            World("hall", people=20),
+        ),
+        pool=320,
+        waypoint=1.5,
+    ),
+    "end_to_end": Settings(discount=0.995, trace=0.95),
+}
