@@ -31,7 +31,7 @@ def _without_collection() -> Iterator[None]:
 
 
 class Checkpoints:
-    """Numbered zip files in a record's folder. None is ever replaced. Compressing them would slow a run by a twentieth."""
+    """Numbered zip files in a record's folder. None is ever replaced. Compressing them would slow the run."""
 
     def __init__(self, folder: Path, mission: Mission, backend: Backend) -> None:
         self._folder = folder / "checkpoints"
