@@ -32,6 +32,11 @@ class Failed(Exception):
         super().__init__(f"{reason}: {detail}" if detail else reason)
         self.codes: tuple[str, ...] = (str(reason),)
 
+    @property
+    def reason(self) -> str:
+        """The short name that it was raised with."""
+        return self.codes[0]
+
 
 @dataclass(frozen=True, eq=False)
 class Declared(Generic[P, R]):

@@ -1,7 +1,6 @@
 """A comparison: its rows, the models that they need, and their episodes."""
 
 import logging
-import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -14,7 +13,7 @@ from errandry.comparison.bundle import Bundle, digest
 from errandry.comparison.jobs import Episodes, ModelFile, Played, Training
 from errandry.comparison.statistics import summarise
 from errandry.comparison.store import EpisodeLog, cache_folder, cache_model, cached_report
-from errandry.comparison.workers import DaskWorkers, LocalWorkers, Workers
+from errandry.comparison.workers import DaskWorkers, LocalWorkers, Workers, cores
 from errandry.errors import InputError, MissingExtra
 from errandry.execution import Execution
 from errandry.mission.loader import NOMINAL, Mission, load
@@ -96,8 +95,7 @@ def compare(
         raise InputError(f"a comparison needs 1 to {MOST_EPISODES:,} episodes, a training seed, and seeds from 0 up")
     rows = list(_rows(study))
     log = EpisodeLog(Path(out, "episodes.jsonl"))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(workers or cores)) as pool:
+    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(workers or cores())) as pool:
         _train([model for row in rows for model in row.models], pool, progress)
         _play(study, rows, log, pool, progress)
     return [_summary(study, row, rows) for row in rows]

@@ -59,6 +59,11 @@ class Workers(ABC):
         """Drop what is running."""
 
 
+def cores() -> int:
+    """Count the cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _prepare_process() -> None:
     """Leave Ctrl-C to the parent, and keep numeric libraries to this worker's own core."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,6 +1,5 @@
 """Several navigators on the same episodes in several worlds, on many workers."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from errandry.comparison.statistics import bootstrap, wilson
-from errandry.comparison.workers import DaskWorkers, LocalWorkers
+from errandry.comparison.workers import DaskWorkers, LocalWorkers, cores
 from errandry.errors import InputError, unknown
 from errandry.plugins import Registry
 from errandry_sim.buildings.episodes import Outcome, Score, evaluate
@@ -110,8 +109,7 @@ class _Job:
 
 def _results(jobs: list[_Job], workers: int | None, scheduler: str | None) -> Iterator[tuple[_Job, Sequence[Outcome]]]:
     """Run jobs, in this process if they would keep only one local worker busy."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(workers or cores, len(jobs))
+    count = min(workers or cores(), len(jobs))
     if count == 1 and not scheduler:
         yield from ((job, job()) for job in jobs)
         return
