@@ -18,7 +18,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/sorting.py
 	$(BIN)/python benchmarks/planners.py
 	$(BIN)/python benchmarks/qlearning.py
-	for each in fetch whole_body slam navigation ppo embedding records; do $(BIN)/python benchmarks/$$each.py || exit; done
+	for each in fetch whole_body slam navigation simulator ppo embedding records; do $(BIN)/python benchmarks/$$each.py || exit; done
 
 models: .venv/.installed-dev
 	$(BIN)/errandry train sorting --selector q --suite faults --out missions/sorting.q.json
