@@ -103,10 +103,7 @@ class StateSpace:
 
 def state_space(task: Task) -> StateSpace:
     """Explore a task's model, once."""
-    if StateSpace not in task.cache:
-        task.cache[StateSpace] = StateSpace(task)
-    space: StateSpace = task.cache[StateSpace]
-    return space
+    return task.once(StateSpace, lambda: StateSpace(task))
 
 
 def example(calls: Sequence[str]) -> str:

@@ -28,8 +28,6 @@ def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: C
             f"the {selector} selector needs a model: give --model FILE, or make one with `{command}`", task.where
         )
     key = (read, path, path.exists() and path.stat().st_mtime_ns)
-    if key not in task.cache:
-        task.cache[key] = read(path)
+    model = task.once(key, lambda: read(path))
     episode.models_read.append(path)
-    model: T = task.cache[key]
     return path, model

@@ -148,7 +148,4 @@ def conjuncts(formula: Formula) -> list[Formula]:
 
 def objective_of(task: Task) -> Objective:
     """Compile a task's objective, once."""
-    if Objective not in task.cache:
-        task.cache[Objective] = Objective(task)
-    objective: Objective = task.cache[Objective]
-    return objective
+    return task.once(Objective, lambda: Objective(task))

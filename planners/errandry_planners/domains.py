@@ -11,13 +11,14 @@ from errandry_planners.search.problem import Domain, Op, operators
 
 def domain_of(task: Task) -> Domain:
     """Build a task's domain, once. Each operator's `action` is the model's."""
-    if Domain not in task.cache:
-        model = task.model
-        hoped = _positive(task.goal.formula) | union(_positive(action.requires.formula) for action in model.actions)
-        ops = [op for action in model.actions for op in _outcomes(action, hoped, model.facts)]
-        task.cache[Domain] = Domain(ops, task.goal.formula, len(model.facts.listed))
-    domain: Domain = task.cache[Domain]
-    return domain
+    return task.once(Domain, lambda: _build(task))
+
+
+def _build(task: Task) -> Domain:
+    model = task.model
+    hoped = _positive(task.goal.formula) | union(_positive(action.requires.formula) for action in model.actions)
+    ops = [op for action in model.actions for op in _outcomes(action, hoped, model.facts)]
+    return Domain(ops, task.goal.formula, len(model.facts.listed))
 
 
 def _positive(formula: Formula) -> int:

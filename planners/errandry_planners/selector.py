@@ -49,9 +49,7 @@ class Planner(Selector):
         self.task = task
         self.settings = planning_of(task)
         self.domain = domain_of(task)
-        if Ordering not in task.cache:
-            task.cache[Ordering] = Ordering(self.domain)
-        self._order: Ordering = task.cache[Ordering]
+        self._order = task.once(Ordering, lambda: Ordering(self.domain))
         self.plan: Sequence[Op] = ()
         self._expected: int | None = None
         self._failures: Counter[Action] = Counter()

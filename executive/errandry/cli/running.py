@@ -62,7 +62,7 @@ def run(
                     from errandry.video import filming
 
                     stack.enter_context(filming(execution, video, speed or 1.0))
-                _attend(execution, output, stack, 1.0 if speed is None and (gui or serve) else speed, serve, paused)
+                _attend(execution, output, stack, speed, gui, serve, paused)
                 if record is not None:
                     from errandry.records import recording
 
@@ -92,7 +92,7 @@ def resume(
             raise typer.Exit(0 if ended.result["success"] else FAILED) from None
         try:
             with ExitStack() as stack:
-                _attend(execution, output, stack, 1.0 if speed is None and (gui or serve) else speed, serve, paused)
+                _attend(execution, output, stack, speed, gui, serve, paused)
                 execution.run()
         finally:
             _report(execution, output)
@@ -105,11 +105,11 @@ def step_line(step: Step) -> str:
 
 
 def _attend(
-    execution: Execution, output: Output, stack: ExitStack, speed: float | None, serve: bool, paused: bool
+    execution: Execution, output: Output, stack: ExitStack, speed: float | None, gui: bool, serve: bool, paused: bool
 ) -> None:
     """Set up the pace, the live page and the terminal's view."""
-    if speed is not None:
-        execution.on_tick.append(Pace(speed))
+    if speed is not None or gui or serve:
+        execution.on_tick.append(Pace(1.0 if speed is None else speed))
     if paused:
         if not serve:
             raise InputError("--paused needs --serve, whose page lets the mission start")

@@ -2,16 +2,18 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from errandry.errors import Where
 from errandry.logic.model import Action, Condition, Model, Request
 from errandry.logic.parser import Scope
 from errandry.mission.entry import Entry
 from errandry.results import Step
+
+T = TypeVar("T")
 
 
 class ScriptStep(NamedTuple):
@@ -52,6 +54,13 @@ class Task:
     folder: Path
     mission: str
     cache: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Give what `cache` has under a key, making it the first time."""
+        if key not in self.cache:
+            self.cache[key] = make()
+        made: T = self.cache[key]
+        return made
 
     @property
     def untrained_selector(self) -> str:

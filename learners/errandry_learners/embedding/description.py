@@ -167,7 +167,4 @@ def _polarities(formula: Formula) -> tuple[int, int]:
 def describer_of(task: Task, lexicon: Lexicon) -> Describer:
     """Make a task's describer for a lexicon, once."""
     key = (Describer, tuple(lexicon.named), tuple(lexicon.words))
-    if key not in task.cache:
-        task.cache[key] = Describer(task, lexicon)
-    describer: Describer = task.cache[key]
-    return describer
+    return task.once(key, lambda: Describer(task, lexicon))
