@@ -21,10 +21,20 @@ _LOG = logging.getLogger("errandry")
 def _draw_fault(action: Action, context: "Context") -> tuple[Fault | None, Effect]:
     roll = context.fault_dice.random()
     for fault, test, effect in action.mishaps:
+        if fault.stand_in and context.channel.senses:
+            continue
         roll -= fault.chance if test.holds(context.knowledge.current(support(test))) else 0
         if roll < 0:
             return fault, effect
     return None, action.effect
+
+
+def _describe_fault(fault: Fault) -> tuple[str, ...]:
+    """Give the reason and the codes. A scene's certainty, such as a locked door, is no chance to be tried again."""
+    if fault.stand_in and fault.chance == 1:
+        return fault.reason, fault.reason
+    named = "" if fault.reason == "fault" else f"{fault.reason}: "
+    return f"{named}injected fault", fault.reason, "fault"
 
 
 class Call:
@@ -84,15 +94,14 @@ class Call:
         knowledge = self._context.knowledge
         if self._fault:
             knowledge.believe(*self._changes)
-            named = "" if self._fault.reason == "fault" else f"{self._fault.reason}: "
-            self._end("failed", f"{named}injected fault", self._fault.reason, "fault")
+            self._end("failed", *_describe_fault(self._fault))
         elif missing := knowledge.conclude(*self._changes, self.action.observes):
             self._end("failed", f"its effects were not observed: {', '.join(missing)}", "effects")
         else:
             self._end("succeeded", "")
 
     def _cut_short(self, outcome: Outcome, reason: str, *codes: str) -> None:
-        """End a call whose body had no say in it, so that its limbs may still be moving."""
+        """End a call whose body had no say in it, running its clean-up."""
         try:
             self._body.close()
         except (Exception, SystemExit) as error:
@@ -101,11 +110,22 @@ class Call:
             self._end(outcome, f"{reason}; its clean-up {cause}", *codes)
             raise Abort(f"the clean-up of {self.step} {cause}") from error
         self._end(outcome, reason, *codes)
-        if not self._context.running:
-            self._context.channel.stop()
 
     def _end(self, outcome: Outcome, reason: str, *codes: str) -> None:
-        self._context.running.remove(self)
-        self._context.knowledge.expire()
-        self._context.unsettled = True
-        self._context.finish(self.step, outcome, reason, codes)
+        context = self._context
+        context.running.remove(self)
+        context.knowledge.expire()
+        context.unsettled = True
+        try:
+            if outcome != "succeeded":
+                self._stop_limbs()  # first, since a listener may be slow or may raise
+        finally:
+            context.finish(self.step, outcome, reason, codes)
+
+    def _stop_limbs(self) -> None:
+        """Stop what it may have left moving. A call that names no limb is no cause to stop a skill that does."""
+        channel, others, limbs = self._context.channel, self._context.running, self.action.skill.needs
+        if limbs or not any(other.action.skill.needs for other in others):
+            channel.stop_limbs(limbs)
+        if not others:
+            channel.stop()

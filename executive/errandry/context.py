@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -39,7 +40,7 @@ class Context:
         on_visit: Each is called with every node after its tick.
         holds_back: Asked before a skill starts.
         blockers: The skills that have been warned of for blocking a tick.
-        decision_seconds: How long, by the wall, each choice of a selector took.
+        decision_seconds: How long, by the wall, each choice took, by the selector's name where its node has one.
     """
 
     backend: Backend
@@ -65,7 +66,7 @@ class Context:
         self.unsettled = False
         self.deadline = math.inf
         self.tick = 0
-        self.decision_seconds: list[float] = []
+        self.decision_seconds: defaultdict[str | None, list[float]] = defaultdict(list)
         self.on_call: list[Callable[[Step], None]] = []
         self.on_visit: list[Callable[[Behaviour], None]] = []
         self.holds_back: Callable[[Behaviour], bool] = lambda leaf: False

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from errandry.analysis import Check
     from errandry.backends.base import BackendFactory
     from errandry.mission.compiler import NodeKind
-    from errandry.mission.entry import Entry
+    from errandry.mission.options import Options
     from errandry.navigation import NavigatorFactory
     from errandry.plugins import Registry
     from errandry.robot import Clock, Robot
@@ -68,15 +68,15 @@ class Hooks(Protocol):
         """Add commands to the command line. Only installed plugins are asked."""
 
     @_spec
-    def make_robot(self, hardware: "Clock", options: "Entry", registry: "Registry") -> "Robot | None":
+    def make_robot(self, hardware: "Clock", options: "Options", registry: "Registry") -> "Robot | None":
         """Build the robot that skills are given, or return None if this hardware is not for you.
 
         The plugins in a mission's `uses` are asked in order. On `bare`, the hardware is only a clock. `options` is the
-        mission's `robot:` section. Leave out the arguments that you do not need.
+        mission's `robot:` section, as a dict. Leave out the arguments that you do not need.
         """
 
     @_spec
-    def check_robot(self, options: "Entry", registry: "Registry") -> None:
+    def check_robot(self, options: "Options", registry: "Registry") -> None:
         """Raise `InputError` for a mistake in a mission's `robot:` section. A plugin that reads it must have this."""
 
     @_spec

@@ -21,6 +21,7 @@ from errandry.hooks import Hooks
 from errandry.logic.parser import RESERVED
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.entry import Entry
+from errandry.mission.options import Options
 from errandry.robot import Clock, Robot
 
 _HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
@@ -115,10 +116,10 @@ class Registry:
         """Tell whether a plugin has a hook."""
         return any(each.plugin is plugin.module for each in getattr(self._manager.hook, hook).get_hookimpls())
 
-    def make_robot(self, plugins: Sequence[Plugin], options: Entry, hardware: Clock) -> Robot:
+    def make_robot(self, plugins: Sequence[Plugin], section: Entry, hardware: Clock) -> Robot:
         """Get the robot from the first of these plugins that has one for this hardware."""
         for plugin in plugins:
-            robot = self.call("make_robot", plugin, hardware=hardware, options=options, registry=self)
+            robot = self.call("make_robot", plugin, hardware=hardware, options=Options(section), registry=self)
             if isinstance(robot, Robot):
                 return robot
             if robot is not None:
@@ -152,13 +153,6 @@ class Registry:
             for name, thing in offers.items():
                 claims.setdefault(name, {}).setdefault(id(thing), plugin)
         return {name: list(owners.values()) for name, owners in claims.items()}
-
-
-def source_files(package: str) -> dict[str, Path]:
-    """List the code and robot descriptions of a package that has been imported, by their paths within it."""
-    file = Path(getattr(sys.modules.get(package), "__file__", None) or "")
-    found = sorted(file.parent.rglob("*")) if file.name == "__init__.py" else [file]
-    return {each.relative_to(file.parent).as_posix(): each for each in found if each.suffix in (".py", ".urdf")}
 
 
 def _clash(kind: str, name: str, owners: Sequence[Plugin]) -> str:

@@ -1,5 +1,6 @@
 """The robot that skills and predicates are given."""
 
+from collections.abc import Set
 from typing import TYPE_CHECKING, Any, Protocol
 
 from errandry.declarations import Ticks
@@ -62,8 +63,13 @@ class Robot:
     def stop(self) -> None:
         """Drop every limb's move and come safely to rest, still holding what is held."""
 
+    def stop_limbs(self, limbs: Set[str]) -> None:
+        """Stop the limbs that a failed or halted call `needs`. Override it to let the other limbs go on."""
+        self.stop()
+
     def pause(self) -> None:
-        """Come safely to rest, and keep every limb's move for `resume`."""
+        """Come safely to rest, and keep every limb's move for `resume`. A robot that cannot keep them stops."""
+        self.stop()
 
     def resume(self) -> None:
         """Go on with the moves that `pause` interrupted."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -140,6 +140,13 @@ class Scene(BaseModel):
     def inventory(self, seed: int) -> Inventory:
         """List the objects and first facts, the hidden ones included. It must not import a physics engine."""
         raise NotImplementedError
+
+    def faults(self) -> Mapping[str, Any]:
+        """Give the faults that stand in for its physics on the `model` backend, written as a mission's `faults` are.
+
+        They apply to the skills that the mission has, and gives no faults of its own.
+        """
+        return {}
 
     def simulate(self, seed: int, gui: bool) -> Simulation:
         """Start the physics, or raise `InputError` if the options are beyond it."""

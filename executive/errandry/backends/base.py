@@ -79,6 +79,9 @@ class Backend(ABC):
     def stop(self) -> None:  # noqa: B027
         """Tell the robot to drop its moves."""
 
+    def stop_limbs(self, limbs: frozenset[str]) -> None:  # noqa: B027
+        """Tell the robot to drop these limbs' moves."""
+
     def pause(self) -> None:  # noqa: B027
         """Tell the robot to interrupt its moves."""
 

@@ -85,6 +85,10 @@ class RobotBackend(Backend):
         """Tell the robot to drop its moves."""
         self.robot.stop()
 
+    def stop_limbs(self, limbs: frozenset[str]) -> None:
+        """Tell the robot to drop these limbs' moves."""
+        self.robot.stop_limbs(limbs)
+
     def pause(self) -> None:
         """Tell the robot to interrupt its moves."""
         self.robot.pause()

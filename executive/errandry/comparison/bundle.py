@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from errandry.comparison.parcel import Parcel, absolute, digest
 from errandry.mission.loader import Mission, load
-from errandry.plugins import Registry, source_files
+from errandry.plugins import Registry
+from errandry.sources import source_files
 
 
 @dataclass(frozen=True)

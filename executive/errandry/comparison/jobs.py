@@ -78,7 +78,7 @@ class Episodes:
         try:
             mission, root = unpack(self.bundle)
             execution = Execution(mission, selector=self.selector, backend=self.bundle.backend, seed=seed, model=model)
-            played = _played(execution.run(), execution.context.decision_seconds)
+            played = _played(execution.run(), execution.context.decision_seconds[None])
         except InputError as error:
             played = Played(seed, stage="setup", cause="bad_input", reason=str(error))
         except Exception as error:

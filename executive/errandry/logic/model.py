@@ -56,12 +56,13 @@ class Condition:
 
 
 class Fault(NamedTuple):
-    """A seeded chance that calls of a skill fail, with the effects of failing."""
+    """A seeded chance that calls of a skill fail, with the effects of failing. A `stand_in` is only for `model`."""
 
     chance: float
     effects: Expression = ALWAYS
     reason: str = "fault"
     test: Expression = ALWAYS
+    stand_in: bool = False
 
 
 class Mishap(NamedTuple):

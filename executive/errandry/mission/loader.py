@@ -16,6 +16,7 @@ from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.entry import Entry
 from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.nodes import compile_root
+from errandry.mission.options import Options
 from errandry.mission.reader import MOST_NESTING, read_file, read_yaml
 from errandry.mission.sections import MissionFile, Suite
 from errandry.mission.world import build_model, read_scene
@@ -94,9 +95,8 @@ class Mission:
 
     def _compile(self, objects: tuple[tuple[str, tuple[str, ...]], ...], facts: tuple[str, ...]) -> Program:
         file = self.file
-        model = build_model(
-            self.declared, file["world"], Inventory(dict(objects), facts), file["faults"], self._dropped
-        )
+        inventory, stand_ins = Inventory(dict(objects), facts), self.scene.faults() if self.scene else {}
+        model = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
         compiler = inheriting(Compiler(model, self.registry, Entry({}, file.where), (self.path,)), file)
         has_goal = file["goal"].data is not None
         goal = compiler.condition(file["goal"]) if has_goal else None
@@ -112,7 +112,7 @@ class Mission:
             raise options.error("no plugin in `uses` takes a `robot:` section; one that does has a check_robot hook")
         for plugin in readers if options.data else ():
             with options.blamed():
-                self.registry.call("check_robot", plugin, options=options, registry=self.registry)
+                self.registry.call("check_robot", plugin, options=Options(options), registry=self.registry)
 
     def _limit(self, name: str, model: Model) -> float:
         entry = self.file["limits"][name]

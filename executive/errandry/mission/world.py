@@ -1,7 +1,8 @@
 """A mission's `world` and `faults` sections, compiled to a ground model."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -9,7 +10,7 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from errandry.declarations import AnySkill
-from errandry.errors import look_up, unknown
+from errandry.errors import InputError, look_up, unknown
 from errandry.logic.model import Fault, Model
 from errandry.logic.parser import parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom
@@ -53,7 +54,12 @@ def _anchored(value: T, entry: Entry) -> T:
 
 
 def build_model(
-    declared: Vocabulary, world: Entry, inventory: Inventory | None, faults: Entry, dropped: Collection[str]
+    declared: Vocabulary,
+    world: Entry,
+    inventory: Inventory | None,
+    faults: Entry,
+    stand_ins: Mapping[str, Any],
+    dropped: Collection[str],
 ) -> Model:
     """Ground the plugins' skills on the scene's inventory and the section's own objects and facts, less some."""
     vocabulary = replace(declared, objects={})
@@ -74,7 +80,11 @@ def build_model(
         kept = {key: each for key, each in vocabulary.objects.items() if each not in dropped}
         vocabulary = replace(vocabulary, objects=kept)
         facts = [fact for fact in facts if not any(term in dropped for term in fact.terms)]
-    return Model(vocabulary, facts, {name: _read_faults(name, each, vocabulary) for name, each in faults.parts.items()})
+    by_skill = {name: _read_faults(name, each, vocabulary) for name, each in faults.parts.items()}
+    for name, entry in Entry.of(stand_ins, world.where).without(*by_skill).parts.items():
+        with suppress(InputError):  # the mission's plugins have no such skill, or mean another by that name
+            by_skill[name] = [fault._replace(stand_in=True) for fault in _read_faults(name, entry, vocabulary)]
+    return Model(vocabulary, facts, by_skill)
 
 
 def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:

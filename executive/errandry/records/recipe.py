@@ -12,11 +12,11 @@ from errandry.errors import InputError, Where
 from errandry.execution import Execution
 from errandry.files import read_bytes
 from errandry.mission.loader import load
-from errandry.plugins import source_files
 from errandry.records.entries import Recipe
 from errandry.records.journal import MOST_LINE_BYTES
 from errandry.records.narrator import source_text
 from errandry.records.trust import is_trusted
+from errandry.sources import source_files
 
 
 def write_recipe(execution: Execution) -> Recipe:

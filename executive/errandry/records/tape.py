@@ -115,6 +115,11 @@ class Tape(Backend):
         if not self.replaying:
             self._backend.stop()
 
+    def stop_limbs(self, limbs: frozenset[str]) -> None:
+        """Tell the robot to drop these limbs' moves."""
+        if not self.replaying:
+            self._backend.stop_limbs(limbs)
+
     def _advance(self, body: Ticks) -> bool:
         try:
             next(body)

@@ -28,6 +28,7 @@ class Achieve(composites.Composite):
         super().__init__(f"achieve {task.goal}")
         self.context = context
         self.task = task
+        self.own_selector = own_selector
         self.selector = context.make_selector(task, own_selector)
         self.plan: tuple[Action, ...] = ()
         self._last: Step | None = None
@@ -121,7 +122,7 @@ class Achieve(composites.Composite):
         except Exception as error:
             raise Abort(f"the selector raised {describe(error)}") from error
         finally:
-            self.context.decision_seconds.append(time.perf_counter() - began)
+            self.context.decision_seconds[self.own_selector].append(time.perf_counter() - began)
 
     def _check_patience(self, choice: Choice, setback: Step | None) -> None:
         attempt = str(choice.call)

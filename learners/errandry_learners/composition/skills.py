@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from errandry import Object, Ticks, belief, hook, predicate, skill
 from errandry.errors import InputError
-from errandry.mission.entry import Entry
+from errandry.mission.options import Options
 from errandry.mission.sections import Section
 from errandry.robot import Clock
 from errandry_learners.model_files import need_torch
@@ -95,17 +95,17 @@ def dock(robot: "LearnedRobot", target: Target) -> Ticks:
     yield from robot.perform("dock", target=target)
 
 
-class Options(Section):
+class RobotSection(Section):
     """A mission's `robot:` section. By default the `policy` is the one that comes with errandry."""
 
     policy: str | None = None
 
 
-def _policy_file(options: Entry) -> Path | None:
-    name = None if options.data is None else options.parse(Options, "`robot`").policy
+def _policy_file(options: Options) -> Path | None:
+    name = options.parse(RobotSection).policy
     if name is None:
         return None
-    where = options["policy"].where
+    where = options.where("policy")
     path = Path(where.file).parent / name if where.line else Path(name)
     if not path.is_file():
         raise InputError(f"there is no policy file {path}", where)
@@ -113,13 +113,13 @@ def _policy_file(options: Entry) -> Path | None:
 
 
 @hook
-def check_robot(options: Entry) -> None:
+def check_robot(options: Options) -> None:
     """Find a mistake in the `robot:` section."""
     _policy_file(options)
 
 
 @hook
-def make_robot(hardware: Clock, options: Entry) -> "LearnedRobot | None":
+def make_robot(hardware: Clock, options: Options) -> "LearnedRobot | None":
     """Put the policy on the base of the `errand_2d` scene."""
     need_torch("the fetch_2d plugin")
     from errandry_learners.composition.robot import LearnedRobot, read_skills

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import errandry
 from errandry.hardware import ManipulatorHardware
-from errandry.mission.entry import Entry
+from errandry.mission.options import Options
 from errandry.mission.sections import Section
 from errandry.navigation import NavigatorFactory
 from errandry.plugins import Registry
@@ -39,16 +39,16 @@ __all__ = [
 ]
 
 
-class Options(Section):
+class RobotSection(Section):
     """A mission's `robot:` section."""
 
     navigator: str = "classical"
     stance: str = "fixed"
 
 
-def _factories(options: Entry, registry: Registry) -> tuple[NavigatorFactory, StanceFactory]:
-    chosen = Options() if options.data is None else options.parse(Options, "`robot`")
-    navigator, stance = (registry.get(kind, name, options[kind].where) for kind, name in chosen)
+def _factories(options: Options, registry: Registry) -> tuple[NavigatorFactory, StanceFactory]:
+    chosen = options.parse(RobotSection)
+    navigator, stance = (registry.get(kind, name, options.where(kind)) for kind, name in chosen)
     return navigator, stance
 
 
@@ -59,13 +59,13 @@ def register_stances() -> Mapping[str, StanceFactory]:
 
 
 @errandry.hook
-def check_robot(options: Entry, registry: Registry) -> None:
+def check_robot(options: Options, registry: Registry) -> None:
     """Find a mistake in the `robot:` section before physics starts."""
     _factories(options, registry)
 
 
 @errandry.hook
-def make_robot(hardware: Clock, options: Entry, registry: Registry) -> Manipulator | None:
+def make_robot(hardware: Clock, options: Options, registry: Registry) -> Manipulator | None:
     """Put controllers on a mobile manipulator's hardware, and leave any other hardware to other plugins."""
     if not isinstance(hardware, ManipulatorHardware):
         return None
