@@ -3,10 +3,9 @@
 import json
 import os
 import socket
-import time
 
 from errandry import InputError, Object, Robot, hook, predicate, skill
-from errandry.backends.robot import RobotBackend
+from errandry.backends.wall import WallClock, WallClockBackend
 from errandry.errors import Abort
 
 REPLY_SECONDS = 0.5
@@ -14,19 +13,20 @@ STATIONS = {"depot": 0.0, "lathe": 0.4, "press": 0.8}
 """Metres along the rail."""
 
 
-class Link:
+class Link(WallClock):
     """The hardware: the cart's last readings, and the speed to ask for next. Each tick is one exchange."""
 
     period = 0.02
 
     def __init__(self, port):
+        super().__init__()
         try:
             self.socket = socket.create_connection(("127.0.0.1", port), REPLY_SECONDS)
         except OSError as error:
             raise InputError(f"no cart answers on port {port}; start cart_driver.py first") from error
         self.replies = self.socket.makefile()
         self.up = True
-        self.time = self.wanted = 0.0
+        self.wanted = 0.0
         self.exchange()
 
     def exchange(self):
@@ -44,18 +44,13 @@ class Link:
         self.socket.close()
 
 
-class CartBackend(RobotBackend):
+class CartBackend(WallClockBackend):
     def __init__(self, setup):
         self.link = Link(int(os.environ.get("CART_PORT", "7350")))
         super().__init__(setup, self.link)
-        self.due = time.monotonic()
 
-    def advance(self):
-        """Wait for the next tick by the wall. Time lost to a pause is not made up for."""
-        self.due = max(self.due + self.link.period, time.monotonic())
-        time.sleep(max(0.0, self.due - time.monotonic()))
+    def exchange(self):
         self.link.exchange()
-        self.link.time += self.link.period
 
     def close(self):
         self.link.close()
@@ -73,8 +68,6 @@ class Cart(Robot):
 
     def stop(self):
         self.link.wanted = 0.0
-
-    pause = stop
 
 
 @hook
@@ -102,9 +95,7 @@ def at(robot, station: Station) -> bool:
 @skill(effects="all(not at(s) for s in Station) and at(station)", cost=1)
 def roll_to(robot, station: Station):
     """Roll to the station, slowing down as it comes near."""
-    try:
-        while abs(gap := STATIONS[station] - robot.link.position) > 0.02:
-            robot.link.wanted = 6 * gap
-            yield
-    finally:
-        robot.stop()
+    while abs(gap := STATIONS[station] - robot.link.position) > 0.02:
+        robot.link.wanted = 6 * gap
+        yield
+    robot.stop()

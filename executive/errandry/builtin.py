@@ -6,6 +6,7 @@ from errandry import hook
 from errandry.backends.base import BackendFactory
 from errandry.backends.model import ModelBackend
 from errandry.backends.robot import BareBackend
+from errandry.backends.wall import WallClockBackend
 from errandry.mission.compiler import NodeKind
 from errandry.mission.nodes import NODE_KINDS
 from errandry.selectors.base import SelectorFactory
@@ -27,4 +28,4 @@ def register_selectors() -> Mapping[str, SelectorFactory]:
 @hook
 def register_backends() -> Mapping[str, BackendFactory]:
     """Offer the backends that need no physics."""
-    return {"bare": BareBackend, "model": ModelBackend}
+    return {"bare": BareBackend, "wall": WallClockBackend, "model": ModelBackend}

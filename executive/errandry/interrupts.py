@@ -1,46 +1,77 @@
-"""Ctrl-C and SIGTERM, taken between ticks."""
+"""Signals that would end or freeze the process, taken between ticks."""
 
+import math
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 GRACE_SECONDS = 1.0
+_ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+
+
+@contextmanager
+def _handling(names: tuple[str, ...], handle: Callable[[int, object], None]) -> Iterator[None]:
+    """Handle those of these signals that the system has. One that is ignored, as under nohup, stays so."""
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    heeded = [number for number in numbers if is_main and signal.getsignal(number) not in (signal.SIG_IGN, None)]
+    previous = {number: signal.signal(number, handle) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 @contextmanager
 def deferring_interrupts(request_stop: Callable[[], None], is_stopping: Callable[[], bool]) -> Iterator[None]:
     """Turn the first signal into a request to stop, and raise `KeyboardInterrupt` once the block has ended.
 
-    A second signal raises at once, and so does the first if a blocked tick has not answered it within the grace time.
+    It is raised at once if a blocked tick has not answered within the grace time. Further signals raise it too, but
+    at most once in that time: a terminal that closes sends two, and the second must not cut the wind-down short.
     """
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
-        yield
-        return
-    interrupted = False
+    quiet_until = math.inf
+    reminders: list[threading.Timer] = []
 
-    def insist() -> None:
+    def insist(number: int) -> None:
         if not is_stopping():
-            os.kill(os.getpid(), signal.SIGINT)
-
-    reminder = threading.Timer(GRACE_SECONDS, insist)
-    reminder.daemon = True
+            os.kill(os.getpid(), number)
 
     def handle(number: int, frame: object) -> None:
-        nonlocal interrupted
-        if interrupted:
+        nonlocal quiet_until
+        now = time.monotonic()
+        if quiet_until == math.inf:
+            quiet_until = now + GRACE_SECONDS
+            request_stop()
+            reminders.append(threading.Timer(GRACE_SECONDS, insist, [number]))
+            reminders[0].start()
+        elif now >= quiet_until:
+            quiet_until = now + GRACE_SECONDS
             raise KeyboardInterrupt
-        interrupted = True
-        request_stop()
-        reminder.start()
 
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        reminder.cancel()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-    if interrupted:
+    with _handling(_ENDING, handle):
+        try:
+            yield
+        finally:
+            for reminder in reminders:
+                reminder.cancel()
+    if reminders:
         raise KeyboardInterrupt
+
+
+@contextmanager
+def deferring_suspension() -> Iterator[threading.Event]:
+    """Give an event that Ctrl-Z sets, in place of freezing the process."""
+    requested = threading.Event()
+    with _handling(("SIGTSTP",), lambda number, frame: requested.set()):
+        yield requested
+
+
+def suspend() -> None:
+    """Freeze the process as Ctrl-Z does, until it is continued."""
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTSTP)
+    signal.signal(signal.SIGTSTP, handler)

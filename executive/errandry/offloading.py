@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from errandry.declarations import Failed
-from errandry.robot import Robot
+from errandry.robot import Robot, watched
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -29,6 +29,7 @@ def off_tick(
 def off_tick(
     robot: Robot, work: Callable[..., T], *args: Any, cancel: Callable[[], object] | None = None
 ) -> Generator[None, None, T]: ...
+@watched
 def off_tick(
     robot: Robot, work: Callable[..., Any], *args: Any, cancel: Callable[[], object] | None = None
 ) -> Generator[None, None, Any]:
@@ -38,20 +39,32 @@ def off_tick(
     called, which should make blocking work return. Meanwhile a simulated clock keeps to the wall's pace.
     """
     job = _Job(work, args)
-    origin = time.monotonic() - robot.time
+    pace = WallPace(robot)
     try:
         while not job.outcome.done():
             yield
-            now = time.monotonic()
-            origin = max(origin, now - robot.time - _MOST_LAG)
-            if (ahead := origin + robot.time - now) > 0:
-                time.sleep(min(ahead, robot.clock.period))
+            pace.keep()
     finally:
         if not job.outcome.done():
             job.halt()
             if cancel is not None:
                 cancel()
     return job.outcome.result()
+
+
+class WallPace:
+    """Keeps a robot's clock from running ahead of the wall's, while a thread works."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._origin = time.monotonic() - robot.time
+
+    def keep(self) -> None:
+        """Sleep, for at most a tick, if the robot's clock is ahead."""
+        now, robot = time.monotonic(), self._robot
+        self._origin = max(self._origin, now - robot.time - _MOST_LAG)
+        if (ahead := self._origin + robot.time - now) > 0:
+            time.sleep(min(ahead, robot.clock.period))
 
 
 class _Job:

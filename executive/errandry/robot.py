@@ -1,7 +1,9 @@
 """The robot that skills and predicates are given."""
 
-from collections.abc import Set
-from typing import TYPE_CHECKING, Any, Protocol
+import functools
+from collections.abc import Callable, Generator, Set
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from errandry.declarations import Ticks
 
@@ -10,6 +12,24 @@ if TYPE_CHECKING:
 
 TIME_TOLERANCE = 1e-9
 """Seconds. Clocks count ticks in floating point, so deadlines are compared with this much slack."""
+
+
+_Waiting = TypeVar("_Waiting", bound=Callable[..., Generator[None, None, Any]])
+WAITS_MADE: ContextVar[list[Ticks] | None] = ContextVar("waits_made", default=None)
+"""While a skill's body runs, the list that gets the generators of `robot.wait` and `off_tick`."""
+
+
+def watched(function: _Waiting) -> _Waiting:
+    """Have a generator function note its generators in `WAITS_MADE`, so that one that never runs is found."""
+
+    @functools.wraps(function)
+    def make(*args: Any, **kwargs: Any) -> Generator[None, None, Any]:
+        ticks = function(*args, **kwargs)
+        if (made := WAITS_MADE.get()) is not None:
+            made.append(ticks)
+        return ticks
+
+    return cast(_Waiting, make)
 
 
 class Clock(Protocol):
@@ -43,6 +63,7 @@ class Robot:
         """Whether every limb has finished moving."""
         return True
 
+    @watched
     def wait(self, seconds: float) -> Ticks:
         """Let time pass: `yield from robot.wait(2)`."""
         end = self.time + seconds - TIME_TOLERANCE

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from errandry.declarations import Ticks
 from errandry.errors import InputError
+from errandry.logic.facts import Fact
 from errandry.logic.model import Action, Model
 from errandry.robot import Clock, Robot
 from errandry.scene import Scene, Simulation
@@ -14,6 +15,8 @@ from errandry.scene import Scene, Simulation
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ class Backend(ABC):
     senses = True
     """Whether predicates are observed. If not, they are treated as beliefs."""
     is_real = False
-    """Whether its world outlives the process, so that a record should outlive a power cut."""
+    """Whether its world outlives the process, and goes on while the executive thinks."""
+    readings = 0
+    """The facts that a sensor has given a value for."""
     replaying = False
     robot: Robot | None = None
     simulation: Simulation | None = None
@@ -61,9 +66,13 @@ class Backend(ABC):
         """Choose among a skill's actions, where a call left objects out."""
         return actions[0]
 
-    def referee(self, state: int, facts: int) -> int:
-        """Give the state with these facts read from the true world, where there is one to read."""
-        return state
+    def recall(self, key: str, ask: Callable[[], T]) -> T:
+        """Give `ask()`, a number, a bool or a list of texts from outside the tree. A record's tape may know it."""
+        return ask()
+
+    def truth(self, fact: Fact) -> bool | None:
+        """Read a fact from the true world, for the referee. None where there is no way to."""
+        return None
 
     def measures(self) -> Mapping[str, float]:
         """Give figures from the true world for the run's result."""

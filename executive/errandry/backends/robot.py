@@ -1,11 +1,11 @@
 """Backends that run skills' bodies and predicates on a robot, and the simplest of them, `bare`."""
 
-import inspect
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from errandry.backends.base import Backend, Setup
+from errandry.backends.bodies import check_reading, run_body
 from errandry.declarations import Ticks
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.formulas import indices
@@ -53,11 +53,10 @@ class RobotBackend(Backend):
 
     def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
         """Run the skill's body. A plain function takes one tick, and so does a faulty call."""
-        body = None if faulty else action.skill.function(self.robot, **action.arguments, **options)
-        if inspect.isgenerator(body):
-            yield from body
-        else:
+        if faulty:
             yield
+        else:
+            yield from run_body(action.skill, self.robot, {**action.arguments, **options})
 
     def step(self, until: float) -> None:
         """Run the limb controllers, then the world."""
@@ -71,6 +70,9 @@ class RobotBackend(Backend):
             try:
                 value = self._predicates[fact.predicate].function(self.robot, *fact.objects)
                 if value is not None:
+                    if type(value) is not bool:
+                        check_reading(value)
+                    self.readings |= 1 << index
                     state = state | 1 << index if value else state & ~(1 << index)
             except Exception as error:
                 raise Abort(f"the predicate {fact} raised {describe(error)}") from error
@@ -98,8 +100,13 @@ class RobotBackend(Backend):
         self.robot.resume()
 
     def settle(self) -> None:
-        """Step until the robot is at rest."""
+        """Step until the robot is at rest. A real one gets its last commands even if it seems to be."""
         end = self.time + MOST_SETTLING_SECONDS
+        if self.is_real:
+            try:
+                self.robot.update()
+            finally:
+                self.advance()
         while not self.robot.at_rest and self.time < end:
             self.step(end)
 

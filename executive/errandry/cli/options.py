@@ -15,7 +15,7 @@ Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the mission, as in world.cubes=8.")
 ]
 SelectorName = Annotated[str | None, typer.Option("--selector", metavar="NAME", help="What chooses the next skill.")]
-BackendName = Annotated[str | None, typer.Option("--backend", metavar="NAME", help="pybullet, bare or model.")]
+BackendName = Annotated[str | None, typer.Option("--backend", metavar="NAME", help="pybullet, bare, wall or model.")]
 ModelFile = Annotated[Path | None, typer.Option("--model", metavar="FILE", help="A trained model for the selector.")]
 Shaping = Annotated[str | None, typer.Option(metavar="potential|naive|none", help="Sets learning.shaping.")]
 SuiteName = Annotated[str, typer.Option("--suite", metavar="NAME", help="Apply one of the mission's suites.")]
