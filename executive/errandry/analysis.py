@@ -38,10 +38,11 @@ class Edge(NamedTuple):
 class StateSpace:
     """The states in the order of their distance from the start. Those where the goal holds are not left.
 
-    Looks find what is true in the model's own world. `edges` ends where exploring stopped.
+    Looks find the facts in `hidden`. `edges` ends where exploring stopped.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, hidden: int) -> None:
+        self._hidden = hidden
         self._model, self._goal = model, goal = task.model, task.goal
         self.states = [model.start]
         self.edges: list[list[Edge]] = []
@@ -69,7 +70,7 @@ class StateSpace:
         """Give the state after an action succeeds."""
         if action.observes:
             add, delete = action.effect.changes(state)
-            return self._model.facts.revealed(state, action.observes, self._model.truth) & ~delete | add
+            return self._model.facts.revealed(state, action.observes, self._hidden) & ~delete | add
         return action.effect.apply(state)
 
     def ends(self) -> Iterator[int]:
@@ -100,8 +101,9 @@ class StateSpace:
 
 
 def state_space(task: Task) -> StateSpace:
-    """Explore a task's model, once."""
-    return task.once(StateSpace, lambda: StateSpace(task))
+    """Give the states of a task that `check` has explored."""
+    space: StateSpace = task.cache[StateSpace]
+    return space
 
 
 def example(calls: Sequence[str]) -> str:

@@ -38,14 +38,15 @@ def _describe_fault(fault: Fault) -> tuple[str, ...]:
 
 
 class Call:
-    """A skill that has been let start. `step` says how it is going."""
+    """A skill that has been let start. `step` says how it is going, and `began` when its body last started."""
 
     def __init__(self, context: "Context", action: Action, options: Mapping[str, Any], step: Step) -> None:
         self.action = action
         self.step = step
+        self.began = step.start
         self._context = context
         self._fault, effect = _draw_fault(action, context) if action.mishaps else (None, action.effect)
-        self._changes = effect.changes(context.knowledge.current(-1 if effect.when else 0))
+        self._changes = context.knowledge.foresee(effect)
         self._body = context.channel.perform(action, options, faulty=self._fault is not None)
         self._last_tick = -1
 
@@ -93,9 +94,9 @@ class Call:
     def _conclude(self) -> None:
         knowledge = self._context.knowledge
         if self._fault:
-            knowledge.believe(*self._changes)
+            knowledge.believe(self._changes)
             self._end("failed", *_describe_fault(self._fault))
-        elif missing := knowledge.conclude(*self._changes, self.action.observes):
+        elif missing := knowledge.conclude(self._changes, self.action.observes):
             self._end("failed", f"its effects were not observed: {', '.join(missing)}", "effects")
         else:
             self._end("succeeded", "")

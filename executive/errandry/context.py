@@ -1,5 +1,6 @@
 """The state of one run, which its nodes share. Nothing is kept process-wide, so runs can be interleaved."""
 
+import itertools
 import math
 import random
 from collections import defaultdict
@@ -19,6 +20,7 @@ from errandry.results import Failure, Outcome, Step
 
 if TYPE_CHECKING:
     from errandry.selectors.base import Selector, Task
+    from errandry.tree.foreign import Activity
 
 OVERTAKEN = "a higher branch of a priority node took over"
 
@@ -40,6 +42,8 @@ class Context:
         on_visit: Each is called with every node after its tick.
         holds_back: Asked before a skill starts.
         blockers: The skills that have been warned of for blocking a tick.
+        foreign: Plugins' own leaves and decorators.
+        refunded_seconds: The time of first tries that a crash lost, which the mission's limit does not count.
         decision_seconds: How long, by the wall, each choice took, by the selector's name where its node has one.
     """
 
@@ -71,12 +75,15 @@ class Context:
         self.on_visit: list[Callable[[Behaviour], None]] = []
         self.holds_back: Callable[[Behaviour], bool] = lambda leaf: False
         self.blockers: set[str] = set()
+        self.foreign: dict[Behaviour, Activity] = {}
+        self.refunded_seconds = 0.0
+        self._keys = itertools.count(1)
         self._places: dict[Behaviour, Where] = {}
 
-    def attach(self, backend: Backend, channel: Backend | None = None) -> None:
-        """Start from the model's first state, on this backend."""
+    def attach(self, backend: Backend, hidden: int, channel: Backend | None = None) -> None:
+        """Start from the model's first state, on this backend, with these facts true and still to be looked for."""
         self.backend, self.channel = backend, channel or backend
-        self.knowledge = Knowledge(self.model, self.channel)
+        self.knowledge = Knowledge(self.model, self.channel, hidden)
 
     @property
     def time(self) -> float:
@@ -87,6 +94,10 @@ class Context:
     def replaying(self) -> bool:
         """Whether a resumed run is still catching up with its record."""
         return self.channel.replaying
+
+    def new_key(self, kind: str) -> str:
+        """Give a name for `channel.recall`, which is the same each time that the tree is built."""
+        return f"{kind} {next(self._keys)}"
 
     def placed(self, node: Behaviour, where: Where) -> Behaviour:
         """Note where a node was written."""

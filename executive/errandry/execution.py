@@ -1,5 +1,6 @@
 """Running a mission: the tick loop, and the one way that it ends."""
 
+import atexit
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -12,14 +13,16 @@ from py_trees.common import Status
 from errandry.backends.base import Backend
 from errandry.context import LimitReached
 from errandry.errors import Abort, InputError, describe
-from errandry.interrupts import deferring_interrupts
+from errandry.interrupts import deferring_interrupts, deferring_suspension, suspend
 from errandry.lifecycle import END_STATES, Lifecycle
 from errandry.mission.loader import Mission, load
 from errandry.pausing import Pausing
+from errandry.referee import judge
 from errandry.results import Result, Step
 from errandry.robot import TIME_TOLERANCE
 from errandry.selectors.base import Selector, Task
 from errandry.staging import Stage
+from errandry.tree.achieve import Achieve
 from errandry.tree.draw import node_ids
 
 _PAUSED_POLL_SECONDS = 0.02
@@ -121,10 +124,16 @@ class Execution:
         self.stop_reason = reason
 
     def run(self) -> Result:
-        """Tick until it ends. Ctrl-C halts the skills, stops the robot, sets `result` and then raises."""
-        with deferring_interrupts(partial(self.stop, "interrupted"), lambda: self.state in ("stopping", *END_STATES)):
+        """Tick until it ends. A signal to end halts the skills, stops the robot, sets `result` and then raises."""
+        with (
+            deferring_interrupts(partial(self.stop, "interrupted"), lambda: self.state in ("stopping", *END_STATES)),
+            deferring_suspension() as ctrl_z,
+        ):
             while self.tick():
-                if self.state == "paused":
+                if ctrl_z.is_set():
+                    self._suspend()
+                    ctrl_z.clear()
+                elif self.state == "paused":
                     time.sleep(_PAUSED_POLL_SECONDS)
         assert self.result is not None
         return self.result
@@ -137,10 +146,7 @@ class Execution:
             self._attach()
         try:
             if self._lifecycle.state == "ready":
-                self._lifecycle.trigger("start")
-                self._notify(self.on_start)
-                for node in self.node_ids:
-                    node.setup()
+                self._start()
             ending = self._advance()
         except KeyboardInterrupt:
             self._end("stopped", "stop", "interrupted")
@@ -168,8 +174,29 @@ class Execution:
                 undo.callback(listener)
             backend = self._stage.start_backend()
             undo.callback(backend.close)
-            self.context.attach(backend, self.connect(backend))
+            self.context.attach(backend, self.program.hidden, self.connect(backend))
             undo.pop_all()
+
+    def _start(self) -> None:
+        self._lifecycle.trigger("start")
+        backend = self.context.backend
+        if backend.is_real:
+            atexit.register(self._abandon)
+        self._notify(self.on_start)
+        for node in self.node_ids:
+            node.setup()
+        if backend.is_real and not self.context.replaying:  # its clock has run while all this was made ready
+            backend.set_time(0.0)
+
+    def _abandon(self) -> None:
+        self._end("stopped", "stop", "the program ended before the mission did")
+
+    def _suspend(self) -> None:
+        """Freeze the process with the mission paused."""
+        was_pausing, self._pausing.wanted = self._pausing.wanted, True
+        if self.tick():
+            suspend()
+        self._pausing.wanted = was_pausing
 
     def _notify(self, listeners: Sequence[Callable[["Execution"], None]]) -> None:
         for listener in listeners:
@@ -188,12 +215,13 @@ class Execution:
             return "succeeded", "tree", ""
         if status != Status.RUNNING:
             return "failed", "tree", str(context.failure or f"{root.name} failed")
-        if context.time >= self.program.most_seconds - TIME_TOLERANCE:
+        time_limit = self.program.most_seconds + context.refunded_seconds
+        if context.time >= time_limit - TIME_TOLERANCE:
             raise LimitReached(f"the limit of {self.program.most_seconds:g} seconds was reached")
         if self._pausing.wanted and not context.replaying:
             self._tick_paused()
         else:
-            context.advance_world(self.program.most_seconds)
+            context.advance_world(time_limit)
             if not context.replaying:
                 self._notify(self.on_tick)
         return None
@@ -228,6 +256,7 @@ class Execution:
     def _end(self, status: str, ending: str, reason: str) -> None:
         """Halt every skill, stop the robot, judge the goal and close the backend, whatever goes wrong on the way."""
         self._lifecycle.trigger("wind_down")
+        atexit.unregister(self._abandon)
         context = self.context
         troubles: list[str] = []
 
@@ -247,9 +276,10 @@ class Execution:
             attempt(context.backend.settle)  # limbs may still be finishing the last skill's move
         attempt(context.backend.stop)
         attempt(context.backend.settle)
+        unverified = None
         if status == "succeeded":
             ending = "crash" if troubles else "referee"
-            attempt(self._judge)
+            unverified = attempt(self._judge)
             ending = ending if troubles else "tree"
         for node in self.node_ids:
             attempt(node.shutdown)
@@ -269,22 +299,18 @@ class Execution:
             steps=context.steps,
             measures=measures,
             facts=context.model.facts.names(context.knowledge.state),
+            unverified=unverified or [],
         )
         with ExitStack() as listeners:  # all are called, so a record that cannot be written is still closed
             for listener in reversed(self.on_end):
                 listeners.callback(listener, self)
 
-    def _judge(self) -> None:
-        """Raise unless the goal is observed to hold, and holds in the true world too."""
-        goal, knowledge = self.program.goal, self.context.knowledge
-        knowledge.expire()
-        if goal is None:
-            return
-        if not knowledge.holds(goal):
-            raise Abort(f"the tree succeeded, but the goal still needs {goal.lacking(knowledge.state)}")
-        truth = self.context.backend.referee(knowledge.state, goal.support)
-        if not goal.holds(truth):
-            raise Abort(f"the referee finds that the goal still needs {goal.lacking(truth)}")
+    def _judge(self) -> list[str]:
+        """Raise unless the goal holds, and list its unverified facts. A tree that is one `achieve` has that goal."""
+        context, root = self.context, self.root
+        goal = self.program.goal or (root.task.goal if isinstance(root, Achieve) else None)
+        context.knowledge.expire()
+        return [] if goal is None else judge(goal, context.model.facts, context.knowledge, context.backend)
 
 
 def _reason(error: BaseException) -> str:

@@ -1,11 +1,13 @@
 """Looking at a mission without running it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from py_trees.behaviour import Behaviour
 
-from errandry.analysis import Check, Finding, state_space
+from errandry.analysis import Check, Finding, StateSpace
+from errandry.blind_starts import find_blind_starts
 from errandry.context import Context
 from errandry.errors import look_up
 from errandry.execution import Execution
@@ -37,15 +39,21 @@ def check(mission: Mission, seed: int = 0, **options: Any) -> list[Finding]:
 
     Raises `InputError` if the mission could not run with them, and otherwise gives the warnings.
     """
-    tasks = Execution(mission, seed=seed, **options).program.tasks
+    program = Execution(mission, seed=seed, **options).program
     checks: list[Check] = [mission.registry.get("check", name) for name in mission.registry.names("check")]
     findings = {finding.message: finding for finding in _not_included(mission)}
-    for task in {task.where: task for task in reversed(tasks)}.values():  # for_each repeats a node; one stands for all
-        found = [finding for each in checks for finding in each(task)]
-        if not (space := state_space(task)).complete:
+    nodes = {task.where: task for task in reversed(program.tasks)}  # for_each repeats a node; one stands for all
+    for task in nodes.values():
+        space = StateSpace(task, program.hidden)
+        explored = replace(task, cache={StateSpace: space})  # a copy, since selectors must not find the space
+        found = [finding for each in checks for finding in each(explored)]
+        if not space.complete:
             text = f"the state space is too large to finish: only the nearest {len(space.edges):,} states were checked"
             found.append(Finding("too_large", text, task.where))
         findings.update({finding.message: finding for finding in found})
+    rules = [rule for task in nodes.values() for rule in task.hand]
+    blind = find_blind_starts(replace(program.overall, hand=rules), program.hidden)
+    findings.update({finding.message: finding for finding in blind})
     return list(findings.values())
 
 

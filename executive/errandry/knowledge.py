@@ -1,19 +1,39 @@
 """What the executive takes to be true during one run."""
 
+from typing import NamedTuple
+
 from errandry.backends.base import Backend
+from errandry.logic.formulas import Effect
 from errandry.logic.model import Action, Condition, Model, Request
 
 
-class Knowledge:
-    """Beliefs and observed facts, as one state. A fact is sensed at most once a tick, and only when it is needed."""
+class Changes(NamedTuple):
+    """The facts that an effect adds and deletes. `truly` differs where it tests a fact that is believed wrongly."""
 
-    def __init__(self, model: Model, backend: Backend) -> None:
+    add: int
+    delete: int
+    truly: tuple[int, int]
+
+
+class Knowledge:
+    """Beliefs and observed facts, as one state. A fact is sensed at most once a tick, and only when it is needed.
+
+    `hidden` holds the facts that are true at the start and must be looked for.
+    """
+
+    def __init__(self, model: Model, backend: Backend, hidden: int = 0) -> None:
         self.state = model.start
         self._facts = model.facts
         self._backend = backend
         self._sensed = model.facts.observed if backend.senses else 0
         self._stale = self._sensed
-        self._truth = model.truth
+        self._mistaken = hidden & ~self._sensed
+        """The beliefs whose true value is the opposite of the state's."""
+
+    def start_from(self, state: int) -> None:
+        """Replace the first state."""
+        self.state = state
+        self._mistaken &= self._facts.unknown(state)
 
     def expire(self) -> None:
         """Note that the world may have changed."""
@@ -27,6 +47,10 @@ class Knowledge:
             self._stale &= ~due
         return self.state
 
+    def for_referee(self) -> int:
+        """Give the state with its beliefs as the mission's own world has them."""
+        return self.state ^ self._mistaken
+
     def holds(self, condition: Condition) -> bool:
         """Evaluate a condition now."""
         return condition.holds(self.current(condition.support))
@@ -36,23 +60,32 @@ class Knowledge:
         fitting = request.fitting(self.current(request.support))
         return self._backend.first(fitting) if len(fitting) > 1 else next(iter(fitting), None)
 
-    def believe(self, add: int, delete: int, observes: int = 0) -> None:
+    def foresee(self, effect: Effect) -> Changes:
+        """Find what an effect changes for a call that starts now."""
+        if not effect.when:
+            return Changes(effect.add, effect.delete, (effect.add, effect.delete))
+        believed = effect.changes(self.current())
+        return Changes(*believed, effect.changes(self.for_referee()) if self._mistaken else believed)
+
+    def believe(self, changes: Changes, observes: int = 0) -> None:
         """Apply changes to the facts that are not sensed, and learn those that were looked for."""
-        facts = self._facts
-        unknown = facts.unknown(self.state)
-        self._truth = self._truth & unknown | self.state & facts.hidden & ~unknown
-        state = facts.revealed(self.state, observes, self._truth & ~self._sensed)
-        state = state & ~(delete & ~self._sensed) | add & ~self._sensed
+        facts, sensed, world = self._facts, self._sensed, self.for_referee()
+        state = facts.revealed(self.state, observes, world & ~sensed)
+        state = state & ~(changes.delete & ~sensed) | changes.add & ~sensed
         self.state = state & ~facts.unknown(state)
+        add, delete = changes.truly
+        forgotten = facts.hidden & delete >> 1
+        world = world & ~(delete & ~forgotten) | add
+        self._mistaken = (world ^ self.state) & ~sensed & ~facts.knowledge_of(facts.hidden)
         self.expire()
 
-    def conclude(self, add: int, delete: int, observes: int) -> list[str]:
+    def conclude(self, changes: Changes, observes: int) -> list[str]:
         """Take in a finished call. If sensed effects are missing, name them and leave the beliefs as they were."""
-        before = self.state
-        self.believe(add, delete, observes)
-        state = self.current(add | delete | observes)
-        absent, present = add & self._sensed & ~state, delete & self._sensed & state
+        before, mistaken = self.state, self._mistaken
+        self.believe(changes, observes)
+        state = self.current(changes.add | changes.delete | observes)
+        absent, present = changes.add & self._sensed & ~state, changes.delete & self._sensed & state
         if absent or present:
             kept = self._sensed & ~self._facts.unknown(before)
-            self.state = state & kept | before & ~kept
+            self.state, self._mistaken = state & kept | before & ~kept, mistaken
         return self._facts.names(absent) + [f"not {name}" for name in self._facts.names(present)]

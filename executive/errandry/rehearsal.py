@@ -19,6 +19,8 @@ class _Reached(BaseException):
 
 
 class _Handover(Selector):
+    is_quick = True
+
     def choose(self, situation: Situation) -> Choice:
         raise _Reached
 
@@ -43,11 +45,11 @@ class Rehearsal:
             return _Handover() if task is self.task else stage.selector(task, task.untrained_selector)
 
         self.context = stage.context(make_selector)
-        self.context.attach(stage.start_backend())
+        self.context.attach(stage.start_backend(), self.program.hidden)
         if mission.file["tree"].data is not None and not self._approach():
             self.close()
             self.context = stage.context(make_selector)
-            self.context.attach(stage.start_backend())
+            self.context.attach(stage.start_backend(), self.program.hidden)
         self.first_step = len(self.context.steps)
         self.context.most_skills = math.inf
         self._leaves: dict[Request, SkillLeaf] = {}
@@ -80,6 +82,8 @@ class Rehearsal:
             for call in list(self.context.running):
                 call.halt("the rehearsal ended")
             self.context.backend.stop()
+            if self.context.backend.is_real:
+                self.context.backend.settle()
         finally:
             self.context.backend.close()
 

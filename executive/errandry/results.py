@@ -74,6 +74,7 @@ class Result:
         wall_seconds: Real time from starting the backend to closing it.
         facts: What the executive took to be true at the end.
         measures: The scene's own figures, from the true world.
+        unverified: After a success, the goal's facts that no referee or sensor confirmed.
     """
 
     mission: str
@@ -87,6 +88,7 @@ class Result:
     steps: list[Step]
     facts: list[str]
     measures: dict[str, float]
+    unverified: list[str]
 
     @property
     def success(self) -> bool:

@@ -1,14 +1,16 @@
 """What `check` finds by searching a task's model."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from errandry.analysis import Finding, StateSpace, example, state_space
-from errandry.logic.formulas import union
-from errandry.logic.model import Action
+from errandry.logic.formulas import indices, union
+from errandry.logic.model import Action, Model
+from errandry.logic.syntax import changed_atoms
 from errandry.selectors.base import Task
 from errandry.text import counted
-from errandry_planners.domains import domain_of
-from errandry_planners.search.problem import Problem
+from errandry_planners.domains import build_domain, domain_of
+from errandry_planners.search.problem import Domain, Op, Problem
 from errandry_planners.search.relaxation import explore
 from errandry_planners.search.solve import solve, unreachable_goals
 from errandry_planners.selector import planning_of
@@ -17,37 +19,80 @@ _SEARCH_SECONDS = 2.0
 _STATES_RELAXED = 30
 """In a space too large to finish, this many of the first states are tested for being dead ends."""
 _LONGEST_RUN = 10_000
+_WORLD = "the world"
+"""The action of an operator by which a sensed fact changes with no skill's doing."""
 
 
 def check_task(task: Task) -> Iterator[Finding]:
     """Report skills that never start, a goal out of reach, dead ends, and where the hand rules stall or loop."""
     planning_of(task)
     space = state_space(task)
-    yield from _idle_skills(task, space)
-    if (finding := _unreachable(task, space)) is not None:
+    helped = _with_changes(task, *_open_facts(task.model))
+    yield from _idle_skills(task, space, helped)
+    if (finding := _unreachable(task, space, helped)) is not None:
         yield finding
         return
     if not any(map(task.goal.holds, space.states)) and space.complete:
-        return  # the goal depends on hidden facts that are false in this world
+        return  # the goal depends on hidden facts that are false in this world, or on sensed ones changing
     live = space.live()
-    yield from _dead_ends(task, space, live)
+    untouched = _untouched_facts(task.model)
+    changing = _with_changes(task, untouched, untouched)
+    yield from _dead_ends(task, space, live, changing)
     if task.hand:
-        yield from _hand_rules(task, space, sorted(live) if space.complete else [0])
+        yield from _hand_rules(task, space, sorted(live) if space.complete else [0], may_wait=bool(untouched))
 
 
-def _idle_skills(task: Task, space: StateSpace) -> Iterator[Finding]:
-    model, domain = task.model, domain_of(task)
+def _open_facts(model: Model) -> tuple[int, int]:
+    """Find the sensed facts that may turn out true, and false, with no skill's doing.
+
+    Those are the ones that no skill makes so, and those of predicates whose first facts the mission leaves to sensors.
+    """
+    facts, effects = model.facts, [action.effect for action in model.actions]
+    added = union(add for each in effects for add in (each.add, *(add for _, add, _ in each.when)))
+    deleted = union(delete for each in effects for delete in (each.delete, *(delete for _, _, delete in each.when)))
+    sensed = facts.observed & ~facts.hidden  # looks find the hidden ones
+    return sensed & ~(added & _of_same_predicates(model, model.start)), facts.observed & ~deleted
+
+
+def _untouched_facts(model: Model) -> int:
+    """Find the sensed facts of predicates that only the world changes."""
+    changed = {atom.predicate for each in model.operators.values() for atom in changed_atoms(each.effects)}
+    listed, sensed = model.facts.listed, model.facts.observed & ~model.facts.hidden
+    return union(1 << index for index in indices(sensed) if listed[index].predicate not in changed)
+
+
+def _of_same_predicates(model: Model, facts: int) -> int:
+    predicates = {fact.predicate for fact in model.facts.among(facts)}
+    return union(1 << index for index, fact in enumerate(model.facts.listed) if fact.predicate in predicates)
+
+
+def _with_changes(task: Task, rising: int, falling: int) -> Domain:
+    """Give the task's domain, in a world that may make these facts true and those false."""
+    rises = [Op(_WORLD, 1.0, 0, 0, 1 << index, 0) for index in indices(rising)]
+    falls = [Op(_WORLD, 1.0, 0, 0, 0, 1 << index) for index in indices(falling)]
+    return build_domain(task, [*rises, *falls]) if rising or falling else domain_of(task)
+
+
+def _has_no_plan(domain: Domain, state: int) -> bool:
+    return solve(Problem(domain, state, domain.ops), seconds=_SEARCH_SECONDS, effort=0).status == "no_plan"
+
+
+def _world_matters(domain: Domain) -> bool:
+    read = union(op.reads for op in (*domain.ops, *domain.finishers)) | union(goal.reads for goal in domain.goals)
+    return any(op.action is _WORLD and op.gives & read for op in domain.ops)
+
+
+def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Finding]:
+    model = task.model
     faults = union(each.effect.add for action in model.actions for each in action.mishaps)
-    outside = model.facts.observed & ~union(op.gives for op in domain.ops)  # only the world can make these true
-    reached, _ = explore(domain.ops, domain.literals(model.start) | faults | outside)
-    possible = {op.action.skill.name for op in domain.ops if op.needs & reached == op.needs}
+    reached, _ = explore(domain.ops, domain.literals(model.start) | faults)
+    possible = {op.action.skill.name for op in domain.ops if op.action is not _WORLD and op.needs & ~reached == 0}
     started = {edge.action.skill.name for edges in space.edges for edge in edges}
     started |= {action.skill.name for state in space.ends() for action in model.actions if action.requires.holds(state)}
-    exact = space.complete and not model.facts.hidden and not task.goal.holds(model.start)
+    exact = space.complete and not (model.facts.hidden or task.goal.holds(model.start) or _world_matters(domain))
     for name, operator in model.operators.items():
-        request = model.request(name, {}, {})
-        if name not in started and (name not in possible or (exact and not request.support & outside)):
-            candidates = request.candidates
+        if name not in started and (exact or name not in possible):
+            candidates = model.request(name, {}, {}).candidates
             why = (
                 f"at the start, {candidates[0]} needs {candidates[0].requires.lacking(model.start)}"
                 if candidates
@@ -57,35 +102,38 @@ def _idle_skills(task: Task, space: StateSpace) -> Iterator[Finding]:
             yield Finding("never_starts", text, operator.skill.where)
 
 
-def _unreachable(task: Task, space: StateSpace) -> Finding | None:
+def _unreachable(task: Task, space: StateSpace, domain: Domain) -> Finding | None:
     if any(map(task.goal.holds, space.states)):
         return None
-    domain = domain_of(task)
-    if not space.complete or task.model.facts.hidden:
-        answer = solve(Problem(domain, task.model.start, domain.ops), seconds=_SEARCH_SECONDS, effort=0)
-        if answer.status != "no_plan":
-            return None
+    exact = space.complete and not (task.model.facts.hidden or _world_matters(domain))
+    if not (exact or _has_no_plan(domain, task.model.start)):
+        return None
     nearest = max(range(len(space.states)), key=lambda i: sum(g.formula.holds(space.states[i]) for g in domain.goals))
     path = space.path(nearest)
     text = f"the goal cannot be reached: at best, {example(path)}, it lacks {task.goal.lacking(space.states[nearest])}"
     return Finding("unreachable_goal", text, task.where, path)
 
 
-def _dead_ends(task: Task, space: StateSpace, live: set[int]) -> Iterator[Finding]:
+def _dead_ends(task: Task, space: StateSpace, live: set[int], domain: Domain) -> Iterator[Finding]:
     dead = [index for index in range(len(space.states)) if index not in live]
     if not space.complete:
-        domain = domain_of(task)
         first = enumerate(space.states[:_STATES_RELAXED])
         dead = sorted({*dead, *(i for i, state in first if unreachable_goals(Problem(domain, state, domain.ops)))})
+    exact = space.complete and not _world_matters(domain)
+    if _world_matters(domain):
+        dead = list(islice((i for i in dead[:_STATES_RELAXED] if _has_no_plan(domain, space.states[i])), 1))
     if dead:
         path = space.path(dead[0])
-        share = f"{len(dead):,} of {counted(len(space.states), 'state')}" if space.complete else "some states"
+        share = f"{len(dead):,} of {counted(len(space.states), 'state')}" if exact else "some states"
         text = f"dead end: the goal is out of reach in {share}, such as {example(path)}"
         yield Finding("dead_end", text, task.where, path)
 
 
-def _hand_rules(task: Task, space: StateSpace, starts: list[int]) -> Iterator[Finding]:
-    """Follow the rules from each state from which the goal can be reached, and report the first of each fault."""
+def _hand_rules(task: Task, space: StateSpace, starts: list[int], may_wait: bool) -> Iterator[Finding]:
+    """Follow the rules from each state from which the goal can be reached, and report the first of each fault.
+
+    Where they `may_wait` for the world, repeating one skill that changes nothing is no fault.
+    """
     finishing: set[int] = set()
     failing: set[int] = set()
     reported = set()
@@ -103,7 +151,8 @@ def _hand_rules(task: Task, space: StateSpace, starts: list[int]) -> Iterator[Fi
             return
         (failing if state in run or state in failing else finishing).update(run)
         kind = "hand_stalls" if state in run and run[state] == len(actions) else "hand_loops"
-        if state in run and kind not in reported:
+        is_waiting = may_wait and run.get(state) == len(actions) - 1
+        if state in run and kind not in reported and not is_waiting:
             reported.add(kind)
             lead, cycle = [*space.path(index), *map(str, actions[: run[state]])], actions[run[state] :]
             problem = f"repeat {', '.join(map(str, cycle))} for ever" if cycle else "have no rule that applies"

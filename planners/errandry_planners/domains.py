@@ -1,6 +1,8 @@
 """A task's ground model as a search domain, assuming the best of whatever must be looked for."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from errandry.logic.facts import Facts
 from errandry.logic.formulas import All, Comparison, Effect, Formula, Some, indices, join, support, union
@@ -8,34 +10,80 @@ from errandry.logic.model import Action
 from errandry.selectors.base import Task
 from errandry_planners.search.problem import Domain, Op, operators
 
+_MOST_UNDECIDED = 4
+"""Up to this many of a look's facts that are wanted both ways, it has an outcome for each way that they can fall."""
+
+
+class Wishes(NamedTuple):
+    """The facts that something may want to be true, and to be false."""
+
+    true: int
+    false: int
+
 
 def domain_of(task: Task) -> Domain:
     """Build a task's domain, once. Each operator's `action` is the model's."""
-    return task.once(Domain, lambda: _build(task))
+    return task.once(Domain, lambda: build_domain(task))
 
 
-def _build(task: Task) -> Domain:
-    model = task.model
-    hoped = _positive(task.goal.formula) | union(_positive(action.requires.formula) for action in model.actions)
-    ops = [op for action in model.actions for op in _outcomes(action, hoped, model.facts)]
-    return Domain(ops, task.goal.formula, len(model.facts.listed))
+def build_domain(task: Task, more: Iterable[Op] = ()) -> Domain:
+    """Build a task's domain, with more operators than its skills give."""
+    model, wishes = task.model, wishes_of(task)
+    for_goal = _wishes([task.goal.formula]).true
+    ops = [op for action in model.actions for op in _outcomes(action, wishes, for_goal, model.facts)]
+    return Domain([*ops, *more], task.goal.formula, len(model.facts.listed))
 
 
-def _positive(formula: Formula) -> int:
-    """Find the facts that a formula may want to be true."""
-    return support(formula) if isinstance(formula, Comparison) else formula.true | union(map(_positive, formula.rest))
+def wishes_of(task: Task) -> Wishes:
+    """Find what the goal, the preconditions and the tests of effects may want of the facts that must be looked for."""
+    hidden = task.model.facts.hidden
+    actions = task.model.actions if hidden else ()
+    true, false = _wishes([task.goal.formula, *(action.requires.formula for action in actions)])
+    tested = union(support(test) for action in actions for test, _, _ in action.effect.when)
+    return Wishes((true | tested) & hidden, (false | tested) & hidden)
 
 
-def _outcomes(action: Action, hoped: int, facts: Facts) -> Iterator[Op]:
-    """Give an action's operators. A look has some for finding all that is hoped for, each one thing, and nothing."""
-    requires, effect, cost = action.requires.formula, action.effect, action.skill.cost
-    add = effect.add | facts.knowledge_of(action.observes) & ~effect.delete
-    finds = [1 << index for index in indices(action.observes & hoped & ~effect.delete)]
-    if len(finds) > 1:
-        every = tuple((All(false=facts.knowledge_of(fact)), fact, 0) for fact in finds)
-        something_new = join(All, (requires, Some(false=facts.knowledge_of(union(finds)))))
-        yield from operators(action, cost, something_new, Effect(add, effect.delete, effect.when + every))
-    for fact in finds:
-        still_unknown = join(All, (requires, All(false=facts.knowledge_of(fact))))
-        yield from operators(action, cost, still_unknown, Effect(add | fact, effect.delete, effect.when))
-    yield from operators(action, cost, requires, Effect(add, effect.delete, effect.when))
+def _wishes(formulas: Iterable[Formula]) -> Wishes:
+    true = false = 0
+    for formula in formulas:
+        if isinstance(formula, Comparison):
+            true, false = true | support(formula), false | support(formula)
+        else:
+            inner = _wishes(formula.rest)
+            true, false = true | formula.true | inner.true, false | formula.false | inner.false
+    return Wishes(true, false)
+
+
+def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> Iterator[Op]:
+    """Give the operators of an action whose look finds these facts, of those still unknown, and no others."""
+    requires, effect = action.requires.formula, action.effect
+    add, when = effect.add | facts.knowledge_of(action.observes) & ~effect.delete, effect.when
+    if only_if_new:
+        requires = join(All, (requires, Some(false=facts.knowledge_of(found))))
+    if only_if_new and found.bit_count() == 1:
+        add |= found
+    elif found:
+        when += tuple((All(false=facts.knowledge_of(fact)), fact, 0) for fact in _bits(found & ~effect.delete))
+    return operators(action, action.skill.cost, requires, Effect(add, effect.delete, when))
+
+
+def _outcomes(action: Action, wishes: Wishes, for_goal: int, facts: Facts) -> Iterator[Op]:
+    """Give an action's operators. A look has some for each set of things that it may find, and for finding nothing."""
+    if hoped := action.observes & wishes.true & ~action.effect.delete:
+        for found in _finds(hoped, hoped & wishes.false, for_goal):
+            yield from outcome(action, found, facts, only_if_new=True)
+    yield from outcome(action, 0, facts)
+
+
+def _finds(hoped: int, undecided: int, for_goal: int) -> list[int]:
+    """List the sets of facts worth supposing that a look finds: all, each alone, and all but some of the undecided."""
+    if undecided.bit_count() > _MOST_UNDECIDED:
+        choices = [undecided & for_goal, 0]
+    else:
+        choices = list(map(union, itertools.product(*((bit, 0) for bit in _bits(undecided)))))
+    sets = [hoped, *_bits(hoped), *(hoped & ~undecided | chosen for chosen in choices)]
+    return list(filter(None, dict.fromkeys(sets)))
+
+
+def _bits(facts: int) -> list[int]:
+    return [1 << index for index in indices(facts)]

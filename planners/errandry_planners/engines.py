@@ -1,8 +1,9 @@
 """Outside planners, through unified-planning (the extra `planners`)."""
 
 import tempfile
+import threading
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from errandry.errors import InputError, MissingExtra, describe, unknown
 from errandry.logic.model import Action
 from errandry.selectors.base import Task
+from errandry_planners.domains import outcome
+from errandry_planners.engine_process import run_apart
 from errandry_planners.pddl.writer import export
 from errandry_planners.search.problem import Op, Problem
 from errandry_planners.search.solve import Answer
@@ -34,12 +37,25 @@ def check_engine(name: str) -> Any:
 
 
 def solve_task(
-    task: Task, problem: Problem, banned: Collection[Action], engine: str, optimal: bool, seconds: float
+    task: Task,
+    problem: Problem,
+    banned: Collection[Action],
+    engine: str,
+    optimal: bool,
+    seconds: float,
+    is_halted: Callable[[], bool],
 ) -> Answer:
     """Export a task from the problem's state, and have an engine solve it."""
     exported = export(task, problem.start, banned)
-    answer, steps = run_engine(exported.domain, exported.problem, engine, optimal, seconds)
-    return with_plan(answer, problem, [exported.actions.get(step) for step in steps])
+    arguments = exported.domain, exported.problem, engine, optimal, seconds
+    is_alone = threading.current_thread() is threading.main_thread()  # or it would move other threads' working folder
+    answer, steps = run_engine(*arguments) if is_alone else run_apart(list(arguments), is_halted)
+    found, choices = exported.found, list[list[Op]]()
+    for step in steps:
+        found |= exported.suppositions.get(step, 0)
+        if (action := exported.actions.get(step)) is not None:
+            choices.append(list(outcome(action, action.observes & found, task.model.facts)))
+    return with_plan(answer, problem.start, choices)
 
 
 def run_engine(
@@ -72,12 +88,11 @@ def run_engine(
     raise InputError(f"the engine '{engine}' ended with {status}")
 
 
-def with_plan(answer: Answer, problem: Problem, actions: list[Any]) -> Answer:
-    """Follow an engine's plan on our own operators, which also checks it."""
+def with_plan(answer: Answer, state: int, steps: Iterable[Iterable[Op]]) -> Answer:
+    """Follow an engine's plan on our own operators, of which each step may have several. That also checks it."""
     plan: list[Op] = []
-    state = problem.start
-    for action in actions:
-        op = next((op for op in problem.ops if op.action == action and op.can_start(state)), None)
+    for ops in steps:
+        op = next((op for op in ops if op.can_start(state)), None)
         if op is None:
             raise InputError(f"step {len(plan) + 1} of the engine's plan cannot start")
         plan.append(op)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from pydantic import Field
 
@@ -51,6 +51,7 @@ class Planner(Selector):
         self.domain = domain_of(task)
         self._order = task.once(Ordering, lambda: Ordering(self.domain))
         self.plan: Sequence[Op] = ()
+        self._is_halted: Callable[[], bool] = lambda: False
         self._expected: int | None = None
         self._failures: Counter[Action] = Counter()
         self._latest: dict[Action, Step] = {}
@@ -66,7 +67,7 @@ class Planner(Selector):
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after replanning if the state is not the one expected."""
-        state = situation.state
+        state, self._is_halted = situation.state, situation.is_halted
         avoided = [action for action, count in self._failures.items() if count >= AVOID_AFTER]
         holds = self._reaches_goal(self.plan, state) and not any(op.action in avoided for op in self.plan)
         why = "the plan holds"
@@ -102,7 +103,7 @@ class Planner(Selector):
         ops = [op for op in domain.ops if op.action not in avoided]
         for first in [op for op in ops if op.action is favourite and op.can_start(situation.state)][:1]:
             after = first.apply(situation.state)
-            rest = solve(Problem(domain, after, ops), seconds=self.settings.seconds)
+            rest = solve(Problem(domain, after, ops), seconds=self.settings.seconds, is_halted=self._is_halted)
             if rest.status == "solved" and cost_of([first, *rest.plan]) <= cost_of(self.plan):
                 self.plan = [first, *self._order(rest.plan, after)]
 
@@ -133,17 +134,18 @@ class Planner(Selector):
         if settings.engine is not None:
             from errandry_planners.engines import solve_task
 
-            return solve_task(self.task, problem, banned, settings.engine, settings.optimal, settings.seconds)
+            how = settings.engine, settings.optimal, settings.seconds
+            return solve_task(self.task, problem, banned, *how, self._is_halted)
         if self._expected is None:  # the first plan is worth more thought, and most runs start alike
             key = (Planner, state)
             if (answer := self.task.cache.get(key)) is None:
-                answer = solve(problem, settings.optimal, settings.seconds, THOROUGH)
+                answer = solve(problem, settings.optimal, settings.seconds, THOROUGH, self._is_halted)
                 if state == self.task.model.start:
                     self.task.cache[key] = answer
             return answer
         if len(self.plan) > LONG_PLAN and not (banned or settings.optimal) and (mended := repair(problem, self.plan)):
             return Answer("solved", mended)
-        return solve(problem, settings.optimal, settings.seconds, QUICK)
+        return solve(problem, settings.optimal, settings.seconds, QUICK, self._is_halted)
 
     def _explain(self, answer: Answer, hopeless: Collection[Action]) -> str:
         without = " or ".join(f"{action} ({self._latest[action].reason})" for action in hopeless)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from errandry.backends.base import Setup
 from errandry.backends.robot import RobotBackend
 from errandry.errors import InputError
-from errandry.logic.formulas import indices
+from errandry.logic.facts import Fact
 from errandry.scene import Simulation
 
 if TYPE_CHECKING:
@@ -38,14 +38,9 @@ class SimulatedBackend(RobotBackend):
         """Step the physics by one control period."""
         self.simulation.step()
 
-    def referee(self, state: int, facts: int) -> int:
-        """Overrule the state wherever the scene knows the truth."""
-        for index in indices(facts):
-            fact = self.facts[index]
-            value = None if fact.knowledge else self.simulation.truth(fact.predicate, fact.objects)
-            if value is not None:
-                state = state | 1 << index if value else state & ~(1 << index)
-        return state
+    def truth(self, fact: Fact) -> bool | None:
+        """Ask the scene."""
+        return self.simulation.truth(fact.predicate, fact.objects)
 
     def measures(self) -> Mapping[str, float]:
         """Give the scene's own figures."""

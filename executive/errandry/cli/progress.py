@@ -1,11 +1,25 @@
 """Progress on standard error: a bar in a terminal, and a line every few seconds elsewhere."""
 
+import itertools
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _LINE_SECONDS = 5.0
+
+
+def remarks() -> Callable[[str], None]:
+    """Give a function that prints its remark if some seconds have passed since the last that it printed."""
+    next_line = time.monotonic() + _LINE_SECONDS
+
+    def remark(text: str) -> None:
+        nonlocal next_line
+        if time.monotonic() >= next_line:
+            print(text, file=sys.stderr, flush=True)
+            next_line = time.monotonic() + _LINE_SECONDS
+
+    return remark
 
 
 @contextmanager
@@ -21,13 +35,5 @@ def progress(what: str, total: int | None) -> Iterator[Callable[[str], None]]:
             task = bar.add_task("", total=total)
             yield lambda text: bar.update(task, advance=1, description=text)
         return
-    done, next_line = 0, time.monotonic() + _LINE_SECONDS
-
-    def advance(text: str) -> None:
-        nonlocal done, next_line
-        done += 1
-        if time.monotonic() >= next_line:
-            print(f"{done:,}{f' of {total:,}' if total else ''} {what}; {text}", file=sys.stderr, flush=True)
-            next_line = time.monotonic() + _LINE_SECONDS
-
-    yield advance
+    done, say = itertools.count(1), remarks()
+    yield lambda text: say(f"{next(done):,}{f' of {total:,}' if total else ''} {what}; {text}")

@@ -21,12 +21,15 @@ from errandry.cli.options import (
     open_mission,
 )
 from errandry.cli.output import FAILED, Output, reporting
+from errandry.cli.progress import remarks
 from errandry.errors import InputError
 from errandry.execution import Execution
 from errandry.mission.loader import NOMINAL
 from errandry.pacing import Pace
 from errandry.results import Step
 from errandry.text import counted
+
+_FACTS_NAMED = 4
 
 Gui = Annotated[bool, typer.Option("--gui", help="Show the simulation in a window, in real time.")]
 Speed = Annotated[float | None, typer.Option(metavar="X", help="Run, and play a video, at X times real time.")]
@@ -86,7 +89,7 @@ def resume(
 
     with reporting(as_json) as output:
         try:
-            execution = recording.resume(record, plugin or (), gui)
+            execution = recording.resume(record, plugin or (), gui, remarks())
         except recording.AlreadyEnded as ended:
             _print_result(ended.result, output)
             raise typer.Exit(0 if ended.result["success"] else FAILED) from None
@@ -136,6 +139,9 @@ def _report(execution: Execution, output: Output) -> None:
 
 def _print_result(result: Mapping[str, Any], output: Output) -> None:
     output.document(result)
+    if (unverified := result.get("unverified")) and result["backend"] != "model":  # where nothing is ever sensed
+        more = f" and {len(unverified) - _FACTS_NAMED:,} more" if len(unverified) > _FACTS_NAMED else ""
+        output.line(f"believed, but confirmed by no referee or sensor: {', '.join(unverified[:_FACTS_NAMED])}{more}")
     output.line(
         f"{result['mission']} {result['status']} after {counted(len(result['steps']), 'skill')}"
         f" and {result['sim_seconds']:.1f} s ({result['wall_seconds']:.1f} s of real time)"

@@ -30,6 +30,7 @@ class Facts:
         self.listed: list[Fact] = []
         self.observed = 0
         self.hidden = 0
+        self.hidden_predicates: set[str] = set()
         self._observed_predicates = frozenset(observed_predicates)
         self._bits: dict[tuple[str, tuple[str, ...]], int] = {}
 
@@ -43,6 +44,7 @@ class Facts:
                 self.observed |= bit
             if hidden:
                 self.hidden |= bit
+                self.hidden_predicates.add(predicate)
                 self.listed.append(Fact(predicate, objects, knowledge=True))
         return bit
 

@@ -4,11 +4,11 @@ import copy
 import itertools
 import math
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from errandry.errors import InputError
 from errandry.logic.allowance import Allowance
-from errandry.logic.facts import Facts
+from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import (
     FALSE,
     OPPOSITES,
@@ -67,8 +67,9 @@ class Grounder:
     ) -> None:
         self.facts = facts
         self._members = members
-        self._fixed = fixed
+        self.fixed = fixed
         self._first = {(atom.predicate, atom.terms) for atom in first_facts}
+        self._overrule: Callable[[Fact, bool], bool] | None = None
         self._types = types or {}
         self._quantified: dict[tuple[Quantified, tuple[str, ...], bool], Formula] = {}
         self._allowance = allowance or Allowance()
@@ -77,23 +78,25 @@ class Grounder:
         """Ground a condition or, with `wanted` false, its negation."""
         match condition:
             case Atom(predicate, terms):
-                if predicate not in self._fixed and (bit := self.bit(condition, binding)):
+                if predicate not in self.fixed and (bit := self.bit(condition, binding)):
                     return All(true=bit) if wanted else All(false=bit)
                 self._allowance.spend(1)
-                return _constant(((predicate, bound(terms, binding)) in self._first) == wanted)
+                key = predicate, bound(terms, binding)
+                value = key in self._first
+                return _constant((self._overrule(Fact(*key), value) if self._overrule else value) == wanted)
             case Not(body):
                 return self.formula(body, binding, not wanted)
             case Junction(kind, parts):
                 joint = All if (kind == "and") == wanted else Some
                 return join(joint, (self.formula(part, binding, wanted) for part in parts))
             case Quantified(kind, free=free):
-                key = (condition, bound(free, binding), wanted)
-                if key not in self._quantified:
+                case = (condition, bound(free, binding), wanted)
+                if case not in self._quantified:
                     joint = All if (kind == "all") == wanted else Some
                     instance = condition.instance
                     instances = (self.formula(instance, inner, wanted) for inner in self.bindings(condition, binding))
-                    self._quantified[key] = join(joint, instances)
-                ground = self._quantified[key]
+                    self._quantified[case] = join(joint, instances)
+                ground = self._quantified[case]
                 self._allowance.spend(len(getattr(ground, "rest", ())))  # joining it to others copies these
                 return ground
             case Same(left, right):
@@ -184,9 +187,19 @@ class Grounder:
 
     def culprits(self, condition: Expression, binding: Binding, state: int, most: int) -> list[str]:
         """List the first few of the smallest parts of a condition that have to hold in `state` and do not."""
-        unlimited = copy.copy(self)  # the limit is on compiling; a run may explain any number of failures
-        unlimited._allowance = Allowance(sys.maxsize)
-        return list(itertools.islice(unlimited._culprits(condition, binding, state, True), most))
+        return list(itertools.islice(self.unlimited()._culprits(condition, binding, state, True), most))
+
+    def unlimited(self) -> "Grounder":
+        """Give a copy for grounding again what has been compiled, which any number of runs may do."""
+        other = copy.copy(self)
+        other._allowance = Allowance(sys.maxsize)
+        return other
+
+    def overruled(self, value_of: Callable[[Fact, bool], bool]) -> "Grounder":
+        """Give a copy that takes each fixed fact's value from `value_of(fact, its first value)`."""
+        other = self.unlimited()
+        other._overrule, other._quantified = value_of, {}
+        return other
 
     def _culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool) -> Iterator[str]:
         if self.formula(condition, binding, wanted).holds(state):

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError
-from errandry.logic.facts import Facts
+from errandry.logic.certainty import certainly, predicates_read
+from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import FALSE, Effect, Formula, Number, support, union
 from errandry.logic.grounding import Grounder
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
@@ -41,6 +42,11 @@ class Condition:
         """The facts that it depends on."""
         return support(self.formula)
 
+    def certain(self) -> "Condition":
+        """Give the condition that this one holds whatever the unknown facts turn out to be."""
+        syntax = certainly(self.syntax, self._grounder.facts.hidden_predicates)
+        return Condition(self._grounder.unlimited(), syntax, self._binding)
+
     def lacking(self, state: int) -> str:
         """Name what would have to hold in `state` and does not."""
         return self._explain(state & self.support)
@@ -53,6 +59,23 @@ class Condition:
     def _list_culprits(self, state: int) -> str:
         parts = self._grounder.culprits(self.syntax, self._binding, state, _CULPRITS_NAMED + 1)
         return ", ".join(parts[:_CULPRITS_NAMED]) + (", ..." if len(parts) > _CULPRITS_NAMED else "")
+
+
+class Goal(Condition):
+    """A condition that holds only if it does whatever the unknown facts turn out to be. It prints as it was written."""
+
+    def __init__(self, grounder: Grounder, written: Expression) -> None:
+        super().__init__(grounder, certainly(written, grounder.facts.hidden_predicates), {})
+        self._written = written
+
+    def __str__(self) -> str:
+        return show(self._written, {})
+
+    def with_fixed_facts(self, value_of: Callable[[Fact, bool], bool]) -> Condition:
+        """Give it with `value_of(fact, its first value)` in place of each belief that no skill changes."""
+        if not any(name in self._grounder.fixed for name in predicates_read(self._written)):
+            return self
+        return Condition(self._grounder.overruled(value_of), self.syntax, {})
 
 
 class Fault(NamedTuple):
@@ -148,14 +171,13 @@ class Request:
 
 
 class Model:
-    """A world's facts and actions.
+    """A world's facts and actions. It holds nothing that a selector may not know.
 
     Attributes:
         facts: The table of bits.
         operators: The parsed skills, by name.
         actions: The actions whose preconditions are not ruled out by facts that never change.
         start: The first state, as selectors see it.
-        truth: The hidden facts that are true at the start. For backends and scoring, never for selectors.
         fixed: The first facts of beliefs that no skill changes. They have no bits.
     """
 
@@ -184,9 +206,15 @@ class Model:
             for action in each.values()
             if action.requires.formula is not FALSE
         ]
-        first = union(self._grounder.bit(atom, {}) for atom in first_facts if atom.predicate not in fixed)
-        self.start = first & ~self.facts.hidden
-        self.truth = first & self.facts.hidden
+        self.start = self.state_of(first_facts) & ~self.facts.hidden
+
+    def state_of(self, true: Sequence[Atom]) -> int:
+        """Give the bits of some facts."""
+        return union(self._grounder.bit(atom, {}) for atom in true if atom.predicate not in self._grounder.fixed)
+
+    def goal(self, text: str, scope: Scope | None = None) -> Goal:
+        """Compile a goal."""
+        return Goal(self._grounder, parse_condition(text, self.vocabulary, scope or {}))
 
     def condition(self, text: str, scope: Scope | None = None) -> Condition:
         """Compile a condition."""

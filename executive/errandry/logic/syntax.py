@@ -127,17 +127,35 @@ def changed_atoms(effect: Expression) -> Iterator[Atom]:
             yield from changed_atoms(otherwise)
 
 
+def parts_of(expression: Expression) -> tuple[Expression, ...]:
+    """List the expressions directly inside one."""
+    match expression:
+        case Known(part) | Not(part):
+            return (part,)
+        case Junction(parts=parts):
+            return parts
+        case Either(test, then, otherwise):
+            return test, then, otherwise
+        case Quantified(test=test, body=body):
+            return test, body
+        case Operation(_, left, right):
+            return left, right
+    return ()
+
+
 def mentioned_terms(expression: Expression) -> Iterator[str]:
     """List the objects and variables that an expression names."""
     if isinstance(expression, Atom):
         yield from expression.terms
     elif isinstance(expression, Same):
         yield from (expression.left, expression.right)
-    elif isinstance(expression, Junction):
-        yield from (term for part in expression.parts for term in mentioned_terms(part))
-    elif not isinstance(expression, float):
-        parts = (part for part in vars(expression).values() if not isinstance(part, str | tuple))
-        yield from (term for part in parts for term in mentioned_terms(part))
+    for part in parts_of(expression):
+        yield from mentioned_terms(part)
+
+
+def asks_if_known(expression: Expression) -> bool:
+    """Tell whether an expression has a `known` in it."""
+    return isinstance(expression, Known) or any(map(asks_if_known, parts_of(expression)))
 
 
 def spell(name: str) -> str:

@@ -16,7 +16,7 @@ from errandry.context import Context
 from errandry.declarations import Object
 from errandry.errors import unknown
 from errandry.logic.allowance import Allowance
-from errandry.logic.model import Condition, Model, Request
+from errandry.logic.model import Condition, Goal, Model, Request
 from errandry.logic.parser import Scope
 from errandry.logic.vocabulary import canonical
 from errandry.mission.entry import Entry
@@ -130,6 +130,11 @@ class Compiler:
         """Compile a condition."""
         with entry.blamed():
             return self.model.condition(str(entry.parse(str | bool, "a condition")), self.condition_scope)
+
+    def goal(self, entry: Entry) -> Goal:
+        """Compile a goal."""
+        with entry.blamed():
+            return self.model.goal(str(entry.parse(str | bool, "a condition")), self.condition_scope)
 
     def object(self, entry: Entry, name: str, expected: type[Object] = Object) -> Object:
         """Find the object that an entry names, directly or through a variable."""

@@ -29,7 +29,7 @@ def compile_task(compiler: Compiler, goal: Entry) -> Task:
         compiler.registry.get("selector", selector.data, selector.where)
     return Task(
         model=compiler.model,
-        goal=compiler.condition(goal),
+        goal=compiler.goal(goal),
         where=goal.where,
         selector=selector.data,
         script=tuple(_steps(compiler, script)),

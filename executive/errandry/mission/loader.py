@@ -9,8 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from py_trees.behaviour import Behaviour
+
+from errandry.context import Context
 from errandry.errors import InputError, look_up, unknown
-from errandry.logic.model import Condition, Model
+from errandry.logic.model import Goal, Model
 from errandry.logic.vocabulary import Vocabulary, composed
 from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.entry import Entry
@@ -23,6 +26,7 @@ from errandry.mission.world import build_model, read_scene
 from errandry.plugins import Plugin, Registry
 from errandry.scene import Inventory
 from errandry.selectors.base import Task
+from errandry.tree.foreign import adopt_foreign_nodes
 
 NOMINAL = "nominal"
 """The suite that changes nothing."""
@@ -34,14 +38,20 @@ class Program:
     """A mission compiled for one world. It holds no state, so any number of runs may share it."""
 
     model: Model
-    root: Blueprint
-    goal: Condition | None
+    hidden: int
+    """The facts that are true at the start and must be looked for. For scoring, never for selectors."""
+    blueprint: Blueprint
+    goal: Goal | None
     overall: Task
     """The mission's own goal and guidance."""
     tasks: Sequence[Task]
     """One for each `achieve` node or, if there is none, one for the goal."""
     most_skills: float
     most_seconds: float
+
+    def root(self, context: Context) -> Behaviour:
+        """Build the tree for one run."""
+        return adopt_foreign_nodes(self.blueprint(context), context)
 
 
 class Mission:
@@ -96,15 +106,16 @@ class Mission:
     def _compile(self, objects: tuple[tuple[str, tuple[str, ...]], ...], facts: tuple[str, ...]) -> Program:
         file = self.file
         inventory, stand_ins = Inventory(dict(objects), facts), self.scene.faults() if self.scene else {}
-        model = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
+        model, hidden = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
         compiler = inheriting(Compiler(model, self.registry, Entry({}, file.where), (self.path,)), file)
         has_goal = file["goal"].data is not None
-        goal = compiler.condition(file["goal"]) if has_goal else None
-        root = compile_root(compiler, file)
+        goal = compiler.goal(file["goal"]) if has_goal else None
+        blueprint = compile_root(compiler, file)
         self.sources |= compiler.included
         overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
         tasks = compiler.tasks or [overall] * has_goal
-        return Program(model, root, goal, overall, tasks, self._limit("skills", model), self._limit("seconds", model))
+        limits = self._limit("skills", model), self._limit("seconds", model)
+        return Program(model, hidden, blueprint, goal, overall, tasks, *limits)
 
     def _check_robot(self, options: Entry) -> None:
         readers = [plugin for plugin in self.plugins if self.registry.implements("check_robot", plugin)]

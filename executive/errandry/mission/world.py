@@ -60,8 +60,11 @@ def build_model(
     faults: Entry,
     stand_ins: Mapping[str, Any],
     dropped: Collection[str],
-) -> Model:
-    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts, less some."""
+) -> tuple[Model, int]:
+    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts, less some.
+
+    Also gives the facts that are true at the start and must be looked for.
+    """
     vocabulary = replace(declared, objects={})
     sources = [world]
     if inventory is not None:
@@ -84,7 +87,8 @@ def build_model(
     for name, entry in Entry.of(stand_ins, world.where).without(*by_skill).parts.items():
         with suppress(InputError):  # the mission's plugins have no such skill, or mean another by that name
             by_skill[name] = [fault._replace(stand_in=True) for fault in _read_faults(name, entry, vocabulary)]
-    return Model(vocabulary, facts, by_skill)
+    model = Model(vocabulary, facts, by_skill)
+    return model, model.state_of(facts) & model.facts.hidden if model.facts.hidden else 0
 
 
 def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:

@@ -1,26 +1,31 @@
-"""What is saved at a skill boundary besides the tape: a simulated world, and what plugins keep through their hook."""
+"""What is saved at a boundary besides the tape: a simulated world, and what plugins and their nodes keep."""
 
 import gc
 import json
+import os
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_json
 
 from errandry.backends.base import Backend
+from errandry.context import Context
 from errandry.errors import Abort, InputError, Where, describe
 from errandry.files import replacing
 from errandry.mission.loader import Mission
 from errandry.plugins import Plugin
-from errandry.records.snapshot import Classes, Restorer, Saver
+from errandry.records import node_states
+from errandry.records.physics_log import PhysicsLog
+from errandry.records.snapshot import Classes, Restorer, Saver, Unsavable
 
-MOST_STATE_BYTES = 20_000_000
-"""Of a checkpoint's JSON."""
-MOST_DATA_BYTES = 100_000_000
-"""Of its arrays, and of its physics commands."""
+INLINE_BYTES = 1000
+"""A state with no arrays that is this small goes into the journal, which is quicker than making a file."""
+_FILE_NAME = re.compile(r"\d+-\w+\.zip")
 
 
 @contextmanager
@@ -36,16 +41,74 @@ def _without_collection() -> Iterator[None]:
 
 
 class Checkpoints:
-    """Zip files in a record's folder, named by their number and their state's checksum. Compressing would be slow."""
+    """Zip files in a record's folder, named by their number and their state's checksum. Compressing would be slow.
 
-    def __init__(self, folder: Path, mission: Mission, backend: Backend) -> None:
+    Only the last two are kept: the one before the last is needed if a crash tears the journal's last line.
+    """
+
+    def __init__(self, folder: Path, mission: Mission, context: Context, backend: Backend) -> None:
         self._folder = folder / "checkpoints"
-        self._mission, self._backend = mission, backend
+        self._mission, self._context, self._backend = mission, context, backend
         self._classes = Classes(mission.registry)
         self._count = 0
+        self._latest: str | None = None
+        self._node_states: dict[str, Any] | None = None
+        self.physics = PhysicsLog(self._folder / "physics", backend.simulation) if backend.simulation else None
 
-    def save(self) -> str:
-        """Save the state now, and give the file's name: none if there is nothing to save."""
+    def save(self) -> dict[str, Any]:
+        """Save the state now, and give the keys that the boundary's frame must have."""
+        saver, keys = Saver(self._classes), dict[str, Any](checkpoint="")
+        with _without_collection():
+            state = self._encode(saver)
+        self._count += 1
+        if self._latest is not None:
+            self._delete_all_but(self._latest)
+        if saver.arrays or len(state) > INLINE_BYTES:
+            keys["checkpoint"] = f"{self._count:06}-{zlib.crc32(state):08x}.zip"
+            self._write(keys["checkpoint"], state, saver)
+        elif state:
+            keys["snapshot"] = [zlib.crc32(state), state.decode()]
+        if self.physics:
+            self.physics.drain()
+            keys["physics"] = self.physics.position
+        self._latest = keys["checkpoint"]
+        return keys
+
+    def restore(
+        self, boundaries: Iterable[Mapping[str, Any]], last: Mapping[str, Any], progress: Callable[[str], None]
+    ) -> None:
+        """Bring a fresh backend to the last of some boundaries."""
+        name = last["checkpoint"]
+        self._count = int(name.partition("-")[0] or 0)
+        if self.physics and "physics" in last:
+            with _blaming(self.physics.path):
+                self.physics.replay(last["physics"], progress)
+        elif self.physics:
+            self._gather_physics(filter(None, (each["checkpoint"] for each in boundaries)))
+        if name:
+            with self._opened(name) as file:
+                self._put_back(_read(file, "state.json"), _read(file, "arrays"))
+        elif "snapshot" in last:
+            with _blaming(self._folder.parent):
+                checksum, state = last["snapshot"]
+                if zlib.crc32(state.encode()) != checksum:
+                    raise InputError("its journal's last snapshot is damaged")
+                self._put_back(state, b"")
+
+    def restore_nodes(self) -> None:
+        """Give plugins' nodes their state, once the tree has been played back."""
+        if self._node_states is not None:
+            with _blaming(self._folder.parent):
+                node_states.put_back(self._context, self._node_states)
+
+    def discard(self) -> None:
+        """Delete everything, since the run is over for good."""
+        with suppress(OSError):
+            self._delete_all_but("")
+            (self._folder / "physics").unlink(missing_ok=True)
+            self._folder.rmdir()
+
+    def _encode(self, saver: Saver) -> bytes:
         backend, registry = self._backend, self._mission.registry
         try:
             kept = {
@@ -53,63 +116,74 @@ class Checkpoints:
             }
         except Exception as error:
             raise Abort(f"a plugin's save_state raised {describe(error)}") from error
-        if not (kept or backend.simulated_parts):
-            return ""
-        saver = Saver(self._classes)
-        with _without_collection():
-            state = to_json(saver.each([backend.simulated_parts, kept]))
-        name = _name(self._count + 1, zlib.crc32(state))
-        with replacing(self._folder / name) as draft, zipfile.ZipFile(draft, "w") as file:
-            file.writestr("state.json", state)
-            with file.open("arrays", "w") as arrays:
-                arrays.writelines(array.tobytes() for array in saver.arrays)
-            file.writestr("physics", backend.simulation.take_commands() if backend.simulation else b"")
-        self._count += 1
-        return name
+        nodes = [node_states.collect(self._context, self._classes)] if self._context.foreign else []
+        if not (kept or nodes or backend.simulated_parts):
+            return b""
+        parts = saver.each([backend.simulated_parts])
+        try:
+            return to_json([*parts, *map(saver.exactly, [kept, *nodes])])
+        except Unsavable as error:
+            advice = "give plain data, numpy arrays and the plugin's own objects"
+            raise Abort(f"save_state of {' or '.join(kept)} gave {error}, which cannot be saved; {advice}") from None
 
-    def restore(self, names: Sequence[str]) -> None:
-        """Bring a fresh backend to the last of these checkpoints. Its physics gets the commands in all of them."""
-        self._count, simulation = len(names), self._backend.simulation
-        for number, name in enumerate(names, 1):
-            with self._opened(number, name) as file:
-                if simulation:
-                    simulation.repeat_commands(_read(file, "physics", MOST_DATA_BYTES))
-                if number == self._count:
-                    self._put_back(file)
+    def _write(self, name: str, state: bytes, saver: Saver) -> None:
+        with replacing(self._folder / name) as draft, draft.open("wb") as raw:
+            with zipfile.ZipFile(raw, "w") as file:
+                file.writestr("state.json", state)
+                with file.open("arrays", "w", force_zip64=True) as arrays:
+                    arrays.writelines(array.tobytes() for array in saver.arrays)
+            if self._backend.is_real:  # it must outlive a power cut, as the line that names it will
+                raw.flush()
+                os.fsync(raw.fileno())
 
-    def _put_back(self, file: zipfile.ZipFile) -> None:
-        parts, kept = json.loads(_read(file, "state.json", MOST_STATE_BYTES))
-        restorer = Restorer(self._classes, _read(file, "arrays", MOST_DATA_BYTES))
+    def _delete_all_but(self, name: str) -> None:
+        for path in self._folder.glob("*.zip"):
+            if path.name != name and _FILE_NAME.fullmatch(path.name):
+                path.unlink()
+
+    def _gather_physics(self, names: Iterable[str]) -> None:
+        """Repeat and log the commands of a version 1 record, in which each checkpoint holds those since the last."""
+        assert self.physics is not None
+        assert self._backend.simulation is not None
+        for name in names:
+            with self._opened(name) as file:
+                self._backend.simulation.repeat_commands(commands := _read(file, "physics"))
+            self.physics.add(commands)
+
+    def _put_back(self, state: str | bytes, arrays: bytes) -> None:
+        parts, kept, *nodes = json.loads(state)
+        restorer = Restorer(self._classes, arrays)
         restorer.decode(parts, self._backend.simulated_parts)
         states = restorer.decode(kept)
+        self._node_states = restorer.decode(nodes[0]) if nodes else None
         for plugin in self._plugins_with("restore_state"):
             state = states.get(plugin.name)
             self._mission.registry.call("restore_state", plugin, robot=self._backend.robot, state=state)
 
     @contextmanager
-    def _opened(self, number: int, name: str) -> Iterator[zipfile.ZipFile]:
-        """Open a checkpoint, and blame it for whatever goes wrong with it."""
-        where = Where(str(self._folder / name))
-        try:
-            with zipfile.ZipFile(where.file) as file:
-                if name != _name(number, file.getinfo("state.json").CRC):
-                    raise InputError(f"it is not this run's checkpoint number {number}")
-                yield file
-        except (InputError, OSError, zipfile.BadZipFile) as error:
-            raise InputError(f"cannot restore it: {getattr(error, 'strerror', error)}", where) from None
-        except Exception as error:
-            raise InputError(f"cannot restore it: {describe(error)}", where) from error
+    def _opened(self, name: str) -> Iterator[zipfile.ZipFile]:
+        with _blaming(path := self._folder / name), zipfile.ZipFile(path) as file:
+            if not name.endswith(f"-{file.getinfo('state.json').CRC:08x}.zip"):
+                raise InputError("it is not this run's checkpoint")
+            yield file
 
     def _plugins_with(self, hook: str) -> list[Plugin]:
         return [plugin for plugin in self._mission.plugins if self._mission.registry.implements(hook, plugin)]
 
 
-def _name(number: int, checksum: int) -> str:
-    return f"{number:06}-{checksum:08x}.zip"
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Blame a file for whatever goes wrong in restoring from it."""
+    try:
+        yield
+    except (InputError, OSError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot restore it: {getattr(error, 'strerror', error)}", Where(str(path))) from None
+    except Exception as error:
+        raise InputError(f"cannot restore it: {describe(error)}", Where(str(path))) from error
 
 
-def _read(file: zipfile.ZipFile, member: str, limit: int) -> bytes:
-    if (size := file.getinfo(member).file_size) > limit:
-        raise InputError(f"its part '{member}' is larger than the limit of {limit // 1_000_000} MB")
-    with file.open(member) as content:
-        return content.read(size)
+def _read(file: zipfile.ZipFile, member: str) -> bytes:
+    """Read a part that is stored as it is, and so takes no more memory than it does disk."""
+    if file.getinfo(member).compress_type != zipfile.ZIP_STORED:
+        raise InputError(f"its part '{member}' is compressed, so errandry did not write it")
+    return file.read(member)

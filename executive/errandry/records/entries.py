@@ -19,6 +19,7 @@ _Answer = (
     Annotated[tuple[_Count, Literal["facts"], _Bits, _Bits], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["time"], float, float], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["end"], _List[str]], _FROM_LIST]
+    | Annotated[tuple[_Count, Literal["answer"], str, int | bool | _List[str]], _FROM_LIST]
     | Annotated[tuple[_Count, Annotated[str, Field(pattern="^first ")], _Count], _FROM_LIST]
 )
 
@@ -33,6 +34,7 @@ class Recipe(_Checked):
     Attributes:
         texts: The mission's files and the plugin files, to say which line changed.
         digests: Of the models, the scene's files, and the code of the installed plugins that the mission uses.
+        helpers: Digests of the user's modules that its plugins import, and of the weights that `robot:` names.
     """
 
     folder: _Path
@@ -46,6 +48,7 @@ class Recipe(_Checked):
     model: _Path | None
     texts: dict[_Path, str]
     digests: dict[str, str]
+    helpers: dict[_Path, str] = {}
 
 
 class _Opening(_Checked):
@@ -127,6 +130,9 @@ class _Frame(_Checked):
 class _Boundary(_Frame):
     moment: _Count
     checkpoint: Annotated[str, Field(pattern=r"^(\d+-\w+\.zip)?$")]
+    snapshot: Annotated[tuple[_Count, str], _FROM_LIST] = (0, "")
+    physics: Annotated[tuple[_Count, _Count], _FROM_LIST] = (0, 0)
+    node: str = ""
 
 
 _KINDS: dict[str, type[_Checked]] = {"recipe": _Opening, "header": _Header, "frame": _Frame, "resume": _Checked}

@@ -1,38 +1,51 @@
 """The journal: an append-only JSON Lines file of a run's recipe, its header, and its frames."""
 
 import codecs
-import io
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic_core import to_json
 
 from errandry.errors import InputError, Where
-from errandry.files import read_bytes, writing
+from errandry.files import writing
 from errandry.records.entries import check_entry
 
-FORMAT, VERSION = "errandry-journal", 1
+FORMAT, VERSION = "errandry-journal", 2
 NAME = "journal.jsonl"
-MOST_JOURNAL_BYTES = 100_000_000
-MOST_LINE_BYTES = 10_000_000
+MOST_LINE_BYTES = 250_000_000
+_TOO_LONG = f"a line is longer than the limit of {MOST_LINE_BYTES // 1_000_000} MB"
+_FIRST_LOOK_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
 class Frames(Sequence[dict[str, Any]]):
-    """Frames that are parsed as they are asked for, since parsed they would take ten times the memory."""
+    """Frames that are read from their file as they are asked for, so that a journal may be of any length."""
 
-    lines: list[bytes]
+    path: Path
+    offsets: "array[int]"
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.offsets)
 
     def __getitem__(self, index: Any) -> Any:
-        return Frames(self.lines[index]) if isinstance(index, slice) else json.loads(self.lines[index])
+        if isinstance(index, slice):
+            return Frames(self.path, self.offsets[index])
+        (frame,) = Frames(self.path, array("q", [self.offsets[index]]))
+        return frame
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        with _reading(self.path) as file:
+            for offset in self.offsets:
+                file.seek(offset)
+                yield json.loads(file.readline())
 
 
 @dataclass(frozen=True)
@@ -42,12 +55,16 @@ class Journal:
     Attributes:
         header: With the `recipe` that starts the run again. If the run never started, there is nothing else in it.
         frames: Less those that a resume went back on.
-        boundaries: Those of the frames in which a call ended.
+        boundaries: Those of the frames in which a call, or a plugin's node, ended.
+        settled: The frames up to the last of those.
+        scene_bytes: The size of the frames that show the scene.
     """
 
     header: dict[str, Any]
     frames: Frames
     boundaries: Frames
+    settled: Frames
+    scene_bytes: int
 
 
 def journal_path(record: str | Path) -> Path:
@@ -55,14 +72,13 @@ def journal_path(record: str | Path) -> Path:
     return Path(record) if Path(record).name == NAME else Path(record, NAME)
 
 
-def read_journal(record: str | Path, started: bool = True) -> Journal:
+def read_journal(record: str | Path, started: bool = True, progress: Callable[[str], None] | None = None) -> Journal:
     """Read and check a record's journal. A line that a crash tore is passed over."""
-    path = journal_path(record)
+    path = journal_path(record).absolute()
     header: dict[str, Any] = {}
-    frames: list[bytes] = []
-    boundaries: list[bytes] = []
-    settled = 0
-    for where, line, entry in _entries(path):
+    frames, boundaries = array("q"), array("q")
+    settled = scene_bytes = 0
+    for where, span, entry in _entries(journal_path(record)):
         due = "frame" if "tree" in header else "header" if header else "recipe"
         if header and entry["kind"] == "resume":
             del frames[settled:]
@@ -71,38 +87,56 @@ def read_journal(record: str | Path, started: bool = True) -> Journal:
         elif due != "frame":
             header |= entry
         else:
-            frames.append(line)
+            frames.append(span.start)
+            scene_bytes += len(span) if "figures" in entry or "belief" in entry else 0
             if "checkpoint" in entry:
-                boundaries.append(line)
+                boundaries.append(span.start)
                 settled = len(frames)
+        if progress:
+            progress(f"{span.stop // 1_000_000:,} MB of the journal checked")
     if not header or (started and "tree" not in header):
-        raise InputError("the run had not started, so there is nothing in it", Where(str(path)))
-    return Journal(header, Frames(frames), Frames(boundaries))
+        raise InputError("the run had not started, so there is nothing in it", Where(str(journal_path(record))))
+    return Journal(header, Frames(path, frames), Frames(path, boundaries), Frames(path, frames[:settled]), scene_bytes)
 
 
-def _entries(path: Path) -> Iterator[tuple[Where, bytes, dict[str, Any]]]:
-    content, damaged = read_bytes(path, MOST_JOURNAL_BYTES).removeprefix(codecs.BOM_UTF8), None
-    for number, line in enumerate(io.BytesIO(content), 1):
-        if line.isspace():
-            continue
-        where = Where(str(path), number)
-        entry = _parse(line, where)
-        if number == 1:
-            _check_format(entry, where)
-        if "kind" not in entry:
-            damaged = damaged or where
-        elif damaged and entry["kind"] != "resume":  # a torn line is the last, or the last before a resume
-            raise InputError("this line is damaged: it is not a journal's JSON", damaged)
-        else:
-            damaged = None
-            check_entry(entry, where)
-            yield where, line, entry
+@contextmanager
+def _reading(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", Where(str(path))) from None
+
+
+def _entries(path: Path) -> Iterator[tuple[Where, range, dict[str, Any]]]:
+    """Give each line's place, its bytes' offsets and its entry."""
+    with _reading(path) as file:
+        opening = file.read(_FIRST_LOOK_BYTES)
+        if opening.strip() and FORMAT.encode() not in opening:
+            _check_format({}, Where(str(path), 1))
+        end, damaged = file.seek(len(codecs.BOM_UTF8) if opening.startswith(codecs.BOM_UTF8) else 0), None
+        for number, line in enumerate(iter(partial(file.readline, MOST_LINE_BYTES + 1), b""), 1):
+            span = range(end, end := end + len(line))
+            if line.isspace():
+                continue
+            where = Where(str(path), number)
+            entry = _parse(line, where)
+            if number == 1:
+                _check_format(entry, where)
+            if "kind" not in entry:
+                damaged = damaged or where
+            elif damaged and entry["kind"] != "resume":  # a torn line is the last, or the last before a resume
+                raise InputError("this line is damaged: it is not a journal's JSON", damaged)
+            else:
+                damaged = None
+                check_entry(entry, where)
+                yield where, span, entry
 
 
 def _parse(line: bytes, where: Where) -> dict[str, Any]:
     """Give a line's JSON object, or an empty one if it has none."""
     if len(line) > MOST_LINE_BYTES:
-        raise InputError(f"this line is longer than the limit of {MOST_LINE_BYTES // 1_000_000} MB", where)
+        raise InputError(_TOO_LONG, where)
     try:
         entry = json.loads(line.decode())
         encode(entry)  # which refuses half a surrogate pair, and deeper nesting than any tree's
@@ -114,8 +148,8 @@ def _parse(line: bytes, where: Where) -> dict[str, Any]:
 def _check_format(entry: Mapping[str, Any], where: Where) -> None:
     if entry.get("format") != FORMAT:
         raise InputError(f"not a journal, which is JSON Lines in UTF-8 and opens with the format '{FORMAT}'", where)
-    if entry.get("version") != VERSION:
-        raise InputError(f"its format version is {entry.get('version')!r}, and this errandry reads {VERSION}", where)
+    if (version := entry.get("version")) not in range(1, VERSION + 1):
+        raise InputError(f"its format version is {version!r}, and this errandry reads up to {VERSION}", where)
 
 
 def encode(value: Any) -> bytes:
@@ -149,7 +183,9 @@ class JournalWriter:
     def append(self, entry: Mapping[str, Any]) -> None:
         """Add a line. It may wait in a buffer until `flush`."""
         with writing(self.path):
-            self._file.write(encode(entry) + b"\n")
+            if len(line := encode(entry) + b"\n") > MOST_LINE_BYTES:
+                raise OSError(_TOO_LONG)
+            self._file.write(line)
 
     def mark_resume(self) -> None:
         """Say that the frames since the last boundary are gone back on, after ending a torn line."""

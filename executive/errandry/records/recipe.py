@@ -11,12 +11,16 @@ from pathlib import Path
 from errandry.errors import InputError, Where
 from errandry.execution import Execution
 from errandry.files import read_bytes
-from errandry.mission.loader import load
+from errandry.mission.entry import Entry
+from errandry.mission.loader import Mission, load
 from errandry.records.entries import Recipe
 from errandry.records.journal import MOST_LINE_BYTES
 from errandry.records.narrator import source_text
 from errandry.records.trust import is_trusted
-from errandry.sources import source_files
+from errandry.sources import helper_modules, source_files
+
+_WEIGHTS = (".safetensors", ".pt", ".pth", ".onnx", ".npz", ".npy")
+"""The files in `robot:` that are surely read and not written, as a log or a map may be."""
 
 
 def write_recipe(execution: Execution) -> Recipe:
@@ -35,16 +39,20 @@ def write_recipe(execution: Execution) -> Recipe:
         model=str(model.resolve()) if model else None,
         texts={str(path): source_text(path.read_bytes()) for path in written},
         digests=_digests(execution),
+        helpers={str(path): _digest(path) for path in _helpers(mission)},
     )
 
 
 def follow_recipe(recipe: Recipe, allowed: Iterable[str | Path], gui: bool) -> Execution:
     """Make the execution again, or raise with what has changed. Its plugin files must be trusted, or `allowed`."""
-    for name in filter(None, (*recipe.texts, recipe.path, *recipe.plugins, recipe.model)):
+    for name in filter(None, (*recipe.texts, *recipe.helpers, recipe.path, *recipe.plugins, recipe.model)):
         if not (os.path.isabs(name) and os.path.isfile(name)):  # noqa: PTH113, PTH117
             raise InputError("the run cannot be resumed without this file", Where(name))
     for name, text in recipe.texts.items():
         _check_text(Path(name), text)
+    for name, digest in recipe.helpers.items():
+        if _digest(Path(name)) != digest:
+            raise InputError("the run cannot be resumed, since this file has changed", Where(name))
     plugins = [Path(name).resolve() for name in recipe.plugins]
     _check_plugins(plugins, [Path(name).resolve() for name in allowed])
     with _inside(recipe.folder):
@@ -52,9 +60,12 @@ def follow_recipe(recipe: Recipe, allowed: Iterable[str | Path], gui: bool) -> E
         execution = Execution(
             mission, selector=recipe.selector, backend=recipe.backend, seed=recipe.seed, model=recipe.model, gui=gui
         )
-        now = _digests(execution)
+        now, helpers = _digests(execution), list(map(str, _helpers(mission)))
     if changed := [name for name in recipe.digests | now if recipe.digests.get(name) != now.get(name)]:
         raise InputError(f"the run cannot be resumed, since these have changed: {', '.join(changed[:5])}")
+    for name in helpers if recipe.helpers else ():
+        if name not in recipe.helpers:
+            raise InputError("the run cannot be resumed, since it did not use this file, and now would", Where(name))
     return execution
 
 
@@ -82,7 +93,25 @@ def _digests(execution: Execution) -> dict[str, str]:
         if plugin.module and Path(plugin.origin) not in mission.registry.files:
             package = plugin.module.__name__.partition(".")[0]
             files |= {f"{name} of {plugin.origin}": path for name, path in source_files(package).items()}
-    return {name: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for name, path in files.items()}
+    return {name: _digest(path) for name, path in files.items()}
+
+
+def _helpers(mission: Mission) -> list[Path]:
+    registry = mission.registry
+    plugins = [each for each in registry.plugins if each in mission.plugins or Path(each.origin) in registry.files]
+    folders = mission.path.parent, Path()
+    named = [folder / text for text in _texts_in(mission.file["robot"]) for folder in folders]
+    models = [path.resolve() for path in named if path.suffix in _WEIGHTS and os.path.isfile(path)]  # noqa: PTH113
+    return [*helper_modules(plugins).values(), *models]
+
+
+def _texts_in(entry: Entry) -> list[str]:
+    return [entry.data] if isinstance(entry.data, str) else [text for part in entry for text in _texts_in(part)]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _check_text(path: Path, recorded: str) -> None:

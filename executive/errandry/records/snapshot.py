@@ -2,7 +2,8 @@
 
 Nothing in a snapshot is ever called or evaluated. It names only classes of errandry and of its loaded plugins, and
 makes instances without running their code. What it cannot hold, such as a function, a socket or another library's
-object, stays as the fresh object has it. So do the attributes that a class lists in `UNSAVED`.
+object, stays as the fresh object has it. So do the attributes that a class lists in `UNSAVED`. Where there is no fresh
+object, `Saver.exactly` refuses such a value.
 """
 
 import dataclasses
@@ -10,10 +11,13 @@ import importlib
 import io
 import math
 import random
+import reprlib
 import sys
-from collections import deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
-from enum import Enum
+from enum import Enum, Flag
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,34 +25,67 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from errandry.plugins import Registry
+from errandry.records.values import READERS, SPELLINGS
+from errandry.sources import OWN_ORIGIN, helper_modules
 
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _KEEP = ["keep"]
+_FACTORIES = {each.__name__: each for each in (int, float, str, list, dict, set)}
+_MAPPINGS: dict[str, Callable[[], dict[Any, Any]]] = {
+    "Counter": Counter,
+    "OrderedDict": OrderedDict,
+    **{f"defaultdict of {name}": partial(defaultdict, factory) for name, factory in _FACTORIES.items()},
+}
+_REBUILT = {
+    *(complex, bytes, bytearray, tuple, list, dict, set, frozenset, deque, Counter, OrderedDict, defaultdict),
+    *(np.ndarray, np.str_, np.random.Generator, random.Random, SimpleNamespace, *SPELLINGS),
+}
+_HEAP_TYPE = 1 << 9
+
+
+class Unsavable(Exception):
+    """A value would not come back as it is. The text names it."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(f"a {type(value).__qualname__}, {reprlib.repr(value)}")
 
 
 class Classes:
-    """Names the classes that a snapshot may hold, and finds them again. Only errandry's own modules are imported."""
+    """Names the classes that a snapshot may hold, and finds them. It imports only errandry's and plugins' modules."""
 
     def __init__(self, registry: Registry) -> None:
         origins = {each.module.__name__.partition(".")[0]: each.origin for each in registry.plugins if each.module}
         self._packages = set(origins)
-        self._built_in = {package for package, origin in origins.items() if origin == "package errandry"}
+        self._built_in = {package for package, origin in origins.items() if origin == OWN_ORIGIN}
+        self._helpers = helper_modules(registry.plugins)
 
     def name(self, kind: type) -> str:
         """Give a class's name, or none if it is another library's or is local to a function."""
-        is_ours = kind.__module__.partition(".")[0] in self._packages and "<" not in kind.__qualname__
-        return f"{kind.__module__}:{kind.__qualname__}" if is_ours else ""
+        is_ours = kind.__module__.partition(".")[0] in self._packages or kind.__module__ in self._helpers
+        return f"{kind.__module__}:{kind.__qualname__}" if is_ours and "<" not in kind.__qualname__ else ""
 
     def find(self, name: str) -> type[Any]:
         """Give the class of that name."""
         module, _, path = name.partition(":")
         is_built_in = module.partition(".")[0] in self._built_in and "__" not in module
-        found: Any = importlib.import_module(module) if is_built_in else sys.modules.get(module)
+        found: Any = (
+            importlib.import_module(module) if is_built_in or module in self._helpers else sys.modules.get(module)
+        )
         for part in path.split("."):
             found = getattr(found, "__dict__", {}).get(part)
         if not (isinstance(found, type) and self.name(found) == name):
             raise ValueError(f"{name} is not a class of the mission's plugins, or they have not imported it")
         return found
+
+
+def _is_rebuilt(kind: type, name: str) -> bool:
+    """Tell whether values of a class come back as that class, with nothing but their contents to go by."""
+    if kind in _REBUILT or issubclass(kind, np.number | np.bool_):
+        return True
+    if issubclass(kind, Enum | str | tuple):
+        return bool(name)
+    is_pure_python = all(base.__flags__ & _HEAP_TYPE and not vars(base).get("__slots__") for base in kind.__mro__[:-1])
+    return bool(name) and is_pure_python
 
 
 def _saved(kind: type, attributes: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,9 +96,10 @@ def _saved(kind: type, attributes: Mapping[str, Any]) -> dict[str, Any]:
 class Saver:
     """Encodes values as `[kind, ...]`. The contents of arrays are left in `arrays`, in the order they were met."""
 
-    def __init__(self, classes: Classes) -> None:
+    def __init__(self, classes: Classes, refused: tuple[type, ...] = ()) -> None:
         self.arrays: list[NDArray[Any]] = []
-        self._classes = classes
+        self._classes, self._refused = classes, refused
+        self._is_exact = False
         self._numbers: dict[int, int] = {}
         self._encoders: dict[type, Callable[[Any], Any]] = {}
 
@@ -73,22 +111,49 @@ class Saver:
             for value in values
         ]
 
+    def exactly(self, value: Any) -> Any:
+        """Encode a value that must come back whole, or raise `Unsavable`. So must all that is encoded after it."""
+        if not self._is_exact:
+            self._is_exact = True
+            self._encoders.clear()
+        return self.each([value])[0]
+
     def _learn(self, sample: Any) -> Callable[[Any], Any]:
         """Choose the encoder once for each class, since a map is thousands of values of a few."""
-        encoder = self._encoders[type(sample)] = self._encoder(sample, self._classes.name(type(sample)))
+        kind = type(sample)
+        name = self._classes.name(kind)
+        if self._is_exact and (issubclass(kind, self._refused) or not _is_rebuilt(kind, name)):
+            raise Unsavable(sample)
+        encoder = self._encoders[kind] = self._encoder(sample, name)
         return encoder
+
+    def _keep(self, value: Any) -> list[str]:
+        self._allow_loss(value)
+        return _KEEP
+
+    def _allow_loss(self, value: Any) -> None:
+        if self._is_exact:
+            raise Unsavable(value)
 
     def _encoder(self, sample: Any, name: str) -> Callable[[Any], Any]:
         each, once = self.each, self._once
         match sample:
+            case _ if spelling := SPELLINGS.get(type(sample)):
+                return lambda value: ["text", spelling.name, spelling.write(value)]
+            case np.generic() if sample.dtype.char in "gGm":  # long floats and spans of time, which `item` would change
+                return self._keep
             case np.number() | np.bool_():
                 return lambda value: ["scalar", value.dtype.str, *each([value.item()])]
+            case Flag() if name:
+                return lambda value: ["flags", name, value.value]
             case Enum() if name:
                 return lambda value: ["member", name, value.name]
             case complex():
                 return lambda value: ["complex", value.real, value.imag]
             case bytes():
                 return lambda value: ["bytes", value.hex()]
+            case bytearray():
+                return once(lambda value: ["bytearray", self._array(np.frombuffer(bytes(value), np.uint8))])
             case str():
                 return lambda value: ["str", name, str(value)]
             case tuple():
@@ -96,7 +161,9 @@ class Saver:
             case np.ndarray():
                 return once(self._array)
             case dict():
-                return once(lambda value: ["dict", each(value), each(value.values())])
+                return once(lambda value: [self._mapping_kind(value), each(value), each(value.values())])
+            case SimpleNamespace():
+                return once(lambda value: ["namespace", self._attributes(value)])
             case deque():
                 return once(lambda value: ["deque", value.maxlen, each(value)])
             case list():
@@ -106,10 +173,11 @@ class Saver:
             case random.Random():
                 return once(lambda value: ["random", value.getstate()])
             case np.random.Generator():
-                return once(lambda value: ["generator", value.bit_generator.state])
+                numbered = once(lambda value: ["generator", value.bit_generator.state])
+                return lambda value: (numbered if type(value.bit_generator) is np.random.PCG64 else self._keep)(value)
             case _ if name and hasattr(sample, "__dict__") and not isinstance(sample, BaseModel | type):
                 return once(lambda value: ["object", name, self._attributes(value)])
-        return lambda _: _KEEP
+        return self._keep
 
     def _once(self, contents: Callable[[Any], list[Any]]) -> Callable[[Any], Any]:
         numbers = self._numbers
@@ -125,9 +193,18 @@ class Saver:
     def _array(self, array: NDArray[Any]) -> list[Any]:
         dtype = array.dtype
         if dtype.hasobject:
+            self._allow_loss(array)
             return ["list", self.each(array)]
         self.arrays.append(array)
         return ["array", dtype.descr if dtype.names else dtype.str, array.shape]
+
+    def _mapping_kind(self, mapping: dict[Any, Any]) -> str:
+        kind = type(mapping).__name__
+        if isinstance(mapping, defaultdict):
+            kind += f" of {getattr(mapping.default_factory, '__name__', '')}"
+        if kind != "dict" and kind not in _MAPPINGS:
+            self._allow_loss(mapping)
+        return kind if kind in _MAPPINGS else "dict"
 
     def _attributes(self, value: Any) -> dict[str, Any]:
         saved = _saved(type(value), vars(value))
@@ -156,6 +233,10 @@ class Restorer:
                 return complex(real, imaginary)
             case ["bytes", digits]:
                 return bytes.fromhex(digits)
+            case ["text", kind, text]:
+                return READERS[kind](text)
+            case ["flags", name, value]:
+                return Flag.__new__(self._class(name), value)
             case ["member", name, member]:
                 return self._class(name).__members__[member]
             case ["str", name, text]:
@@ -165,7 +246,7 @@ class Restorer:
             case ["object", name, attributes, number]:
                 return self._object(self._class(name), attributes, number, fresh)
             case [*contents, number]:
-                self._made[number] = self._container(contents, fresh)
+                self._made[number] = self._container(contents, number, fresh)
                 return self._made[number]
         return data
 
@@ -173,7 +254,9 @@ class Restorer:
         known = list(fresh) if isinstance(fresh, list | tuple | deque) else []
         return [self.decode(item, known[n] if n < len(known) else None) for n, item in enumerate(items)]
 
-    def _container(self, contents: list[Any], fresh: Any) -> Any:
+    def _container(self, contents: list[Any], number: int, fresh: Any) -> Any:
+        """Make a container. One that can hold itself is noted before it is filled."""
+        made: Any
         match contents:
             case ["array", dtype, shape]:
                 if not isinstance(dtype, str):
@@ -181,14 +264,26 @@ class Restorer:
                 content = self._arrays.read(math.prod(shape) * np.dtype(dtype).itemsize)
                 return np.frombuffer(content, dtype).reshape(shape).copy()
             case ["list", items]:
-                return self._items(items, fresh)
+                made = self._made[number] = []
+                made += self._items(items, fresh)
+                return made
+            case ["bytearray", array]:
+                return bytearray(self._container(array, number, None))
+            case ["namespace", attributes]:
+                made = self._made[number] = SimpleNamespace()
+                vars(made).update(
+                    {key: self.decode(each, getattr(fresh, key, None)) for key, each in attributes.items()}
+                )
+                return made
             case ["set" | "frozenset" as kind, items]:
                 return (set if kind == "set" else frozenset)(self._items(items, None))
             case ["deque", longest, items]:
-                return deque(self._items(items, fresh), longest)
-            case ["dict", keys, values]:
+                made = self._made[number] = deque(maxlen=longest)
+                made += self._items(items, fresh)
+                return made
+            case [kind, keys, values] if kind == "dict" or kind in _MAPPINGS:
                 known = fresh if isinstance(fresh, dict) else {}
-                made = known.copy()  # of the same kind, such as a Counter
+                made = self._made[number] = _MAPPINGS.get(kind, known.copy)()  # a copy is of the fresh one's kind
                 made.clear()
                 for key, value in zip(self._items(keys, None), values, strict=True):
                     made[key] = self.decode(value, known.get(key))

@@ -4,13 +4,15 @@ Given the same answers, a tree and its selectors do the same again. So playing t
 the tree's position and every selector's state, with no skill's body running and nothing asked of plugins.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from errandry.backends.base import Backend
 from errandry.declarations import Failed, Ticks
 from errandry.errors import InputError, describe
 from errandry.logic.model import Action
+
+T = TypeVar("T")
 
 _CLOCK_SLACK = 1e-10
 
@@ -27,7 +29,8 @@ class Tape(Backend):
     """Stands between the executive and its backend. It plays `earlier` entries back, then adds new ones.
 
     An entry is `[moment, kind, ...]`. The moment counts steps of the world and of skills' bodies, and only surprises
-    get an entry: a fact that changed, a body that ended, a tick of another length, an object other than the first.
+    get an entry: a fact that changed, a body that ended, a tick of another length, an object other than the first,
+    an answer other than the last.
     """
 
     def __init__(self, backend: Backend, earlier: Iterable[Sequence[Any]] | None = None, last_moment: int = 0) -> None:
@@ -39,6 +42,7 @@ class Tape(Backend):
         self.moment = 0
         self._time = self._period = 0.0
         self._seen = self._values = 0
+        self._answers: dict[str, Any] = {}
         self._earlier = iter(earlier or ())
         self._next = next(self._earlier, None)
         self._now: dict[str, Sequence[Any]] = {}
@@ -46,6 +50,11 @@ class Tape(Backend):
             self._recall()
         else:
             self._note_time()
+
+    def take_entries(self) -> list[list[Any]]:
+        """Give the entries since the last time."""
+        entries, self.entries = self.entries, []
+        return entries
 
     def go_live(self) -> None:
         """Stop playing back. The backend's clock goes on from the recorded time."""
@@ -89,6 +98,15 @@ class Tape(Backend):
         if chosen is not actions[0]:
             self._note(kind, actions.index(chosen))
         return chosen
+
+    def recall(self, key: str, ask: Callable[[], T]) -> T:
+        """Ask, or recall the answer as it stood at the end of this moment. With none on the tape, it asks."""
+        if self.replaying:
+            answer: T = self._answers[key] if key in self._answers else ask()
+        elif (answer := ask()) != self._answers.get(key):
+            self._answers[key] = answer
+            self._note("answer", key, answer)
+        return answer
 
     def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
         """Run the body, or recall how it ended. One that was running at the last boundary starts again."""
@@ -149,6 +167,8 @@ class Tape(Backend):
                 self._take_in(int(values[0], 16), int(values[1], 16))
             elif kind == "time":
                 self._time, self._period = values
+            elif kind == "answer":
+                self._answers[values[0]] = values[1]
 
     def _take_in(self, facts: int, state: int) -> None:
         self._seen |= facts

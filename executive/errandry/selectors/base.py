@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from errandry.errors import Where
-from errandry.logic.model import Action, Condition, Model, Request
+from errandry.logic.model import Action, Condition, Goal, Model, Request
 from errandry.logic.parser import Scope
 from errandry.mission.entry import Entry
 from errandry.results import Step
@@ -43,7 +43,7 @@ class Task:
     """
 
     model: Model
-    goal: Condition
+    goal: Goal
     where: Where
     selector: str | None
     script: Sequence[ScriptStep]
@@ -92,11 +92,13 @@ class Situation:
     Attributes:
         state: One bit for each fact that is true; `model.facts` names them.
         resolve: Gives the action that a request means now, or None if it cannot start.
+        is_halted: Tells a long search that its answer is no longer wanted.
     """
 
     state: int
     model: Model
     resolve: Callable[[Request], Action | None]
+    is_halted: Callable[[], bool] = lambda: False
 
     @property
     def applicable(self) -> list[Action]:
@@ -113,20 +115,35 @@ class Choice:
     where: Where | None = None
     plan: Sequence[Action] = ()
 
+    @property
+    def request(self) -> Request:
+        """The call, as a request."""
+        return self.call if isinstance(self.call, Request) else self.call.request
+
 
 class Stuck(Exception):
     """A selector has nothing to offer. The text says why, and the `achieve` node fails with it."""
 
 
+class Halted(Exception):
+    """A search has been left off, since its answer is no longer wanted."""
+
+
 class Selector(ABC):
-    """Chooses skills for one `achieve` node during one run. It is asked only while the goal is false."""
+    """Chooses skills for one `achieve` node during one run. It is asked only while the goal is false.
+
+    On a real backend its methods run in another thread, one at a time, while the ticks go on.
+    """
+
+    is_quick = False
+    """Whether it always answers within a tick, and so needs no thread."""
 
     @abstractmethod
     def choose(self, situation: Situation) -> Choice:
         """Pick the next call, or raise `Stuck`."""
 
     def begin(self) -> None:  # noqa: B027
-        """Hear that the node is entered, for the first time or again."""
+        """Hear, before its first choice, that the node has been entered, for the first time or again."""
 
     def learn(self, step: Step) -> None:  # noqa: B027
         """Hear how the last choice ended. A choice that never started is not reported."""

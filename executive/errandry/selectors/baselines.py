@@ -18,6 +18,8 @@ class Script(Selector):
     It keeps its place when its node is entered again, and nodes that inherit the same script share that place.
     """
 
+    is_quick = True
+
     def __init__(self, task: Task, episode: Episode) -> None:
         if not task.script:
             raise InputError("the script selector needs a `script:` list of calls", task.where)
@@ -49,6 +51,8 @@ class Script(Selector):
 class Hand(Selector):
     """Takes the first rule that holds and whose skill can start."""
 
+    is_quick = True
+
     def __init__(self, task: Task, episode: Episode) -> None:
         if not task.hand:
             raise InputError("the hand selector needs a `hand:` list of rules", task.where)
@@ -64,6 +68,8 @@ class Hand(Selector):
 
 class Random(Selector):
     """Takes any action that can start: the floor that other selectors are measured from."""
+
+    is_quick = True
 
     def __init__(self, task: Task, episode: Episode) -> None:
         self.rng = episode.rng

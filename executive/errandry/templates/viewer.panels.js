@@ -2,10 +2,11 @@
 
 const RECENT_SECONDS = 2;
 
-function showHeading({ mission, goal, selector, backend, seed }) {
+function showHeading({ mission, goal, selector, backend, seed, scene_seconds }) {
   document.title = legible(`${mission} · errandry`);
   setText(byId("mission"), mission);
-  const parts = Object.entries({ goal, selector, backend, seed }).filter(([, value]) => value != null);
+  const scene = scene_seconds && `shown every ${scene_seconds} s`;
+  const parts = Object.entries({ goal, selector, backend, seed, scene }).filter(([, value]) => value != null);
   setText(byId("about"), parts.map((part) => part.join(": ")).join("\u2003·\u2003"));
 }
 

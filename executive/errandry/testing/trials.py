@@ -13,6 +13,7 @@ from errandry.logic.model import Model
 from errandry.mission.compiler import Compiler
 from errandry.mission.entry import Entry
 from errandry.mission.loader import Mission, load
+from errandry.referee import true_state
 from errandry.rehearsal import Rehearsal
 from errandry.results import Step
 
@@ -76,7 +77,7 @@ def run_skill(
     with closing(Rehearsal(world, backend=backend, seed=seed)) as rehearsal:
         robot = rehearsal.context.backend.robot
         if facts is not None:
-            rehearsal.context.knowledge.state = given
+            rehearsal.context.knowledge.start_from(given)
         if prepare is not None:
             if robot is None:
                 raise InputError("`prepare` needs a robot, and this backend has none; give `facts` instead")
@@ -134,7 +135,8 @@ def _settled_state(rehearsal: Rehearsal) -> int:
     context = rehearsal.context
     context.backend.settle()
     context.knowledge.expire()
-    return context.backend.referee(rehearsal.state, (1 << len(context.model.facts.listed)) - 1)
+    facts = context.model.facts
+    return true_state(facts, rehearsal.state, (1 << len(facts.listed)) - 1, context.backend)[0]
 
 
 def _surprises(model: Model, step: Step, before: int, after: int) -> list[str]:

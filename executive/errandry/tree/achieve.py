@@ -1,7 +1,8 @@
 """The node that lets a selector run skills until a goal holds."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from functools import partial
 
 from py_trees import composites
 from py_trees.behaviour import Behaviour
@@ -11,9 +12,10 @@ from errandry.context import Context
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.model import Action, Request
 from errandry.results import Step
-from errandry.selectors.base import Choice, Situation, Stuck, Task
+from errandry.selectors.base import Choice, Halted, Situation, Stuck, Task
 from errandry.tree.control import conclude, is_recoverable
-from errandry.tree.leaves import SkillLeaf
+from errandry.tree.leaves import SkillLeaf, overtaken_by
+from errandry.tree.thinking import Thinker, Thought
 
 PATIENCE = 10
 """How often in a row one call may go wrong before the node gives up. Injected faults aside."""
@@ -31,20 +33,23 @@ class Achieve(composites.Composite):
         self.own_selector = own_selector
         self.selector = context.make_selector(task, own_selector)
         self.plan: tuple[Action, ...] = ()
+        self._thinker = Thinker(context, self.selector.is_quick)
+        self._deliberation: Generator[None, None, Status | None] | None = None
+        self._is_choosing = False
+        self._has_begun = False
         self._last: Step | None = None
         self._leaf: SkillLeaf | None = None
         self._attempt: str | None = None
         self._repeats = 0
+        self._stuck: tuple[int, str] | None = None
 
     def initialise(self) -> None:
         """Start with full patience."""
-        self._attempt, self._repeats = None, 0
-        self.selector.begin()
+        self._attempt, self._repeats, self._has_begun = None, 0, False
 
     def tick(self) -> Iterator[Behaviour]:
         """Tick the running skill or, between skills, look at the goal and ask the selector."""
         if self.status != Status.RUNNING:
-            self._report()
             self.initialise()
         if self._leaf is None and (status := self._decide()) is not None:
             yield conclude(self, status)
@@ -65,9 +70,14 @@ class Achieve(composites.Composite):
         self.plan = ()
 
     def stop(self, new_status: Status = Status.INVALID) -> None:
-        """Halt the running skill, and leave the finished ones their statuses."""
+        """Halt the running skill or the choice, and leave the finished skills their statuses."""
         if self._leaf is not None:
             self._leaf.stop(Status.INVALID)
+        deliberation, self._deliberation = self._deliberation, None
+        if deliberation is not None:
+            deliberation.close()
+            if new_status == Status.INVALID and not self.context.running:  # the last skill may have left it rolling
+                self.context.channel.stop()
         self.terminate(new_status)
         self.status = new_status
 
@@ -80,49 +90,107 @@ class Achieve(composites.Composite):
 
     def _decide(self) -> Status | None:
         """Add the next skill as a child, or give the status to return without one."""
-        context, goal = self.context, self.task.goal
-        if context.unsettled:
+        if self.context.unsettled:
             return Status.RUNNING
-        state, last = context.knowledge.current(), self._report()
-        if goal.holds(state):
+        if self._deliberation is None:
+            self._deliberation, self._is_choosing = self._deliberate(), False
+        elif self._is_choosing and self.context.knowledge.holds(self.task.goal):
             return Status.SUCCESS
-        setback = last if last is not None and last.outcome in ("failed", "refused") else None
+        try:
+            next(self._deliberation)
+        except StopIteration as end:
+            self._deliberation = None
+            status: Status | None = end.value
+            return status
+        return Status.RUNNING
+
+    def _deliberate(self) -> Generator[None, None, Status | None]:
+        """Go from the end of one call to the start of the next, yielding for each tick that this must wait."""
+        context = self.context
+        last, self._last = self._last, None
+        if last is not None:
+            yield from self._thinker.think(lambda _: self.selector.learn(last))
+        self._is_choosing = True
+        setback = last if self._has_begun and last is not None and last.outcome in ("failed", "refused") else None
+        if self.task.goal.holds(context.knowledge.current()):
+            return Status.SUCCESS
         if setback and is_recoverable(self, setback.codes):
             return context.fail(setback.codes, setback.describe, setback.where)
         try:
-            choice = self._ask(Situation(state, context.model, context.knowledge.resolve))
+            choice = yield from self._next_choice()
             self._check_patience(choice, setback)
         except Stuck as stuck:
-            after = f"; {setback.describe()}" if setback else ""
-            facts = context.model.facts
-            if absent := facts.names(facts.hidden & ~facts.unknown(state) & ~state):
-                after += f"; it looked, and these are false: {', '.join(absent[:_LOOKS_NAMED])}"
-                after += ", ..." if len(absent) > _LOOKS_NAMED else ""
-            reason = f"cannot achieve {goal.lacking(state)}: {stuck}{after}"
-            return context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
+            return self._give_up(stuck, setback)
         self.plan = tuple(choice.plan)
-        request = choice.call if isinstance(choice.call, Request) else choice.call.request
-        self.current_child = self._leaf = SkillLeaf(context, request, choice.where or self.task.where, choice.why)
+        self.current_child = SkillLeaf(context, choice.request, choice.where or self.task.where, str(choice.why))
+        self._leaf = self.current_child
         self.add_child(self._leaf)
         return None
 
-    def _report(self) -> Step | None:
-        """Tell the selector how its last choice ended, once."""
-        last, self._last = self._last, None
-        if last is not None:
-            self.selector.learn(last)
-        return last
+    def _next_choice(self) -> Generator[None, None, Choice]:
+        """Get a choice whose limbs are free. An answer that the facts have overtaken meanwhile is asked for again."""
+        knowledge, stale_refusals = self.context.knowledge, 0
+        while True:
+            state = knowledge.current()
+            if self._stuck and self._stuck[0] == state and any(overtaken_by(self)):
+                raise Stuck(self._stuck[1])  # thinking it over again would halt the lower branch again
+            is_first, self._has_begun = not self._has_begun, True
+            try:
+                choice = yield from self._thinker.think(partial(self._choose, state, is_first))
+            except Stuck as stuck:
+                self._stuck = (state, str(stuck)) if self._thinker.is_off_tick else None
+                stale_refusals += 1
+                if knowledge.current() == state or stale_refusals >= PATIENCE:
+                    raise
+                continue
+            has_waited = False
+            while self._must_wait(choice.request):
+                has_waited = True
+                yield
+            now = knowledge.current()
+            if now == state or (not has_waited and choice.request.fitting(now)):
+                return choice
 
-    def _ask(self, situation: Situation) -> Choice:
-        began = time.perf_counter()
+    def _must_wait(self, request: Request) -> bool:
+        """Tell whether only a limb in use keeps a call from starting. Taking over from a branch never waits."""
+        context = self.context
+        is_busy = any(request.skill.needs & call.action.skill.needs for call in context.running)
+        return is_busy and bool(request.fitting(context.knowledge.current())) and not any(overtaken_by(self))
+
+    def _choose(self, state: int, is_first: bool, thought: Thought) -> Choice:
+        """Ask the selector. This may run in another thread."""
+        context, began = self.context, time.perf_counter()
+
+        def resolve(request: Request) -> Action | None:
+            fitting = request.fitting(state)
+            if len(fitting) > 1 and request.skill.order:
+                return thought.on_tick(partial(context.channel.first, fitting))
+            return next(iter(fitting), None)
+
         try:
-            return self.selector.choose(situation)
-        except (Stuck, Abort, InputError):
+            if is_first:
+                self.selector.begin()
+            if thought.is_halted():  # while it waited for an earlier one
+                raise Halted
+            choice = self.selector.choose(Situation(state, context.model, resolve, thought.is_halted))
+        except (Stuck, Halted, Abort, InputError):
             raise
         except Exception as error:
             raise Abort(f"the selector raised {describe(error)}") from error
         finally:
-            self.context.decision_seconds[self.own_selector].append(time.perf_counter() - began)
+            context.decision_seconds[self.own_selector].append(time.perf_counter() - began)
+        if not (isinstance(choice, Choice) and isinstance(choice.call, Action | Request)):
+            raise Abort(f"the selector must return Choice(action), or raise Stuck; it returned {choice}")
+        return choice
+
+    def _give_up(self, stuck: Stuck, setback: Step | None) -> Status:
+        facts, state = self.context.model.facts, self.context.knowledge.state
+        after = f"; {setback.describe()}" if setback else ""
+        if absent := facts.names(facts.hidden & ~facts.unknown(state) & ~state):
+            after += f"; it looked, and these are false: {', '.join(absent[:_LOOKS_NAMED])}"
+            after += ", ..." if len(absent) > _LOOKS_NAMED else ""
+        reason = f"cannot achieve {self.task.goal.lacking(state)}: {stuck}{after}"
+        return self.context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
 
     def _check_patience(self, choice: Choice, setback: Step | None) -> None:
         attempt = str(choice.call)

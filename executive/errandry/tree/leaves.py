@@ -25,6 +25,15 @@ class Priority(composites.Selector):
         super().__init__("priority", memory=False, children=children)
 
 
+def overtaken_by(node: Behaviour) -> Iterator[Behaviour]:
+    """Find the running branches of priority nodes that rank below this node's."""
+    while (parent := node.parent) is not None:
+        if isinstance(parent, Priority) and parent.status == Status.RUNNING:
+            lower = parent.children[parent.children.index(node) + 1 :]
+            yield from (branch for branch in lower if branch.status == Status.RUNNING)
+        node = parent
+
+
 class _Leaf(Behaviour):
     """A leaf with nothing to initialise. py_trees' own tick formats log lines that take longer than its work does."""
 
@@ -88,7 +97,7 @@ class SkillLeaf(_Leaf):
     def _start(self) -> Status | None:
         """Start a call, or give the status to return without one."""
         context, request = self.context, self.request
-        overtaken = list(self._overtaken())
+        overtaken = list(overtaken_by(self))
         action = context.knowledge.resolve(request)
         if action is None:
             state = context.knowledge.state
@@ -118,15 +127,6 @@ class SkillLeaf(_Leaf):
             )
             context.finish(self.step, "refused", explain(), ("refused",))
         return context.fail(("refused",), lambda: f"{request} refused: {explain()}", self.where)
-
-    def _overtaken(self) -> Iterator[Behaviour]:
-        """Find the running branches of priority nodes that rank below this leaf's."""
-        node: Behaviour = self
-        while (parent := node.parent) is not None:
-            if isinstance(parent, Priority) and parent.status == Status.RUNNING:
-                lower = parent.children[parent.children.index(node) + 1 :]
-                yield from (branch for branch in lower if branch.status == Status.RUNNING)
-            node = parent
 
     def _limb_clash(self, action: Action, overtaken: Sequence[Behaviour]) -> str | None:
         for other in self.context.running:

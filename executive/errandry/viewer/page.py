@@ -3,29 +3,47 @@
 import base64
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from errandry.errors import InputError, Where
-from errandry.files import replacing
+from errandry.files import check_replaceable, replacing, starting_with
 from errandry.pages import render
 from errandry.records.journal import encode, journal_path, read_journal
+from errandry.records.narrator import SCENE_SECONDS
+from errandry.viewer.thinning import MOST_SCENE_BYTES, thinned
 
 _SCRIPTS = ("dom", "history", "tree", "scene", "timeline", "panels", "player", "live", "main")
-_FOR_RESUMING = ("tape", "moment", "checkpoint", "recipe")
+_FOR_RESUMING = ("tape", "moment", "checkpoint", "snapshot", "physics", "node", "recipe")
+_OPENING = rb'<!doctype html>.*?<title>errandry</title>.*?<script id="journal"'
 _SLOT = "JOURNAL-GOES-HERE"
 
 
-def write_page(folder: str | Path, out: str | Path | None = None) -> Path:
-    """Write the page of the run recorded in `folder`, by default as view.html in it, and give its path."""
-    source, journal = journal_path(folder), read_journal(folder)
-    path = source.with_name("view.html") if out is None else Path(out)
-    if path.resolve() == source.resolve():
-        raise InputError("it is the journal, which is never overwritten", Where(str(path)))
+def write_page(
+    folder: str | Path,
+    out: str | Path | None = None,
+    detail: float | None = None,
+    progress: Callable[[str], None] = lambda remark: None,
+) -> Path:
+    """Write the page of the run recorded in `folder`, by default as view.html in it, and give its path.
+
+    A long run's scene is shown less often, except round the time `detail`. `progress` is told how far it has got.
+    """
+    path = journal_path(folder).with_name("view.html") if out is None else Path(out)
+    check_replaceable(path, starting_with(_OPENING), "a page that `view` wrote")
+    journal = read_journal(folder, progress=progress)
+    stride = math.ceil(journal.scene_bytes / MOST_SCENE_BYTES) or 1
+    header = {**journal.header, "scene_seconds": round(stride * SCENE_SECONDS, 1)} if stride > 1 else journal.header
+
+    def frames() -> Iterator[dict[str, Any]]:
+        for frame in journal.frames:
+            progress(f"{frame['t']:,.0f} s of the run put on the page")
+            yield _for_viewing(frame)
+
     with replacing(path) as draft, draft.open("wb") as file:
-        file.writelines(page(itertools.chain([journal.header], journal.frames)))
+        file.writelines(page(itertools.chain([header], thinned(frames(), stride, detail))))
     return path
 
 
@@ -50,7 +68,14 @@ def page(entries: Iterable[Mapping[str, Any]] | None) -> Iterator[bytes]:
 
 def for_page(entry: Mapping[str, Any]) -> bytes:
     """Give what the page needs of a header or a frame, as JSON with no "<" that could end its script element."""
-    return encode({key: value for key, value in entry.items() if key not in _FOR_RESUMING}).replace(b"<", b"\\u003c")
+    return encode(_for_viewing(entry)).replace(b"<", b"\\u003c")
+
+
+def _for_viewing(entry: Mapping[str, Any]) -> dict[str, Any]:
+    shown = {key: value for key, value in entry.items() if key not in _FOR_RESUMING}
+    if "result" in shown:  # the page has its steps already
+        shown["result"] = {**shown["result"], "steps": []}
+    return shown
 
 
 def _asset(name: str) -> str:

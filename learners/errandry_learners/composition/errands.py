@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from errandry.backends.base import Setup
 from errandry.backends.model import ModelBackend
 from errandry.knowledge import Knowledge
-from errandry.logic.model import Action, Request
+from errandry.logic.model import Action
 from errandry.results import Step
 from errandry.robot import Robot
 from errandry.selectors.base import Selector, Situation, Stuck, Task
@@ -42,10 +42,10 @@ class Errand:
     def choose(self) -> bool:
         """Set the next `action`. Give False if the selector has none that can start."""
         try:
-            call = self.selector.choose(Situation(self.state, self.task.model, self._knowledge.resolve)).call
+            call = self.selector.choose(Situation(self.state, self.task.model, self._knowledge.resolve)).request
         except Stuck:
             return False
-        if (action := self._knowledge.resolve(call if isinstance(call, Request) else call.request)) is None:
+        if (action := self._knowledge.resolve(call)) is None:
             return False
         self.action, self.calls = action, self.calls + 1
         return True
@@ -54,9 +54,9 @@ class Errand:
         """Take in how the action ended."""
         action, backend = self.action, self._backend
         if not failure:
-            changes = action.effect.changes(self.state)
+            changes = self._knowledge.foresee(action.effect)
             backend.sighted = backend.sighted & ~action.observes | action.observes * found
-            self._knowledge.conclude(*changes, action.observes)
+            self._knowledge.conclude(changes, action.observes)
         step = Step(action.skill.name, action.arguments, 0.0, 0.0, self.task.where, action=action)
         step.outcome, step.reason = "failed" if failure else "succeeded", failure
         self.selector.learn(step)

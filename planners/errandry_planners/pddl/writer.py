@@ -1,13 +1,14 @@
 """A task as a PDDL domain and problem.
 
 Counts are written out as formulas over their facts. A fact that must be looked for gets a second predicate that says
-it is known, and a look assumes that it finds what it looks for.
+it is known, and a look finds what is wanted. Where a predicate is wanted both true and false, the plan says which of
+its facts it counts on finding, with free `suppose-` actions.
 """
 
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from errandry.declarations import Object
 from errandry.errors import InputError
 from errandry.files import write_texts
-from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, union
+from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, indices, union
 from errandry.logic.model import Action, Operator
 from errandry.logic.syntax import (
     Atom,
@@ -34,6 +35,7 @@ from errandry.logic.syntax import (
 )
 from errandry.mission.loader import Mission
 from errandry.selectors.base import Task
+from errandry_planners.domains import wishes_of
 from errandry_planners.pddl.counts import TRUE, joined, negated, spell_out
 
 _REQUIREMENTS = (
@@ -48,11 +50,19 @@ _Scope = Mapping[str, str]
 
 
 class Export(NamedTuple):
-    """The two files' text, and the model's action for each PDDL action name and objects."""
+    """The two files' text, and what their ground actions mean, each by its name and objects.
+
+    Attributes:
+        actions: The model's actions.
+        suppositions: The fact that each `suppose-` action counts on finding.
+        found: The facts that a look is taken to find in any case.
+    """
 
     domain: str
     problem: str
     actions: Mapping[tuple[str, ...], Action]
+    suppositions: Mapping[tuple[str, ...], int]
+    found: int
 
 
 def write_pddl(mission: Mission, folder: str | Path, seed: int = 0) -> tuple[Path, Path]:
@@ -77,7 +87,9 @@ class _Writer:
         self.names: dict[tuple[str, str], str] = {("type", "Object"): "object"}
         self.taken = set(_KEYWORDS.split())
         self.constants: dict[str, None] = {}
-        self.hidden = {fact.predicate for fact in self.model.facts.among(self.model.facts.hidden)}
+        self.hidden = self.model.facts.hidden_predicates
+        hoped, feared = ({fact.predicate for fact in self.model.facts.among(each)} for each in wishes_of(task))
+        self.found, self.supposable = hoped - feared, hoped & feared
         for kind, table in (("skill", self.vocabulary.skills), ("predicate", self.vocabulary.predicates)):
             for name in table:
                 self.name(kind, name)
@@ -99,6 +111,7 @@ class _Writer:
         costs = [each.skill.cost for each in self.model.operators.values()]
         scale = next((n for n in (1, 10, 100) if all(math.isclose(c * n, round(c * n)) for c in costs)), 1000)
         actions = [self.action(each, scale, banned) for each in self.model.operators.values()]
+        actions += map(self.supposition, sorted(self.supposable))
         constants = list(self.constants)
         types = [
             f"{self.name('type', name)} - {self.name('type', _parent(kind))}"
@@ -108,7 +121,11 @@ class _Writer:
         predicates = [
             f"({' '.join([name, *self.declare(_kinds(predicate.parameters), {})[0]])})"
             for each, predicate in self.vocabulary.predicates.items()
-            for name in (self.name("predicate", each), *([self.known(each)] if each in self.hidden else []))
+            for name in (
+                self.name("predicate", each),
+                *([self.known(each)] if each in self.hidden else []),
+                *([self.supposed(each)] if each in self.supposable else []),
+            )
         ]
         title = self.name("domain", self.task.mission)
         domain = [
@@ -135,7 +152,14 @@ class _Writer:
             (self.name("skill", each.skill.name), *(self.name("object", name) for name in each.objects)): each
             for each in self.model.actions
         }
-        return Export("\n  ".join(domain) + ")\n", "\n  ".join(problem) + ")\n", by_name)
+        hidden = {1 << index: self.model.facts.listed[index] for index in indices(self.model.facts.hidden)}
+        suppositions = {
+            (self.suppose(fact.predicate), *(self.name("object", name) for name in fact.objects)): bit
+            for bit, fact in hidden.items()
+            if fact.predicate in self.supposable
+        }
+        found = union(bit for bit, fact in hidden.items() if fact.predicate in self.found)
+        return Export("\n  ".join(domain) + ")\n", "\n  ".join(problem) + ")\n", by_name, suppositions, found)
 
     def typed(self, objects: Iterable[str]) -> list[str]:
         kinds = {name: type(self.vocabulary.get(name)).__name__ for name in objects}
@@ -143,6 +167,22 @@ class _Writer:
 
     def known(self, predicate: str) -> str:
         return self.name("knowledge", f"known-{predicate}")
+
+    def supposed(self, predicate: str) -> str:
+        return self.name("supposition", f"supposed-{predicate}")
+
+    def suppose(self, predicate: str) -> str:
+        return self.name("action", f"suppose-{predicate}")
+
+    def supposition(self, predicate: str) -> str:
+        kinds = _kinds(self.vocabulary.predicates[predicate].parameters)
+        parameters, scope = self.declare(kinds, {})
+        atom = Atom(predicate, tuple(Variable(name) for name, _ in kinds))
+        return (
+            f"(:action {self.suppose(predicate)}\n    :parameters ({' '.join(parameters)})\n"
+            f"    :precondition {negated(self.atom(atom, scope, self.known))}\n"
+            f"    :effect {self.atom(atom, scope, self.supposed)})"
+        )
 
     def first_facts(self, state: int) -> Iterator[str]:
         facts = self.model.facts
@@ -153,7 +193,7 @@ class _Writer:
         for name in sorted(self.hidden):
             for objects in product(*map(self.vocabulary.members, self.vocabulary.predicates[name].parameters.values())):
                 if Atom(name, objects) not in unknown:
-                    yield self.atom(Atom(name, objects), {}, knowledge=True)
+                    yield self.atom(Atom(name, objects), {}, self.known)
 
     def action(self, operator: Operator, scale: int, banned: Collection[Action]) -> str:
         skill = operator.skill
@@ -192,8 +232,8 @@ class _Writer:
         self.constants[term] = None
         return self.name("object", term)
 
-    def atom(self, atom: Atom, scope: _Scope, knowledge: bool = False) -> str:
-        name = self.known(atom.predicate) if knowledge else self.name("predicate", atom.predicate)
+    def atom(self, atom: Atom, scope: _Scope, companion: Callable[[str], str] | None = None) -> str:
+        name = companion(atom.predicate) if companion else self.name("predicate", atom.predicate)
         return f"({' '.join([name, *(self.term(term, scope) for term in atom.terms)])})"
 
     def condition(self, condition: Expression, scope: _Scope) -> str:
@@ -201,7 +241,7 @@ class _Writer:
             case Atom():
                 return self.atom(condition, scope)
             case Known(atom):
-                return self.atom(atom, scope, knowledge=True) if atom.predicate in self.hidden else TRUE
+                return self.atom(atom, scope, self.known) if atom.predicate in self.hidden else TRUE
             case Same(left, right):
                 return f"(= {self.term(left, scope)} {self.term(right, scope)})"
             case Not(body):
@@ -263,19 +303,32 @@ class _Writer:
                 for branch, holds in ((then, text), (otherwise, negated(text))):
                     yield from self.effects(branch, scope, variables, joined("and", [test, holds]), looking)
             case _:
-                (atom,) = changed_atoms(effect)
-                fact = self.atom(atom, scope)
-                literals = [fact if effect is atom else negated(fact)]
-                forgets = effect == Not(Known(atom))
-                if atom.predicate in self.hidden:
-                    known = self.atom(atom, scope, knowledge=True)
-                    literals.append(negated(known) if forgets else known)
-                    test = joined("and", [test, negated(known)]) if looking else test
-                elif forgets:
-                    return
-                for literal in literals:
-                    text = literal if test == TRUE else f"(when {test} {literal})"
+                for when, literal in self.look(effect, scope) if looking else self.change(effect, scope):
+                    both = joined("and", [test, when])
+                    text = literal if both == TRUE else f"(when {both} {literal})"
                     yield f"(forall ({' '.join(variables)}) {text})" if variables else text
+
+    def change(self, effect: Expression, scope: _Scope) -> Iterator[tuple[str, str]]:
+        """Write the literals that setting, clearing or forgetting a fact comes to, each after its own test."""
+        (atom,) = changed_atoms(effect)
+        fact, forgets = self.atom(atom, scope), effect == Not(Known(atom))
+        if atom.predicate in self.hidden or not forgets:
+            yield TRUE, fact if effect is atom else negated(fact)
+        if atom.predicate in self.hidden:
+            known = self.atom(atom, scope, self.known)
+            yield TRUE, negated(known) if forgets else known
+
+    def look(self, effect: Expression, scope: _Scope) -> Iterator[tuple[str, str]]:
+        """Write the literals that looking for a fact comes to, each after its own test."""
+        (atom,) = changed_atoms(effect)
+        if atom.predicate not in self.hidden:  # the world has no objects for it
+            return
+        fact, known = self.atom(atom, scope), self.atom(atom, scope, self.known)
+        if atom.predicate in self.found:
+            yield negated(known), fact
+        elif atom.predicate in self.supposable:
+            yield joined("and", [negated(known), self.atom(atom, scope, self.supposed)]), fact
+        yield negated(known), known
 
 
 def _kinds(parameters: Mapping[str, type[Object]]) -> list[tuple[str, str]]:

@@ -2,6 +2,9 @@
 
 import math
 import time
+from collections.abc import Callable
+
+from errandry.selectors.base import Halted
 
 MOST_STATES = 1_500_000
 MOST_STATE_BITS = 1_000_000_000
@@ -22,7 +25,8 @@ class Budget:
     Shares count generated states, not seconds, so the plan does not depend on the machine.
     """
 
-    def __init__(self, seconds: float, facts: int) -> None:
+    def __init__(self, seconds: float, facts: int, is_halted: Callable[[], bool] = lambda: False) -> None:
+        self._is_halted = is_halted
         self.seconds = seconds
         self.share = math.inf
         self._most_states = min(MOST_STATES, MOST_STATE_BITS // max(facts, 1))
@@ -33,6 +37,8 @@ class Budget:
         self.share -= work
         if self.share < 0:
             raise GaveUp
+        if self._is_halted():
+            raise Halted
         if time.perf_counter() > self._deadline:
             raise OutOfBudget(f"its {self.seconds:g} s ran out")
         if states > self._most_states:

@@ -45,9 +45,15 @@ class Answer:
     spent: str = ""
 
 
-def solve(problem: Problem, optimal: bool = False, seconds: float = DEFAULT_SECONDS, effort: int = QUICK) -> Answer:
+def solve(
+    problem: Problem,
+    optimal: bool = False,
+    seconds: float = DEFAULT_SECONDS,
+    effort: int = QUICK,
+    is_halted: Callable[[], bool] = lambda: False,
+) -> Answer:
     """Find a good plan fast, then spend `effort` on finding the cheapest or, if `optimal`, all the budget."""
-    domain, budget = problem.domain, Budget(seconds, problem.domain.width)
+    domain, budget = problem.domain, Budget(seconds, problem.domain.width, is_halted)
     if domain.goal.holds(problem.start):
         return Answer("solved", optimal=True)
     if unreachable := unreachable_goals(problem):
