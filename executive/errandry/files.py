@@ -1,11 +1,14 @@
 """Reading and writing users' files."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from errandry.errors import InputError, Where
+
+_BYTES_MATCHED = 10_000_000
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -52,6 +55,29 @@ def check_writable(*paths: Path) -> None:
     for path in paths:
         with _scratch_beside(path) as draft, writing(path):
             draft.write_bytes(b"\0")
+
+
+def check_replaceable(path: Path, is_own_kind: Callable[[Path], bool], what: str) -> None:
+    """Refuse an output that cannot be written, or that would replace anything but `what`, such as "a Q-table"."""
+    check_writable(path)
+    with writing(path):
+        if has_content(path) and not is_own_kind(path):
+            raise InputError(f"it exists and is not {what}, so it is left as it is; write elsewhere", Where(str(path)))
+
+
+def has_content(path: Path) -> bool:
+    """Tell whether there is a file with something to lose. An empty one, as `mktemp` makes, has nothing."""
+    return path.is_file() and path.stat().st_size > 0
+
+
+def starting_with(pattern: bytes) -> Callable[[Path], bool]:
+    """Make a test of whether a file starts with a regular expression, in which a dot is any byte."""
+
+    def test(path: Path) -> bool:
+        with path.open("rb") as file:
+            return re.match(pattern, file.read(_BYTES_MATCHED), re.DOTALL) is not None
+
+    return test
 
 
 @contextmanager
