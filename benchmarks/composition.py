@@ -18,6 +18,7 @@ from errandry.comparison.statistics import wilson
 from errandry_learners.composition.pilots import SKILLS
 from errandry_learners.composition.robot import read_skills
 from errandry_learners.composition.training import FLAT_RECIPE, SELECTOR_STEPS, SKILL_RECIPE, Errands
+from errandry_learners.navigation import runs
 
 OUT = Path("build/composition")
 BUDGET = SKILL_RECIPE.steps + SELECTOR_STEPS
@@ -65,7 +66,8 @@ class Curve:
         def on_update(now):
             self.note(now.steps, now.policy, now.finished)
 
-        ended, fetched, done = errands(TRAINING).train(settings, selectors, policy_file(self.arm), on_update).totals
+        (out := policy_file(self.arm)).unlink(missing_ok=True)  # or an arm that fails would be scored on an earlier run
+        ended, fetched, done = errands(TRAINING).train(runs.begin(settings), selectors, out, on_update).totals
         print(f"{self.arm}: of {ended:,} errands in training, {fetched:,} docked at the mug and {done:,} succeeded")
 
 

@@ -158,7 +158,8 @@ def test_the_learned_table_takes_the_q_selector_to_the_goal(errands, tmp_path):
 @pytest.mark.parametrize("recipe", [SKILL_RECIPE, FLAT_RECIPE], ids=["skills", "flat"])
 def test_training_moves_the_embedding_only_where_skills_are_called(errands, tmp_path, recipe):
     settings, has_skills = replace(recipe, environments=8, steps=512), recipe is SKILL_RECIPE
-    errands.train(settings, errands.selectors("hand") if has_skills else None, tmp_path / "policy.safetensors")
+    selectors = errands.selectors("hand") if has_skills else None
+    errands.train(Training(Policy(settings)), selectors, tmp_path / "policy.safetensors")
     before, after = Policy(settings), read_skills(tmp_path / "policy.safetensors")
     assert not torch.equal(before.log_std, after.log_std)
     assert torch.equal(before.skill_embedding, after.skill_embedding) != has_skills

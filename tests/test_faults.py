@@ -166,16 +166,18 @@ def test_a_disk_that_is_full_is_found_before_the_work(command, no_work, write, l
 
 
 @pytest.mark.parametrize(
-    ("line", "earlier"),
+    ("line", "again"),
     [
-        ("train sorting --attempts 9 --out out/q.json", ["q.json"]),
-        ("new-plugin kettle --out out", []),
-        (f"run {MODEL} --record out", []),
-        ("view record --out out/view.html", ["view.html"]),
+        ("train sorting --attempts 9 --out out/q.json", True),
+        ("new-plugin kettle --out out", False),
+        (f"run {MODEL} --record out", False),
+        ("view record --out out/view.html", True),
     ],
 )
-def test_a_disk_that_fills_up_leaves_the_earlier_files_and_no_others(command, write, line, earlier):
-    earlier = {name: write(f"out/{name}", "earlier").read_bytes() for name in earlier}
+def test_a_disk_that_fills_up_leaves_the_earlier_files_and_no_others(command, line, again):
+    if again:
+        assert command(line).exit_code == 0
+    earlier = contents("out")
     with disk_full(700):
         done = command(line)
     assert (done.exit_code, contents("out")) == (2, earlier)

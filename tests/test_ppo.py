@@ -128,7 +128,7 @@ def test_an_interrupted_training_resumes(tmp_path, monkeypatch):
     app, command = build_app(), ["nav", "train", "--resume", "--out", str(out), "--json"]
     assert json.loads(CliRunner().invoke(app, command).stdout)["finished"]
     assert [point.steps for point in read_training(out).curve] == [48, 96, 144, 192]
-    assert runs.curve_file(out).exists()
+    assert (tmp_path / "policy.curve.png").exists()
     assert "is finished" in CliRunner().invoke(app, command).stdout
 
 

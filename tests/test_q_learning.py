@@ -16,7 +16,7 @@ SHIPPED = ROOT / "missions/sorting.q.json"
 
 def trained(mission, tmp_path, **how):
     training = errandry.train(mission, "q", tmp_path / "q.json", **how)
-    return training, {"selector": "q", "model": tmp_path / "q.json", "backend": how.get("backend", "model")}
+    return training, {"selector": "q", "model": training.output.path, "backend": how.get("backend", "model")}
 
 
 def test_masks_refusals_termination_and_truncation():

@@ -89,7 +89,9 @@ def test_training_writes_a_policy_and_refuses_a_folder(tmp_path, capsys):
     with pytest.raises(typer.Exit) as refusal:
         train_stance(tmp_path)
     assert refusal.value.exit_code == 2
-    train_stance(out := tmp_path / "mine.safetensors", starts=1, as_json=True)
+    with pytest.raises(typer.Exit) as ending:
+        train_stance(out := tmp_path / "mine.safetensors", starts=1, as_json=True)
+    assert ending.value.exit_code == 0
     assert Stance(**json.loads(capsys.readouterr().out)["best_constant"]) == read_stance(out).best_constant
 
 

@@ -80,6 +80,24 @@ def starting_with(pattern: bytes) -> Callable[[Path], bool]:
     return test
 
 
+def readable_by(read: Callable[[Path], object]) -> Callable[[Path], bool]:
+    """Make a test of whether a reader takes a file without an `InputError`."""
+
+    def test(path: Path) -> bool:
+        try:
+            read(path)
+        except InputError:
+            return False
+        return True
+
+    return test
+
+
+def check_plot(path: Path) -> None:
+    """Refuse a plot that would replace anything but a PNG, SVG or PDF file that Matplotlib has signed."""
+    check_replaceable(path, starting_with(rb"(\x89PNG|<\?xml|%PDF).*Matplotlib"), "a plot")
+
+
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """Give a file that takes the place of `path` only if the block ends well. The block's errors pass as they are."""

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from errandry.errors import InputError
-from errandry.files import check_writable, replacing
-from errandry.interrupts import deferring_interrupts
+from errandry.evaluation import reaches_goals
+from errandry.files import readable_by
 from errandry.mission.loader import Mission
+from errandry.saving import ModelOutput
 
 TRAINING_SEEDS = 10_000
 """Worlds for training have seeds below this, so the seeds above are unseen."""
@@ -57,20 +58,35 @@ class Trainer(ABC):
 
 
 class TrainerKind(NamedTuple):
-    """How to make a selector's trainer, and how the names of its model files end. `check` raises `MissingExtra`."""
+    """How to make a selector's trainer, and how the names of its model files end.
+
+    Attributes:
+        check: Raises `MissingExtra`.
+        read: Raises `InputError` for a file that is not its model. Without it, a model is known by its suffix.
+    """
 
     make: Callable[[Lesson], Trainer]
     suffix: str
     check: Callable[[], None] = lambda: None
+    read: Callable[[Path], object] | None = None
+
+    def is_model(self, path: Path) -> bool:
+        """Tell whether a file is one of its models."""
+        return readable_by(self.read)(path) if self.read else path.name.endswith(self.suffix)
 
 
 @dataclass
 class Training:
-    """How training went. If it was interrupted, the model so far was saved."""
+    """How training went. `output.path` is where its model is, and `output.reaches_goal` whether that works."""
 
+    output: ModelOutput
     history: list[Attempt] = field(default_factory=list)
     seconds: float = 0.0
-    interrupted: bool = False
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether it was cut short. The model so far was saved."""
+        return self.output.interrupted
 
     @property
     def skill_calls(self) -> int:
@@ -84,7 +100,7 @@ class Training:
             for each in self.history
         ]
         totals = {"attempts": len(history), "skill_calls": self.skill_calls, "wall_seconds": self.seconds}
-        return {**totals, "interrupted": self.interrupted, "history": history}
+        return {**totals, "interrupted": self.interrupted, "reaches_goal": self.output.reaches_goal, "history": history}
 
 
 def train(
@@ -92,30 +108,25 @@ def train(
 ) -> Training:
     """Train a selector and write its model to `out`. `how` holds the fields of `Lesson`.
 
-    Ctrl-C ends the training early, and what was learnt is saved.
+    Ctrl-C ends the training early, and what was learnt is saved. An earlier model at `out` is replaced only by one that
+    is finished and reaches the goal. Any other goes beside it.
     """
     if selector not in mission.registry.names("trainer"):
         trainable = " and ".join(mission.registry.names("trainer"))
         raise InputError(f"there is no trainer for the selector '{selector}'; there is for {trainable}")
-    check_writable(Path(out))
-    trainer: Trainer = mission.registry.get("trainer", selector).make(Lesson(mission, **how))
-    training, began = Training(), time.perf_counter()
+    kind: TrainerKind = mission.registry.get("trainer", selector)
+    kind.check()
+    training = Training(ModelOutput(Path(out), kind.is_model, f"a model of the {selector} selector"))
+    trainer = kind.make(lesson := Lesson(mission, **how))
 
-    def interrupt() -> None:
-        training.interrupted = True
+    def attempts() -> Iterator[None]:
+        began = time.perf_counter()
+        for attempt in trainer.attempts():
+            training.history.append(attempt)
+            training.seconds = time.perf_counter() - began
+            for listener in on_attempt:
+                listener(attempt)
+            yield
 
-    try:
-        with deferring_interrupts(interrupt, lambda: False):
-            for attempt in trainer.attempts():
-                training.history.append(attempt)
-                for listener in on_attempt:
-                    listener(attempt)
-                if training.interrupted:
-                    break
-    except KeyboardInterrupt:
-        if not training.history:  # nothing was learnt, so an earlier model is worth more
-            raise
-    training.seconds = time.perf_counter() - began
-    with replacing(Path(out)) as draft:
-        trainer.save(draft)
+    training.output.train(attempts(), trainer.save, lambda path: reaches_goals(mission, selector, path, lesson.backend))
     return training

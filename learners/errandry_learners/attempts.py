@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from errandry import evaluation
 from errandry.errors import InputError
 from errandry.logic.model import Request
 from errandry.mission.loader import Mission
@@ -10,9 +11,6 @@ from errandry.results import Step
 from errandry.selectors.base import Task
 from errandry.training import Attempt, Lesson
 from errandry_learners.objective import View, objective_of
-
-MOST_SKILLS = 200
-"""In an attempt, for a mission that sets no limit of its own."""
 
 
 class Transition(NamedTuple):
@@ -40,8 +38,7 @@ class Try:
         self.skills = 0
         self.total_reward = 0.0
         self._timed = timed
-        own_limit = mission.file["limits"]["skills"].data is not None
-        self._most_skills = most_skills or (self.rehearsal.program.most_skills if own_limit else MOST_SKILLS)
+        self._most_skills = most_skills or evaluation.most_skills(mission, seed)
 
     @property
     def terminated(self) -> bool:

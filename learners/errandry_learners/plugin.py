@@ -1,6 +1,7 @@
 """The plugin with the selectors and navigators that learn. Each is imported only when it is used."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from errandry import hook
@@ -27,6 +28,12 @@ def _train_q(lesson: Lesson) -> Trainer:
     return QTrainer(lesson)
 
 
+def _read_q(path: Path) -> object:
+    from errandry_learners.tabular.table import read_tables
+
+    return read_tables(path)
+
+
 def _embedding(task: Task, episode: Episode) -> Selector:
     need_torch()
     from errandry_learners.embedding.selector import EmbeddingSelector
@@ -35,10 +42,15 @@ def _embedding(task: Task, episode: Episode) -> Selector:
 
 
 def _train_embedding(lesson: Lesson) -> Trainer:
-    need_torch()
     from errandry_learners.embedding.trainer import EmbeddingTrainer
 
     return EmbeddingTrainer(lesson)
+
+
+def _read_embedding(path: Path) -> object:
+    from errandry_learners.embedding.network import read_policy
+
+    return read_policy(path)
 
 
 def _hybrid(limits: BaseLimits) -> Navigator:
@@ -78,8 +90,8 @@ def register_selectors() -> Mapping[str, SelectorFactory]:
 def register_trainers() -> Mapping[str, TrainerKind]:
     """Offer their training."""
     return {
-        "q": TrainerKind(_train_q, Q_SUFFIX),
-        "embedding": TrainerKind(_train_embedding, EMBEDDING_SUFFIX, need_torch),
+        "q": TrainerKind(_train_q, Q_SUFFIX, read=_read_q),
+        "embedding": TrainerKind(_train_embedding, EMBEDDING_SUFFIX, need_torch, _read_embedding),
     }
 
 

@@ -1,20 +1,20 @@
-"""The `train` command."""
+"""The `train` command, and how every training command ends."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from errandry import training
 from errandry.cli.options import Json, MissionName, Plugins, Seed, Settings, Shaping, SuiteName, open_mission
-from errandry.cli.output import INTERRUPTED, reporting
+from errandry.cli.output import FAILED, INTERRUPTED, complain, reporting
 from errandry.cli.progress import progress
-from errandry.errors import InputError, Where
-from errandry.files import check_writable
+from errandry.files import check_plot, check_writable
 from errandry.mission.loader import NOMINAL
+from errandry.saving import ModelOutput, curve_file
 from errandry.text import counted
 
 _RECENT = 20
@@ -51,20 +51,31 @@ def train(
     """Train a selector on a mission."""
     with reporting(as_json) as output:
         loaded = open_mission(mission, plugin, settings, suite, backend, shaping)
-        if out.exists() and any(map(out.samefile, [loaded.path, *loaded.registry.files])):
-            raise InputError("the model would overwrite this input", Where(str(out)))
         check_writable(out)  # first, since a name such as `.` takes no suffix
-        check_writable(curve := out.with_suffix(".curve.png"))
+        check_plot(curve_file(out))
         how = {"backend": backend, "seed": seed, "attempts": attempts, "recipe": recipe, "timed": timed}
         with _showing(attempts) as show:
             done = training.train(loaded, selector, out, [show], start_from=model, **how)
         from errandry.plots import plot_training
 
-        plot_training(done.history, f"{selector} on {loaded.name}", curve)
-        output.document({**done.to_json(), "model": out, "curve": curve})
+        plot_training(done.history, f"{selector} on {loaded.name}", curve := curve_file(done.output.path))
+        output.document({**done.to_json(), "model": done.output.path, "curve": curve})
         output.line(
             f"{'interrupted after ' if done.interrupted else ''}{counted(len(done.history), 'attempt')},"
             f" {counted(done.skill_calls, 'skill call')}, {done.seconds:.1f} s;"
-            f" {sum(each.success for each in done.history)} succeeded. Wrote {out} and {curve}"
+            f" {sum(each.success for each in done.history)} succeeded. Wrote {done.output.path} and {curve}"
         )
-    raise typer.Exit(INTERRUPTED if done.interrupted else 0)
+    conclude(done.output)
+
+
+def conclude(*outputs: ModelOutput) -> NoReturn:
+    """Say which models fall short, and exit. The status is 0 only if every `out` holds a finished training's model."""
+    for each in outputs:
+        shortfall = "is unfinished" if each.interrupted else "did not reach the goal when it was tried"
+        if each.path != each.out:
+            complain("warning", f"{each.out} is left as it was: the new model, {each.path}, {shortfall}")
+        elif each.reaches_goal is False:
+            complain("warning", f"{each.path} {shortfall}")
+    if any(each.interrupted for each in outputs):
+        raise typer.Exit(INTERRUPTED)
+    raise typer.Exit(FAILED if any(each.path != each.out for each in outputs) else 0)

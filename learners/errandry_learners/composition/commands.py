@@ -1,6 +1,6 @@
 """The `train-skills` command."""
 
-import math
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,10 @@ import typer
 from errandry.cli.options import Json, Seed
 from errandry.cli.output import reporting
 from errandry.cli.progress import progress
-from errandry.files import check_writable, replacing
+from errandry.cli.training import conclude
+from errandry.errors import InputError, Where
+from errandry.files import readable_by
+from errandry.saving import ModelOutput, curve_file
 from errandry_learners.model_files import need_torch
 
 
@@ -28,17 +31,29 @@ def train_skills(
         need_torch("`train-skills`")
         from errandry_learners.composition.robot import read_skills
         from errandry_learners.composition.training import SELECTOR_STEPS, SKILL_RECIPE, Errands
+        from errandry_learners.navigation import runs
+        from errandry_learners.navigation.checkpoints import output_for
+        from errandry_learners.tabular.table import read_tables
 
-        check_writable(*filter(None, (out, table)))
         settings = replace(SKILL_RECIPE, steps=steps or SKILL_RECIPE.steps, seed=seed)
-        errands = Errands.of(range(settings.pool))
-        with progress("updates", math.ceil(settings.steps / (settings.environments * settings.sequence))) as advance:
-            errands.train(settings, errands.selectors("hand"), out, lambda now: advance(f"{now.steps:,} steps"))
-        if table is not None:
-            learner = errands.learner(seed)
-            for _ in errands.train_selector(read_skills(out), learner, SELECTOR_STEPS):
-                pass
-            with replacing(table) as draft:
-                learner.save(draft)
-        output.document({"model": out, "table": table})
-        output.line(f"Wrote {out}" + (f" and {table}" if table else ""))
+        output_for(settings, out)  # refuses before the floors are laid out
+        if table and table.resolve() in (out.resolve(), curve_file(out).resolve()):
+            raise InputError("--table needs a file of its own", Where(str(table)))
+        q = ModelOutput(table, readable_by(read_tables), "a Q-table") if table else None
+        errands, training = Errands.of(range(settings.pool)), runs.begin(settings)
+        with progress("updates", runs.updates_left(training)) as advance, suppress(KeyboardInterrupt):
+            errands.train(training, errands.selectors("hand"), out, lambda now: advance(f"{now.steps:,} steps"))
+        if not training.curve:
+            raise KeyboardInterrupt
+        models = {"model": training.output}
+        if q and not training.output.interrupted:
+            skills, learner, models["table"] = read_skills(training.output.path), errands.learner(seed), q
+            calls = errands.train_selector(skills, learner, SELECTOR_STEPS)
+            q.train(calls, learner.save, lambda path: errands.reaches_goal(skills, errands.selectors("q", path)))
+        paths, verdicts = (
+            {key: each.path for key, each in models.items()},
+            [each.reaches_goal for each in models.values()],
+        )
+        output.document({"table": None, **paths, "reaches_goal": None if None in verdicts else all(verdicts)})
+        output.line(f"Wrote {' and '.join(map(str, paths.values()))}")
+    conclude(*models.values())

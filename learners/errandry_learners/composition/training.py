@@ -29,6 +29,7 @@ SELECTOR_STEPS = 512_000
 
 _SELECTOR_ROBOTS = 64
 """Few, so that each errand can use what earlier ones have taught."""
+_TRIAL_FLOORS = 16
 
 
 @dataclass
@@ -62,14 +63,14 @@ class Errands:
 
     def train(
         self,
-        settings: Settings,
+        training: Training,
         selectors: Callable[[], Selector] | None,
         out: Path,
         on_update: Callable[[Training], None] = lambda _: None,
     ) -> ErrandEnv:
-        """Train a policy from scratch on the calls that the selectors make, and write it. Give the environment."""
-        env = self.environment(settings.environments, selectors)
-        runs.run(Training(Policy(settings)), out, on_update, env)
+        """Train a policy on the calls that the selectors make, and write it. Give the environment."""
+        env = self.environment(training.policy.settings.environments, selectors)
+        runs.run(training, out, on_update, env, lambda policy: self.reaches_goal(policy, selectors))
         return env
 
     def train_selector(self, policy: Policy, learner: LearningSelector, steps: int) -> Iterator[int]:
@@ -86,6 +87,11 @@ class Errands:
         env = self.environment(len(self.seeds), selectors)
         next(steps for steps in play(policy, env, self.seeds[0]) if len(env.firsts) == env.num_envs)
         return env
+
+    def reaches_goal(self, policy: Policy, selectors: Callable[[], Selector] | None) -> bool:
+        """Tell whether an errand succeeds on any of the first few floors."""
+        endings = replace(self, seeds=self.seeds[:_TRIAL_FLOORS]).score(policy, selectors).firsts
+        return any(each.success for each in endings.values())
 
 
 def play(policy: Policy, env: ErrandEnv, seed: int) -> Iterator[int]:

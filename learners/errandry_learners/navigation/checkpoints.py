@@ -7,8 +7,9 @@ from pathlib import Path
 import torch
 from pydantic import TypeAdapter
 
-from errandry.errors import InputError
-from errandry.files import replacing
+from errandry.errors import InputError, Where
+from errandry.files import check_plot, readable_by, replacing
+from errandry.saving import ModelOutput, curve_file
 from errandry_learners.navigation.network import Policy
 from errandry_learners.navigation.ppo import Point, Training
 from errandry_learners.navigation.settings import Settings
@@ -34,22 +35,33 @@ def write_training(training: Training, path: Path) -> None:
         FORMAT.write(draft, tensors, {"settings": _SETTINGS.dump_python(training.policy.settings, mode="json")})
 
 
+def output_for(settings: Settings, out: Path) -> ModelOutput:
+    """Give a training's output. Refuse settings that could not be read back, and an `out` with another kind of file."""
+    _check_network(settings)
+    _check_training(settings)
+
+    def read_alike(path: Path) -> None:
+        earlier = _read(path).settings
+        if (earlier.skills, earlier.cues, earlier.foresight) != (settings.skills, settings.cues, settings.foresight):
+            raise InputError("it has another purpose")
+
+    output = ModelOutput(
+        out, readable_by(read_alike), f"a policy for {'skills' if settings.skills else 'this navigator'}"
+    )
+    check_plot(curve_file(out))
+    return output
+
+
 def read_policy(path: Path, skills: Sequence[str] = (), cues: int = 0) -> Policy:
     """Read the policy alone. It must be for these skills and so many cues; a navigator's has neither."""
-    with FORMAT.reading(path) as (tensors, header):
-        settings = _SETTINGS.validate_python(header["settings"], extra="forbid")
-        if (settings.skills, settings.cues) != (len(skills), cues):
-            raise InputError(f"it is not a policy for {', '.join(skills) or 'a navigator'}")
-        _check_range("the number of layers", len(settings.encoder), 1, MOST_LAYERS)
-        for width in (*settings.encoder, settings.hidden):
-            _check_range("a layer's width", width, 1, MOST_WIDTH)
-        policy = Policy(settings)
-        policy.load_state_dict({name: tensors[name] for name in policy.state_dict()})
+    policy = _read(path)
+    if (policy.settings.skills, policy.settings.cues) != (len(skills), cues):
+        raise InputError(f"it is not a policy for {', '.join(skills) or 'a navigator'}", Where(str(path)))
     return policy
 
 
 def read_training(path: Path) -> Training:
-    """Take up a navigator's training where it was written."""
+    """Take up a navigator's training where it was written. It goes on in the same file."""
     training = Training(read_policy(path))
     with FORMAT.reading(path) as (tensors, _):
         _check_training(training.policy.settings)
@@ -60,7 +72,25 @@ def read_training(path: Path) -> Training:
                 if [each.shape for each in moments.values()] != [(), weight.shape, weight.shape]:
                     raise ValueError(f"the optimiser's state does not fit {name}")
                 training.optimiser.state[weight] = moments
+    training.resumed_from = path
     return training
+
+
+def _read(path: Path) -> Policy:
+    with FORMAT.reading(path) as (tensors, header):
+        settings = _SETTINGS.validate_python(header["settings"], extra="forbid")
+        _check_network(settings)
+        policy = Policy(settings)
+        policy.load_state_dict({name: tensors[name] for name in policy.state_dict()})
+    return policy
+
+
+def _check_network(settings: Settings) -> None:
+    _check_range("the number of layers", len(settings.encoder), 1, MOST_LAYERS)
+    for width in (*settings.encoder, settings.hidden):
+        _check_range("a layer's width", width, 1, MOST_WIDTH)
+    for inputs in (settings.skills, settings.cues):
+        _check_range("the number of skills or cues", inputs, 0, MOST_WIDTH)
 
 
 def _check_training(settings: Settings) -> None:
@@ -74,4 +104,4 @@ def _check_training(settings: Settings) -> None:
 
 def _check_range(what: str, value: float, least: int, most: int) -> None:
     if not least <= value <= most:
-        raise ValueError(f"{what} is {value:,}, and it may be {least:d} to {most:,}")
+        raise InputError(f"{what} is {value:,}, and it may be {least:d} to {most:,}")

@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from errandry.cli.options import Json, Seed
-from errandry.cli.output import INTERRUPTED, reporting
+from errandry.cli.output import reporting
 from errandry.cli.progress import progress
+from errandry.cli.training import conclude
 from errandry.errors import InputError, unknown
+from errandry.saving import curve_file
 from errandry_learners.model_files import need_torch
 
 
@@ -40,17 +42,19 @@ def nav_train(
         recipe = replace(RECIPES[navigator], memory=memory, privileged=privileged, seed=seed)
         settings = replace(recipe, steps=steps or recipe.steps, burn_in=recipe.burn_in if burn_in else 0)
         training = read_training(out) if resume else runs.begin(settings, model)
+        steps_before = training.steps
         with progress("updates", runs.updates_left(training)) as advance, suppress(KeyboardInterrupt):
             runs.run(training, out, lambda now: advance(_described(runs.recent(now.curve))))
-        if not training.curve:
+        if training.steps == steps_before:
             raise KeyboardInterrupt
-        means, seconds, curve = runs.recent(training.curve), training.curve[-1].seconds, runs.curve_file(out)
+        means, seconds, path = runs.recent(training.curve), training.curve[-1].seconds, training.output.path
         totals = {"steps": training.steps, "seconds": seconds, "finished": training.finished}
-        output.document({**totals, **means, "model": out, "curve": curve})
-        output.line(f"{training.steps:,} steps, {seconds:.1f} s; lately {_described(means)}. Wrote {out} and {curve}")
+        files = {"model": path, "curve": (curve := curve_file(path))}
+        output.document({**totals, **means, "reaches_goal": training.output.reaches_goal, **files})
+        output.line(f"{training.steps:,} steps, {seconds:.1f} s; lately {_described(means)}. Wrote {path} and {curve}")
         if not training.finished:
-            output.line(f"interrupted; go on with `errandry nav train --resume --out {out}`")
-    raise typer.Exit(0 if training.finished else INTERRUPTED)
+            output.line(f"interrupted; go on with `errandry nav train --resume --out {path}`")
+    conclude(training.output)
 
 
 def _described(means: dict[str, float]) -> str:

@@ -1,11 +1,16 @@
 """Running a trained policy."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from errandry_learners.navigation.network import ACTIONS, Policy
 from errandry_learners.navigation.observations import inputs_of
+from errandry_learners.navigation.ppo import environment
+
+_TRIALS = 24
 
 
 class Drivers:
@@ -24,3 +29,17 @@ class Drivers:
         self._hidden = self._policy.step(inputs, fresh, self._hidden)
         self._action = self._policy.actions(self._hidden, inputs).mean.clamp(-1, 1)
         return self._action.numpy()
+
+
+def mostly_arrives(policy: Policy) -> bool:
+    """Tell whether a navigator's policy succeeds in most of a few training episodes. Some succeed by chance."""
+    settings = policy.settings
+    floors = min(settings.pool, max(_TRIALS, len(settings.worlds)))
+    env, drivers = environment(replace(settings, environments=_TRIALS, pool=floors)), Drivers(policy, _TRIALS)
+    observations, _ = env.reset(seed=settings.seed)
+    ended, successes = np.zeros(_TRIALS, bool), 0
+    while not ended.all():
+        observations, _, terminated, truncated, info = env.step(drivers.act(observations, ended))
+        successes += int((info["success"] & ~ended).sum())
+        ended |= terminated | truncated
+    return 2 * successes > _TRIALS

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
+from errandry.saving import ModelOutput
 from errandry_learners.gradients import clipped_gain, descend, estimate_advantages
 from errandry_learners.navigation.foresight import Foreseeing
 from errandry_learners.navigation.network import ACTIONS, Policy
@@ -98,12 +100,20 @@ class Collector:
 
 
 class Training:
-    """A policy with all that its training needs in order to go on."""
+    """A policy with all that its training needs in order to go on.
+
+    Attributes:
+        resumed_from: The checkpoint that it was read from, which later ones may replace.
+        output: Where `runs.run` wrote it, and whether it reaches the goal.
+    """
+
+    output: ModelOutput
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.optimiser = torch.optim.Adam(policy.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
         self.curve: list[Point] = []
+        self.resumed_from: Path | None = None
 
     @property
     def steps(self) -> int:

@@ -2,15 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from threading import Event
 
 from errandry.errors import InputError, Where
-from errandry.interrupts import deferring_interrupts
 from errandry.plots import plot_series
-from errandry_learners.navigation.checkpoints import read_policy, write_training
+from errandry.saving import curve_file
+from errandry_learners.navigation.checkpoints import output_for, read_policy, write_training
+from errandry_learners.navigation.driving import mostly_arrives
 from errandry_learners.navigation.network import Policy
 from errandry_learners.navigation.ppo import Environment, Point, Training, environment
 from errandry_learners.navigation.settings import Settings
@@ -37,27 +38,33 @@ def run(
     out: Path,
     on_update: Callable[[Training], None] = lambda _: None,
     env: Environment | None = None,
+    judge: Callable[[Policy], bool] = mostly_arrives,
 ) -> None:
-    """Train until the budget is spent. `out` is written every few seconds, at the end, and before Ctrl-C is raised."""
+    """Train until the budget is spent, writing the policy every few seconds, at the end, and before Ctrl-C is raised.
+
+    An earlier policy at `out` is replaced only at the end, if `judge` passes the new one. Until then the new one is
+    beside it. `training.output.path` says where.
+    """
     if training.finished:
         raise InputError("its training is finished; to train it further, give it as --model", Where(str(out)))
-    write_training(training, out)
-    env, stop, written_at = env or environment(training.policy.settings), Event(), time.monotonic()
-    with deferring_interrupts(stop.set, stop.is_set):
+    training.output = output = output_for(training.policy.settings, out)
+    if training.resumed_from == out:
+        output.path = out
+
+    def updates(env: Environment) -> Iterator[None]:
+        written_at = time.monotonic()
         for _ in training.updates(env):
             on_update(training)
-            last = training.finished or stop.is_set()
-            if last or time.monotonic() - written_at > _CHECKPOINT_SECONDS:
-                write_training(training, out)
+            if time.monotonic() - written_at > _CHECKPOINT_SECONDS:
+                write_training(training, output.path)
                 written_at = time.monotonic()
-            if last:
-                break
-        _plot(training.curve, out.name, curve_file(out))
+            yield
 
-
-def curve_file(out: Path) -> Path:
-    """Give the place of the picture that goes with a policy."""
-    return out.with_suffix(".curve.png")
+    steps = updates(env or environment(training.policy.settings))
+    output.train(steps, partial(write_training, training), lambda _: judge(training.policy), finish_step=True)
+    _plot(training.curve, out.name, curve_file(output.path))
+    if output.interrupted:
+        raise KeyboardInterrupt
 
 
 def recent(curve: Sequence[Point]) -> dict[str, float]:

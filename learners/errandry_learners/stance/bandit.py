@@ -1,29 +1,43 @@
 """A contextual bandit: explore uniformly, regress the costs, and then choose greedily."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from errandry.saving import ModelOutput
 from errandry_learners.gradients import descend
 from errandry_learners.stance.features import ARMS, describe
-from errandry_learners.stance.policy import LearnedStance
+from errandry_learners.stance.policy import LearnedStance, read_stance
 from errandry_learners.stance.pulls import Round, explore
+from errandry_learners.stance.trials import attempt
 
 STEPS, RATE, DECAY = 400, 0.01, 4.0
 USUAL_ERROR = 0.1
 """Seconds. Larger errors, such as a detour's, count linearly."""
+_TRIALS = 3
 
 
-def train(starts: int, seed: int = 0, advance: Callable[[], None] = lambda: None) -> LearnedStance:
-    """Try stances in the buildings with seeds below `starts`, calling `advance` after each, and fit a policy."""
+def train(output: ModelOutput, starts: int, seed: int = 0, advance: Callable[[], None] = lambda: None) -> None:
+    """Try stances in the buildings with seeds below `starts`, calling `advance` after each, and save a policy."""
     random, rounds = np.random.default_rng(seed), []
-    for start in range(starts):
-        if (tried := explore(start, random)) is not None:
-            rounds.append(tried)
-        advance()
-    return fit(rounds, seed)
+
+    def exploring() -> Iterator[None]:
+        for start in range(starts):
+            tried = explore(start, random)
+            advance()
+            if tried is not None:
+                rounds.append(tried)
+                yield
+
+    output.train(exploring(), lambda path: fit(rounds, seed).write(path), _lifts_the_mug)
+
+
+def _lifts_the_mug(path: Path) -> bool:
+    choose = read_stance(path).choose
+    return any(trial.lifted for start in range(_TRIALS) if (trial := attempt(start, choose)))
 
 
 def fit(rounds: Sequence[Round], seed: int = 0) -> LearnedStance:

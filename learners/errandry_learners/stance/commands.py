@@ -8,7 +8,9 @@ import typer
 from errandry.cli.options import Json, Seed
 from errandry.cli.output import reporting
 from errandry.cli.progress import progress
-from errandry.files import check_writable, replacing
+from errandry.cli.training import conclude
+from errandry.files import readable_by
+from errandry.saving import ModelOutput
 from errandry.training import TRAINING_SEEDS
 from errandry_learners.model_files import need_torch
 
@@ -23,12 +25,13 @@ def train_stance(
     with reporting(as_json) as output:
         need_torch("`train-stance`")
         from errandry_learners.stance.bandit import train
+        from errandry_learners.stance.policy import FORMAT, read_stance
 
-        check_writable(out)
+        policy = ModelOutput(out, readable_by(read_stance), FORMAT.what)
         with progress("starts", starts) as advance:
-            network = train(starts, seed, lambda: advance("trying stances"))
-        with replacing(out) as draft:
-            network.write(draft)
-        best = network.best_constant
-        output.document({"starts": starts, "best_constant": best._asdict(), "model": out})
-        output.line(f"The best constant stance was {best.distance} m at heaviness {best.heaviness:g}. Wrote {out}")
+            train(policy, starts, seed, lambda: advance("trying stances"))
+        best, path = read_stance(policy.path).best_constant, policy.path
+        outcome = {"reaches_goal": policy.reaches_goal, "model": path}
+        output.document({"starts": starts, "best_constant": best._asdict(), **outcome})
+        output.line(f"The best constant stance was {best.distance} m at heaviness {best.heaviness:g}. Wrote {path}")
+    conclude(policy)
