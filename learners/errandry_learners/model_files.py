@@ -1,10 +1,11 @@
 """Where a trained model is, and what it takes to open one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import lru_cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from errandry.errors import InputError, MissingExtra
 from errandry.selectors.base import Episode, Task
@@ -12,6 +13,7 @@ from errandry.selectors.base import Episode, Task
 T = TypeVar("T")
 
 Q_SUFFIX, EMBEDDING_SUFFIX = ".q.json", ".embedding.safetensors"
+_MODELS_KEPT = 4
 
 
 def need_torch(user: str = "the embedding selector") -> None:
@@ -38,7 +40,13 @@ def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: C
         raise InputError(
             f"the {selector} selector needs a model: give --model FILE, or make one with `{command}`", task.where
         )
-    key = (read, path, path.exists() and path.stat().st_mtime_ns)
-    model = task.once(key, lambda: read(path))
+    stat = path.stat() if path.exists() else None
+    model: T = _read_once(read, path, stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
     episode.models_read.append(path)
     return path, model
+
+
+@lru_cache(_MODELS_KEPT)
+def _read_once(read: Callable[[Path], Any], path: Path, version: Hashable) -> Any:
+    """Share a model between the nodes of a mission and the worlds of its seeds, until its file changes."""
+    return read(path)

@@ -14,10 +14,7 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from errandry.errors import InputError, Where
-from errandry.files import read_bytes
 
-MOST_BYTES = 50_000_000
-MOST_HEADER_CHARACTERS = 1_000_000
 MOST_TENSORS = 1_000
 
 
@@ -30,7 +27,9 @@ class WeightFormat:
     what: str
 
     def write(self, path: Path, weights: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
-        """Write a file."""
+        """Write a file. Weights that are not finite are refused, as they would be on reading."""
+        if (name := _first_unusable(weights)) is not None:
+            raise InputError(f"the training has diverged: {name} is no longer finite", Where(str(path)))
         text = json.dumps({"format": self.name, "version": self.version, **header}, default=str)
         path.write_bytes(safetensors.torch.save(dict(weights), {"errandry": text}))
 
@@ -38,24 +37,18 @@ class WeightFormat:
     def reading(self, path: Path) -> Iterator[tuple[dict[str, Tensor], dict[str, Any]]]:
         """Give a file's weights and header. If the block finds that they do not fit, the file is reported damaged."""
         where = Where(str(path))
-        read_bytes(path, MOST_BYTES)
         try:
-            with safetensors.safe_open(path, "pt") as file:
-                if len(text := (file.metadata() or {}).get("errandry", "{}")) > MOST_HEADER_CHARACTERS:
-                    raise ValueError(f"its header is longer than {MOST_HEADER_CHARACTERS:,} characters")
+            with path.open("rb"), safetensors.safe_open(path, "pt") as file:
+                header = json.loads((file.metadata() or {}).get("errandry", "{}"))
+                self._check_header(header, where)
                 if len(names := file.keys()) > MOST_TENSORS:
                     raise ValueError(f"it has more than {MOST_TENSORS:,} tensors")
-                header, weights = json.loads(text), {name: file.get_tensor(name) for name in names}
+                weights = {name: file.get_tensor(name) for name in names}
         except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
             raise InputError(f"cannot read it as a safetensors file: {_brief(error)}", where) from None
-        if not isinstance(header, dict) or header.get("format") != self.name:
-            raise InputError(f"it is not {self.what}", where)
-        if (version := header.get("version")) != self.version:
-            raise InputError(f"its format version is {version!r}, and this errandry reads {self.version}", where)
         try:
-            for name, weight in weights.items():
-                if not (weight.is_floating_point() and weight.float().isfinite().all()):
-                    raise ValueError(f"{name} holds other things than finite floats")
+            if (name := _first_unusable(weights)) is not None:
+                raise ValueError(f"{name} holds other things than finite floats")
             yield weights, header
         except KeyError as error:
             raise InputError(f"a damaged policy: it lacks {error}", where) from None
@@ -64,8 +57,23 @@ class WeightFormat:
         except (TypeError, ValueError, OverflowError, RuntimeError) as error:
             raise InputError(f"a damaged policy: {_brief(error)}", where) from None
 
+    def _check_header(self, header: Any, where: Where) -> None:
+        if not isinstance(header, dict) or header.get("format") != self.name:
+            raise InputError(f"it is not {self.what}", where)
+        if (version := header.get("version")) != self.version:
+            raise InputError(f"its format version is {version!r}, and this errandry reads {self.version}", where)
+
+
+def _first_unusable(weights: Mapping[str, Tensor]) -> str | None:
+    unusable = (
+        name for name, each in weights.items() if not (each.is_floating_point() and each.float().isfinite().all())
+    )
+    return next(unusable, None)
+
 
 def _brief(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
     if isinstance(error, ValidationError):
         return f"{' > '.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg']}"
     return shorten(str(error), 240, placeholder=" ...")

@@ -9,13 +9,14 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
 
+from errandry.errors import InputError
 from errandry_learners.embedding.description import Option, widths
 from errandry_learners.embedding.lexicon import MOST_WORDS, Lexicon
 from errandry_learners.weights import WeightFormat
 
 FORMAT = WeightFormat("errandry-embedding-policy", 1, "a skill-embedding policy")
 EMBEDDING, HIDDEN = 32, 96
-MOST_WORDS_READ = 10 * MOST_WORDS
+MOST_POLICY_WORDS = 10 * MOST_WORDS
 
 
 class Batch(NamedTuple):
@@ -41,6 +42,8 @@ class Policy(nn.Module):
 
     def __init__(self, lexicon: Lexicon) -> None:
         super().__init__()
+        if not 0 < (words := len(lexicon.words)) <= MOST_POLICY_WORDS:
+            raise InputError(f"a policy has 1 to {MOST_POLICY_WORDS:,} words for predicates and types, not {words:,}")
         self.lexicon = lexicon
         self._declared, *others = widths(lexicon)
         self.width = self._declared + sum(others)
@@ -78,9 +81,6 @@ def write_policy(policy: Policy, path: Path, training: Mapping[str, Any]) -> Non
 def read_policy(path: Path) -> Policy:
     """Read a policy's file."""
     with FORMAT.reading(path) as (weights, header):
-        lexicon = TypeAdapter(Lexicon).validate_python(header)
-        if not 0 < len(lexicon.words) <= MOST_WORDS_READ:
-            raise ValueError(f"it has {len(lexicon.words):,} words, and there may be 1 to {MOST_WORDS_READ:,}")
-        policy = Policy(lexicon)
+        policy = Policy(TypeAdapter(Lexicon).validate_python(header))
         policy.load_state_dict(weights)
     return policy

@@ -1,6 +1,7 @@
 """Q-tables, and the JSON file that keeps a mission's."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,13 +10,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import FailFast, ValidationError, model_validator
 
 from errandry.errors import InputError, Where, unknown
-from errandry.files import read_bytes
+from errandry.files import read_bytes, starting_with
 from errandry.mission.sections import Section
 from errandry_learners.objective import Objective
 
 FORMAT = "errandry-q-table"
 VERSION = 1
-MOST_BYTES = 20_000_000
+MOST_OTHER_BYTES = 20_000_000
+"""Of a file that does not start as `write_tables` starts one. Those that do are read whatever their size."""
+_is_as_written = starting_with(rb'\s*\{\s*"format":\s*"%b"' % FORMAT.encode())
 
 Values = Annotated[dict[str, Annotated[dict[str, float], FailFast()]], FailFast()]
 """By state and then by action, both named."""
@@ -84,8 +87,13 @@ def read_tables(path: Path) -> TableFile:
             raise InputError(f"duplicate key '{Counter(key for key, _ in pairs).most_common(1)[0][0]}'", where)
         return mapping
 
+    limit = (
+        path.stat().st_size
+        if os.access(path, os.R_OK) and path.is_file() and _is_as_written(path)
+        else MOST_OTHER_BYTES
+    )
     try:
-        data = json.loads(read_bytes(path, MOST_BYTES), object_pairs_hook=without_duplicates)
+        data = json.loads(read_bytes(path, limit), object_pairs_hook=without_duplicates)
     except RecursionError:
         raise InputError("not a Q-table: it nests too deeply", where) from None
     except ValueError as error:
