@@ -126,7 +126,7 @@ def test_the_command_writes_a_map_a_trajectory_and_a_picture(cli, write, tmp_pat
     assert Image.open(tmp_path / result["picture"]).width > 500
 
 
-@pytest.mark.parametrize(("out", "cause"), [(".", "would overwrite it"), ("trajectory.csv", "cannot write it")])
+@pytest.mark.parametrize(("out", "cause"), [(".", "is not a trajectory"), ("trajectory.csv", "cannot write it")])
 def test_the_command_keeps_its_input(cli, write, out, cause):
     log = write("trajectory.csv", GOOD)
     result = cli("nav", "slam", log, "--out", out)

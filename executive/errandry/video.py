@@ -2,7 +2,7 @@
 
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from errandry.errors import InputError, Where
 from errandry.execution import Execution
-from errandry.files import check_writable, drafting
+from errandry.files import check_replaceable, drafting
 
 _PALETTE = "split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none:diff_mode=rectangle"
 _FORMATS = {
@@ -46,6 +46,17 @@ class _Camera:
             self.frames += 1
 
 
+def _is_film(path: Path) -> bool:
+    """Tell whether a file is a video with the size and frame rate of ours."""
+    width, height, rate, _ = _FORMATS[path.suffix.lower()]
+    try:
+        with closing(imageio_ffmpeg.read_frames(path.resolve())) as frames:
+            found = next(frames)
+    except OSError:
+        return False
+    return (found["size"], found["fps"]) == ((width, height), rate)
+
+
 def _encoder_failed(path: Path, cause: str) -> InputError:
     return InputError(f"cannot write it: the encoder stopped: {cause}", Where(str(path)))
 
@@ -56,7 +67,7 @@ def filming(execution: Execution, path: Path, speed: float = 1.0) -> Iterator[No
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"a video's name must end in {' or '.join(_FORMATS)}", Where(str(path)))
     width, height, rate, options = _FORMATS[path.suffix.lower()]
-    check_writable(path)
+    check_replaceable(path, _is_film, "a film of a run")
     with drafting(path) as draft:
         source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", str(rate), "-i", "-"]
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", *source, *options, str(draft.resolve())]

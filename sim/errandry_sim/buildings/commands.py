@@ -11,7 +11,7 @@ from errandry.cli.options import Json, Plugins, open_registry
 from errandry.cli.output import Output, reporting
 from errandry.cli.progress import progress
 from errandry.errors import InputError, unknown
-from errandry.files import check_writable
+from errandry.files import check_plot
 from errandry.text import counted
 from errandry_sim.buildings.worlds import sweep
 
@@ -63,7 +63,7 @@ def nav_eval(
         names = _listed(navigator, str, "--navigator")
         study = Study(names, range(seed, seed + episodes), places, backend, map_file, plugin or ())
         if plot:
-            check_writable(plot)
+            check_plot(plot)
         with progress("episodes", episodes * len(names) * len(places)) as advance:
             rows = run(study, workers, scheduler, lambda each: advance(f"seed {each.seed}: {each.ending}"))
         title = f"{counted(episodes, 'episode')} in {map_file or 'each world'}, {backend}, with 95% intervals"

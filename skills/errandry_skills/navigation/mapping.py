@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from errandry.errors import InputError
-from errandry.files import replacing, write_text
+from errandry.files import check_plot, check_replaceable, replacing, starting_with, write_text
 from errandry.maps import MOST_CELLS, GridMap, write_map
 from errandry.navigation import Pose2
 from errandry_skills.navigation.clouds import FURTHEST, Array
@@ -33,6 +33,13 @@ class MapFiles(NamedTuple):
         """Name the files in a folder."""
         return cls(*(Path(folder, name) for name in ("map.yaml", "map.pgm", "trajectory.csv", "map.png")))
 
+    def check(self) -> None:
+        """Refuse to replace anything but earlier results, such as a map from another tool."""
+        check_replaceable(self.map, starting_with(rb'image: "map\.pgm"\s+resolution: '), "a map that errandry made")
+        check_replaceable(self.image, starting_with(rb"P5\n\d+ \d+\n255\n"), "the image of a map that errandry made")
+        check_replaceable(self.trajectory, starting_with(rb"x,y,yaw\s"), "a trajectory")
+        check_plot(self.picture)
+
 
 @dataclass(frozen=True, eq=False)
 class Mapping:
@@ -51,6 +58,7 @@ class Mapping:
     def save(self, folder: str | Path) -> MapFiles:
         """Write the map, the trajectory and a picture of both. Each file appears whole or not at all."""
         files = MapFiles.inside(folder)
+        files.check()
         write_map(self.grid, files.map)
         rows = (f"{x:.4f},{y:.4f},{yaw:.5f}\n" for x, y, yaw in self.trajectory.tolist())
         write_text(files.trajectory, "x,y,yaw\n" + "".join(rows))

@@ -9,8 +9,6 @@ import typer
 from errandry.cli.options import Json
 from errandry.cli.output import reporting
 from errandry.cli.progress import progress
-from errandry.errors import InputError, Where
-from errandry.files import check_writable
 from errandry.text import counted
 
 
@@ -30,9 +28,7 @@ def slam(
         records = read_log(log)
         folder = out or Path(f"{log.stem}-map")
         files = MapFiles.inside(folder)
-        if any(file.exists() and file.samefile(log) for file in files):
-            raise InputError("the results would overwrite it; choose another --out", Where(str(log)))
-        check_writable(*files)
+        files.check()
         with progress("scans", len(records)) as advance:
             mapping = map_log(records, advance)
         mapping.save(folder)
