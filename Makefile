@@ -17,9 +17,13 @@ bench: .venv/.installed-peers
 	for each in commands ticks planners simulator ppo; do $(BIN)/python benchmarks/$$each.py || exit; done
 
 results: .venv/.installed-peers
-	for each in sorting qlearning maskable embedding fetch whole_body slam navigation records memory composition stance limits fuzz soak; do \
+	for each in sorting qlearning maskable embedding fetch whole_body slam navigation records memory composition stance limits fuzz; do \
 		$(BIN)/python benchmarks/$$each.py || exit; \
 	done
+	mkdir -p build/soak
+	$(BIN)/python benchmarks/soak.py pybullet 2000 > build/soak/pybullet.jsonl
+	$(BIN)/python benchmarks/soak.py model 100000 > build/soak/model.jsonl
+	$(BIN)/python benchmarks/soak.py report build/soak/pybullet.jsonl build/soak/model.jsonl
 
 models: .venv/.installed-dev
 	$(BIN)/errandry train sorting --selector q --suite faults --out missions/sorting.q.json
