@@ -1,6 +1,7 @@
 """Recurrent PPO beside sb3-contrib's: steps a second, and the time to 80% success. Both get one core.
 
 Both have the same hidden size, epochs, simulator and scaled inputs. The task is to reach a goal in a building.
+Only ours has bfloat16, a privileged critic, an entropy bonus and a falling learning rate.
 """
 
 import time
@@ -58,7 +59,7 @@ def ours(env):
 
 
 def peer(env, sequence, minibatch):
-    """Do the same for RecurrentPPO, with one LSTM for actor and critic, heads like ours, and our hyperparameters."""
+    """Do the same for RecurrentPPO, with one LSTM for actor and critic, heads like ours, and our discounts."""
     from sb3_contrib import RecurrentPPO
 
     network = {"lstm_hidden_size": TASK.hidden, "shared_lstm": True, "enable_critic_lstm": False, "net_arch": [64]}

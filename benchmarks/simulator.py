@@ -117,15 +117,14 @@ if __name__ == "__main__":
     PARSER.add_argument("--seconds", type=float, default=1.5, help="of CPU for each figure")
     PARSER.add_argument("--scans", type=int, default=50, help="to compare with PyBullet's in each scene")
     OPTIONS = PARSER.parse_args()
-    header(
-        "Scene", "ir-sim, boxes", "ir-sim, outlines", "Ours, 1 robot", f"Ours, {OPTIONS.robots}", "Ratio to its best"
-    )
+    RATIOS = "Ratio, 1 against 1", f"Ratio, {OPTIONS.robots} against 1"
+    header("Scene", "ir-sim, boxes", "ir-sim, outlines", "Ours, 1 robot", f"Ours, {OPTIONS.robots}", *RATIOS)
     for name, each in SCENES.items():
         theirs = [peer(each, outlined, OPTIONS.seconds) for outlined in (False, True)]
         one, many = (ours(each, robots, OPTIONS.seconds) for robots in (1, OPTIONS.robots))
-        row(name, *(f"{steps:,.0f}" for steps in (*theirs, one, many, many / max(theirs))))
+        row(name, *(f"{steps:,.0f}" for steps in (*theirs, one, many, one / max(theirs), many / max(theirs))))
     for each in ALONE:
-        row(each, "", "", *(f"{ours(each, robots, OPTIONS.seconds):,.0f}" for robots in (1, OPTIONS.robots)), "")
+        row(each, "", "", *(f"{ours(each, robots, OPTIONS.seconds):,.0f}" for robots in (1, OPTIONS.robots)), "", "")
     header("Scene", "Beams", "Within 1 cm of PyBullet", "Median difference")
     for name, each in {**SCENES, **{str(world): world for world in ALONE}}.items():
         differences = scan_errors(each, OPTIONS.scans)
