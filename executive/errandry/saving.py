@@ -1,6 +1,7 @@
 """Saving a trained model without losing an earlier one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import cached_property
 from itertools import count
 from os.path import lexists
@@ -44,7 +45,7 @@ class ModelOutput:
 
     def train(
         self,
-        steps: Iterable[object],
+        steps: Generator[object, None, None],
         save: Callable[[Path], None],
         judge: Callable[[Path], bool],
         finish_step: bool = False,
@@ -61,7 +62,7 @@ class ModelOutput:
             stopping = True
 
         try:
-            with deferring_interrupts(stop, lambda: finish_step):
+            with deferring_interrupts(stop, lambda: finish_step), closing(steps):
                 for _ in steps:
                     taken += 1
                     if stopping:

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -119,7 +119,7 @@ def train(
     training = Training(ModelOutput(Path(out), kind.is_model, f"a model of the {selector} selector"))
     trainer = kind.make(lesson := Lesson(mission, **how))
 
-    def attempts() -> Iterator[None]:
+    def attempts() -> Generator[None, None, None]:
         began = time.perf_counter()
         for attempt in trainer.attempts():
             training.history.append(attempt)

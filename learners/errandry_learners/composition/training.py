@@ -1,7 +1,7 @@
 """Training and scoring on the 2-D fetch, in the batched simulator."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, takewhile
@@ -73,10 +73,10 @@ class Errands:
         runs.run(training, out, on_update, env, lambda policy: self.reaches_goal(policy, selectors))
         return env
 
-    def train_selector(self, policy: Policy, learner: LearningSelector, steps: int) -> Iterator[int]:
+    def train_selector(self, policy: Policy, learner: LearningSelector, steps: int) -> Generator[int, None, None]:
         """Let a selector learn over frozen skills, giving the count of steps so far."""
         env = self.environment(_SELECTOR_ROBOTS, lambda: learner)
-        return takewhile(lambda taken: taken <= steps, play(policy, env, policy.settings.seed))
+        yield from takewhile(lambda taken: taken <= steps, play(policy, env, policy.settings.seed))
 
     def learner(self, seed: int) -> LearningSelector:
         """Make a selector that has learned nothing yet."""

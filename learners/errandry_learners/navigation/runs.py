@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -51,7 +51,7 @@ def run(
     if training.resumed_from == out:
         output.path = out
 
-    def updates(env: Environment) -> Iterator[None]:
+    def updates(env: Environment) -> Generator[None, None, None]:
         written_at = time.monotonic()
         for _ in training.updates(env):
             on_update(training)

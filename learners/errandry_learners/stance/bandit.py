@@ -1,6 +1,6 @@
 """A contextual bandit: explore uniformly, regress the costs, and then choose greedily."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ def train(output: ModelOutput, starts: int, seed: int = 0, advance: Callable[[],
     """Try stances in the buildings with seeds below `starts`, calling `advance` after each, and save a policy."""
     random, rounds = np.random.default_rng(seed), []
 
-    def exploring() -> Iterator[None]:
+    def exploring() -> Generator[None, None, None]:
         for start in range(starts):
             tried = explore(start, random)
             advance()
