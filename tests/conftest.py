@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ BENCH = ROOT / "tests/plugins/bench.py"
 GREENHOUSE = ROOT / "examples/greenhouse"
 ERRANDRY = str(Path(sys.executable).with_name("errandry"))
 HEADER = "name: test\nuses: [bench]\n"
+IMPORTS = "from errandry import Choice, Failed, Object, Robot, Selector, Stuck, belief, off_tick, predicate, skill\n"
 WORLD = "world:\n  objects: {Thing: [a, bb], Tool: [saw], Place: [shelf, drawer]}\n"
 
 
@@ -58,6 +60,17 @@ def mission(write, registry):
 
 
 @pytest.fixture
+def own(write):
+    """Load a mission on a plugin of the test's own, in which all of errandry's names are imported."""
+
+    def own(code, text):
+        plugin = write("own.py", IMPORTS + textwrap.dedent(code))
+        return errandry.load(write("own.yaml", "name: own\nuses: [own]\n" + textwrap.dedent(text)), [plugin])
+
+    return own
+
+
+@pytest.fixture
 def play(mission):
     """Run a mission to its end, and give the execution."""
 
@@ -86,6 +99,16 @@ def data():
     if not folder.is_dir():
         pytest.skip("ERRANDRY_TEST_DATA names no folder")
     return folder
+
+
+def crash(execution, record, is_due):
+    """Tick a recorded run until `is_due(context)`. Give a copy of its record as a kill would leave it, and end it."""
+    while execution.tick() and (execution.context.replaying or not is_due(execution.context)):
+        pass
+    copy = shutil.copytree(record, record.with_name(record.name + "+"))
+    execution.stop()
+    execution.run()
+    return copy
 
 
 def trace(execution):

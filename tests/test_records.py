@@ -13,7 +13,7 @@ import time
 from xml.etree import ElementTree
 
 import pytest
-from conftest import BENCH, ERRANDRY, GREENHOUSE, HEADER, log
+from conftest import BENCH, ERRANDRY, GREENHOUSE, HEADER, crash, log
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_tree_properties import TREES, _load
@@ -89,23 +89,29 @@ def test_finished_skills_are_not_redone_and_a_plugins_state_comes_back(cli, writ
     ],
 )
 def test_a_simulated_world_resumes_exactly_even_twice(tmp_path, name, selector, settings):
-    whole = errandry.run(errandry.load(name, settings=settings), selector=selector, seed=10_001, record=tmp_path)
+    mission, record = errandry.load(name, settings=settings), tmp_path / "first"
+    whole = errandry.run(mission, selector=selector, seed=10_001)
+    execution = errandry.Execution(mission, selector=selector, seed=10_001, record=record)
     for share in (0.4, 0.9):
-        cut(tmp_path, share)
-        resumed = errandry.resume(tmp_path).run()
-        assert (resumed.to_json()["steps"], resumed.measures) == (whole.to_json()["steps"], whole.measures)
-    calls = [call for frame in read_journal(tmp_path).frames for call in frame.get("calls", ())]
+        record = crash(execution, record, lambda context, share=share: context.time > share * whole.sim_seconds)
+        assert len(list(record.glob("checkpoints/*.zip"))) <= 2
+        execution = errandry.resume(record)
+    resumed = execution.run()
+    assert (resumed.to_json()["steps"], resumed.measures) == (whole.to_json()["steps"], whole.measures)
+    assert [path.name for path in record.iterdir()] == ["journal.jsonl"]
+    calls = [call for frame in read_journal(record).frames for call in frame.get("calls", ())]
     assert [call["n"] for call in calls if call["outcome"] != "running"] == list(range(len(whole.steps)))
 
 
 @settings(max_examples=60)
-@given(tree=TREES, share=st.floats(0.5, 0.99), backend=st.sampled_from(["bare", "model"]))
+@given(tree=TREES, share=st.floats(0.3, 0.99), backend=st.sampled_from(["bare", "model"]))
 def test_any_tree_resumes_where_it_was(tmp_path_factory, registry, tree, share, backend):
     mission, text = _load(tree, tmp_path_factory, registry)
-    folder = tmp_path_factory.mktemp("record")
-    whole = errandry.run(mission, backend=backend, record=folder).to_json()
-    assert whole["steps"] == errandry.run(mission, backend=backend).to_json()["steps"]
-    cut(folder, share)
+    folder, whole = tmp_path_factory.mktemp("record") / "r", errandry.run(mission, backend=backend).to_json()
+    execution = errandry.Execution(mission, backend=backend, record=folder)
+    folder = crash(execution, folder, lambda context: context.time >= share * whole["sim_seconds"])
+    if read_journal(folder).frames and "result" in read_journal(folder).frames[-1]:
+        return
     frames = read_journal(folder, started=False).boundaries
     finished = [call for frame in frames for call in frame.get("calls", ()) if call["outcome"] != "running"]
     resumed = errandry.resume(folder).run().to_json()
@@ -123,7 +129,7 @@ def greenhouse(write, tmp_path):
 
 def test_the_journal_tells_what_happened_and_why(greenhouse):
     journal = read_journal(greenhouse)
-    assert (journal.header["version"], journal.header["tree"]["children"][0]["kind"]) == (1, "achieve")
+    assert (journal.header["version"], journal.header["tree"]["children"][0]["kind"]) == (2, "achieve")
     calls = [call for frame in journal.frames for call in frame.get("calls", ())]
     assert {"skill": "water", "outcome": "failed", "reason": "can_empty"}.items() <= calls[9].items()
     assert calls[0]["why"].startswith("the rule at line")
@@ -156,7 +162,7 @@ def test_a_record_is_never_overwritten_or_shared(greenhouse):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version":1', b'"version":2', ":1: its format version is 2"),
+        (b'"version":2', b'"version":3', ":1: its format version is 3"),
         (b'{"kind":"frame"', b"{", ":3: this line is damaged"),
     ],
 )

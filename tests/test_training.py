@@ -82,10 +82,16 @@ def test_a_model_that_fails_goes_beside_the_earlier_one_and_one_that_works_repla
     assert len(list(tmp_path.iterdir())) == 6
 
 
+def test_a_model_that_seldom_works_does_not_replace_one_that_does(command, earlier):
+    is_whole = earlier("sorting.q.json", "q")
+    assert command("train sorting --suite faults --attempts 3 --out fresh")[1]["reaches_goal"]
+    assert (command("train sorting --suite faults --attempts 3 --out q")[0], is_whole()) == (1, True)
+
+
 def test_with_no_earlier_model_one_that_fails_is_written_and_named(command):
     status, report, warning = command("train sorting --attempts 1 --out q")
     assert (status, report["reaches_goal"], report["model"]) == (0, False, "q")
-    assert warning == "warning: q did not reach the goal when it was tried\n"
+    assert warning == "warning: q did not reach the goal often enough when it was tried\n"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])

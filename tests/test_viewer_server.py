@@ -75,4 +75,4 @@ def test_view_writes_the_page_of_a_record(cli, tmp_path):
     assert (tmp_path / "record/view.html").read_text(encoding="utf-8").startswith("<!doctype html>")
     refused = cli("view", "record", "--out", "record/journal.jsonl")
     assert refused.returncode == 2
-    assert "never overwritten" in refused.stderr
+    assert "is not a page" in refused.stderr

@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from errandry.errors import InputError
-from errandry.logic.model import Request
 from errandry.mission.loader import Mission
 from errandry.rehearsal import Rehearsal
 from errandry.selectors.base import Selector, Situation, Stuck
@@ -17,8 +16,8 @@ MOST_SKILLS = 200
 """In an attempt, for a mission that sets no limit of its own."""
 
 
-def reaches_goals(mission: Mission, selector: str, model: Path, trained_on: str) -> bool:
-    """Tell whether a model reaches each goal on some seed.
+def reaches_goals(mission: Mission, selector: str, model: Path, trained_on: str, earlier: Path | None = None) -> bool:
+    """Tell whether a model reaches each goal on some seed, and at least half as often as an `earlier` one.
 
     It is tried on `model`, and then in the simulator that it was trained in, where the declarations may not hold. If it
     reaches some goals, it is excused those that the hand rules, the script or the planner do not reach either.
@@ -29,7 +28,13 @@ def reaches_goals(mission: Mission, selector: str, model: Path, trained_on: str)
     def reaches(index: int, name: str, file: Path | None) -> bool:
         return any(any(_attempts(mission, index, name, file, backend)) for backend in backends)
 
-    missed = [index for index in range(len(tasks)) if not reaches(index, selector, model)]
+    def successes(index: int, file: Path) -> int:
+        return sum(_attempts(mission, index, selector, file, "model"))
+
+    numbers = range(len(tasks))
+    if earlier and any(2 * successes(index, model) < successes(index, earlier) for index in numbers):
+        return False
+    missed = [index for index in numbers if not reaches(index, selector, model)]
     return len(missed) < len(tasks) and not any(reaches(n, tasks[n].untrained_selector, None) for n in missed)
 
 
@@ -56,6 +61,6 @@ def _play(rehearsal: Rehearsal, selector: Selector, limit: float) -> None:
     task, calls = rehearsal.task, 0
     selector.begin()
     while calls < limit and not (rehearsal.out_of_time or task.goal.holds(rehearsal.state)):
-        call = selector.choose(Situation(rehearsal.state, task.model, rehearsal.context.knowledge.resolve)).call
-        selector.learn(rehearsal.call(call if isinstance(call, Request) else call.request))
+        choice = selector.choose(Situation(rehearsal.state, task.model, rehearsal.context.knowledge.resolve))
+        selector.learn(rehearsal.call(choice.request))
         calls += 1

@@ -128,5 +128,8 @@ def train(
                 listener(attempt)
             yield
 
-    training.output.train(attempts(), trainer.save, lambda path: reaches_goals(mission, selector, path, lesson.backend))
+    def judge(path: Path) -> bool:
+        return reaches_goals(mission, selector, path, lesson.backend, None if path == Path(out) else Path(out))
+
+    training.output.train(attempts(), trainer.save, judge)
     return training

@@ -7,13 +7,7 @@ import typer
 
 from errandry.cli.options import Json, MissionName, Plugins, Seed, Settings, open_mission
 from errandry.cli.output import FAILED, complain, reporting
-from errandry.files import check_replaceable, starting_with
 from errandry.text import counted
-
-_EXPORTED = {
-    "domain.pddl": rb"; Costs are in units of",
-    "problem.pddl": rb"\(define \(problem \S+-problem\d*\)\s+\(:domain .*\(:metric minimize \(total-cost\)\)\)\s*\Z",
-}
 
 
 def plan(
@@ -53,8 +47,6 @@ def pddl(
     from errandry_planners.pddl.writer import write_pddl
 
     with reporting(as_json) as output:
-        for name, pattern in _EXPORTED.items():
-            check_replaceable(out / name, starting_with(pattern), "PDDL that errandry wrote")
         domain, problem = write_pddl(open_mission(mission, plugin, settings), out, seed)
         output.document({"domain": domain, "problem": problem})
         output.line(f"wrote {domain} and {problem}")

@@ -46,7 +46,7 @@ def solve_task(
     is_halted: Callable[[], bool],
 ) -> Answer:
     """Export a task from the problem's state, and have an engine solve it."""
-    exported = export(task, problem.start, banned)
+    exported = export(task, problem.start, banned, idle=False)  # Fast Downward cannot read an action with no effect
     arguments = exported.domain, exported.problem, engine, optimal, seconds
     is_alone = threading.current_thread() is threading.main_thread()  # or it would move other threads' working folder
     answer, steps = run_engine(*arguments) if is_alone else run_apart(list(arguments), is_halted)

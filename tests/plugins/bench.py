@@ -21,9 +21,14 @@ class Rig(Robot):
         self.lit = False
         self.attempts = 0
         self.stops = 0
+        self.moving = set()
 
     def stop(self):
         self.stops += 1
+        self.moving.clear()
+
+    def stop_limbs(self, limbs):
+        self.moving -= limbs
 
 
 def make_robot(hardware):
@@ -118,6 +123,28 @@ def hurry(robot):
 @skill(needs=["arm"], cost=3)
 def reach(robot, seconds: float = 0.2):
     yield from robot.wait(seconds)
+
+
+def _move(robot, limb, ticks, then):
+    """Leave the limb moving unless it succeeds, as a skill with no `finally` does."""
+    robot.moving.add(limb)
+    for _ in range(ticks):
+        yield
+    if then == "raise":
+        raise ValueError(f"the {limb} broke")
+    if then != "succeed":
+        raise Failed(then)
+    robot.moving.discard(limb)
+
+
+@skill(needs=["base"])
+def drive(robot, span: int = 1, then: str = "succeed"):
+    yield from _move(robot, "base", span, then)
+
+
+@skill(needs=["arm"])
+def wave(robot, span: int = 1, then: str = "succeed"):
+    yield from _move(robot, "arm", span, then)
 
 
 @skill

@@ -71,7 +71,7 @@ def train(
 def conclude(*outputs: ModelOutput) -> NoReturn:
     """Say which models fall short, and exit. The status is 0 only if every `out` holds a finished training's model."""
     for each in outputs:
-        shortfall = "is unfinished" if each.interrupted else "did not reach the goal when it was tried"
+        shortfall = "is unfinished" if each.interrupted else "did not reach the goal often enough when it was tried"
         if each.path != each.out:
             complain("warning", f"{each.out} is left as it was: the new model, {each.path}, {shortfall}")
         elif each.reaches_goal is False:

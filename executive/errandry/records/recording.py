@@ -112,7 +112,8 @@ class Recorder:
         if node.status is Status.RUNNING or node.children or node not in self._context.foreign:
             return
         name, tick = self._execution.node_ids[node], self._context.tick
-        is_polled = self._endings.get(node) == (tick - 1, node.status) and _is_under_reactive_node(node)
+        is_repeat = self._endings.get(node) in ((tick - 1, node.status), (tick, node.status))
+        is_polled = is_repeat and _is_under_reactive_node(node)
         self._endings[node] = tick, node.status
         if self._awaited is None:
             if not is_polled:  # or it runs on every tick in any case, and a resume may run it once more

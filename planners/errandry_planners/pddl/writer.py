@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from errandry.declarations import Object
 from errandry.errors import InputError
-from errandry.files import write_texts
+from errandry.files import check_replaceable, starting_with, write_texts
 from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, indices, union
 from errandry.logic.model import Action, Operator
 from errandry.logic.syntax import (
@@ -44,6 +44,11 @@ _REQUIREMENTS = (
 )
 _KEYWORDS = """and or not imply exists forall when either object number define domain problem oneof assign increase
 decrease scale-up scale-down minimize maximize total-cost always sometime preference undefined"""
+_EXPORTED = (
+    rb"; Costs are in units of",
+    rb"\(define \(problem \S+-problem\d*\)\s+\(:domain .*\(:metric minimize \(total-cost\)\)\)\s*\Z",
+)
+"""How an earlier export's domain and problem are told from hand-written ones."""
 
 _Scope = Mapping[str, str]
 """The PDDL text of each variable."""
@@ -70,13 +75,16 @@ def write_pddl(mission: Mission, folder: str | Path, seed: int = 0) -> tuple[Pat
     program = mission.program(seed)
     exported = export(program.overall if program.goal or not program.tasks else program.tasks[-1])
     paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
+    for path, pattern in zip(paths, _EXPORTED, strict=True):
+        check_replaceable(path, starting_with(pattern), "PDDL that errandry wrote")
     write_texts({paths[0]: exported.domain, paths[1]: exported.problem})
     return paths
 
 
-def export(task: Task, state: int | None = None, banned: Collection[Action] = ()) -> Export:
-    """Write a task out, from a state or the first, with some actions ruled out."""
-    return _Writer(task).export(task.model.start if state is None else state, banned)
+def export(task: Task, state: int | None = None, banned: Collection[Action] = (), idle: bool = True) -> Export:
+    """Write a task out, from a state or the first, with some actions ruled out. `idle` skills have no effects."""
+    operators = [each for each in task.model.operators.values() if idle or each.skill.effects or each.skill.observes]
+    return _Writer(task).export(operators, task.model.start if state is None else state, banned)
 
 
 class _Writer:
@@ -107,10 +115,10 @@ class _Writer:
             self.names[kind, name] = unique
         return self.names[kind, name]
 
-    def export(self, state: int, banned: Collection[Action]) -> Export:
+    def export(self, operators: Sequence[Operator], state: int, banned: Collection[Action]) -> Export:
         costs = [each.skill.cost for each in self.model.operators.values()]
         scale = next((n for n in (1, 10, 100) if all(math.isclose(c * n, round(c * n)) for c in costs)), 1000)
-        actions = [self.action(each, scale, banned) for each in self.model.operators.values()]
+        actions = [self.action(each, scale, banned) for each in operators]
         actions += map(self.supposition, sorted(self.supposable))
         constants = list(self.constants)
         types = [
