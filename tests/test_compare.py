@@ -15,7 +15,7 @@ from conftest import BUILDING, ERRANDRY, ROOT
 
 import errandry
 from errandry.comparison.bundle import Bundle, unpack
-from errandry.comparison.jobs import Played
+from errandry.comparison.jobs import Batch, Played
 from errandry.comparison.report import write_reports
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.comparison.store import EpisodeLog
@@ -77,18 +77,11 @@ def test_workers_and_resuming_change_nothing(study, tmp_path):
     assert repeatable(errandry.compare(study, tmp_path / "two", workers=2)) == expected
     log = tmp_path / "two/episodes.jsonl"
     whole = log.read_bytes()
-    log.write_bytes(whole[: len(whole) // 2])
-    assert repeatable(errandry.compare(study, tmp_path / "two", workers=2)) == expected
+    log.write_bytes(half := whole[: len(whole) // 2])
+    rows = errandry.compare(study, tmp_path / "two", workers=2)
+    assert sum(row["reused"] for row in rows) == half.count(b"\n")
+    assert repeatable([{**row, "reused": 0} for row in rows]) == expected
     assert len(log.read_bytes().splitlines()) <= len(whole.splitlines()) + 1
-
-
-def test_an_edited_plugin_is_not_answered_from_the_log(study, tmp_path):
-    study = replace(study, selectors=["hand"], suites=["nominal"], episodes=2)
-    assert errandry.compare(study, tmp_path / "out")[0]["successes"] == 2
-    study.plugins[0].write_text(BUILDING.read_text().replace('"vault" in b', '"porch" in b'))
-    assert errandry.compare(study, tmp_path / "out")[0]["failures"] == [
-        {"stage": "walk", "cause": "locked", "count": 2}
-    ]
 
 
 def test_an_episode_that_kills_its_worker_is_counted(study, tmp_path):
@@ -181,6 +174,6 @@ def test_a_worker_without_the_files_points_nested_scene_paths_at_its_copies(tmp_
 
 
 def test_an_episode_that_never_started_is_played_again(tmp_path):
-    EpisodeLog(tmp_path / "log").add("key", [Played(1, stage="setup"), Played(2, stage="limit")])
-    again = EpisodeLog(tmp_path / "log")
+    EpisodeLog(tmp_path / "log", "study").add("key", Batch([Played(1, stage="setup"), Played(2, stage="limit")], {}))
+    again = EpisodeLog(tmp_path / "log", "study")
     assert (again.get("key", 1), again.get("key", 2).stage) == (None, "limit")

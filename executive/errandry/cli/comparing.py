@@ -1,5 +1,6 @@
 """The `compare` command."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +27,9 @@ def compare(
     ] = NOMINAL,
     episodes: Annotated[int, typer.Option(min=1, help="In each row.")] = 10,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the reports, and to go on from.")] = Path("comparison"),
-    workers: Annotated[int | None, typer.Option(min=1, help="Local processes; one for each core by default.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Local processes; by default one a core, or one on a plugin's backend.")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     training_seeds: Annotated[int, typer.Option(min=1, help="Models to train for each learner's row.")] = 3,
     training_backend: Annotated[str, typer.Option(metavar="NAME", help="Where learners are trained.")] = "model",
@@ -56,14 +59,15 @@ def compare(
             retrain=retrain,
         )
         try:
-            rows = running.compare(wanted, out, workers, scheduler, progress)
+            rows = running.compare(wanted, out, workers, scheduler, progress, partial(report.write_reports, folder=out))
         except KeyboardInterrupt:
             complain("interrupted", f"the episodes so far are in {out}; run the same command again to go on")
             raise
-        page = report.write_reports(rows, out)
         output.document(report.document(rows))
         output.table([report.HEADINGS, *map(report.cells, rows)])
+        for note in report.notes(rows):
+            output.line(note)
         for row in rows:
             for episode in row["failed_episodes"][:1]:
                 output.line(f"\u2717 {episode['command']}")
-        output.line(f"Plots, and every failed episode with its command, are in {page}")
+        output.line(f"Plots, and every failed episode with its command, are in {report.report_files(out)[-1]}")

@@ -1,6 +1,7 @@
 """What a worker needs to load a mission."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,10 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from errandry.comparison import reads
 from errandry.comparison.parcel import Parcel, absolute, digest
 from errandry.mission.loader import Mission, load
-from errandry.plugins import Registry
-from errandry.sources import source_files
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Bundle:
     Attributes:
         parcel: The mission, what it includes, its scene's files and the plugin files.
         scene_paths: The scene's options that are paths, by dotted key, for a worker to point at its own copies.
-        key: Changes with any of those, and with the code of the installed plugins.
+        key: Changes with any of those, and with the mission's place, since it may read the files beside it.
     """
 
     path: str
@@ -47,8 +47,13 @@ class Bundle:
             backend=backend,
             parcel=parcel,
             scene_paths=dict(_paths_in(scene, "world")),
-            key=digest(mission.file.without("suites").data, backend, others, _code_digest(registry)),
+            key=digest(absolute(mission.path), mission.file.without("suites").data, backend, others),
         )
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether its backend is one of errandry's own. A plugin's may drive a real robot."""
+        return self.backend in ("model", "bare", "pybullet")
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -57,10 +62,23 @@ class Bundle:
 @lru_cache(16)
 def unpack(bundle: Bundle) -> tuple[Mission, str]:
     """Load the mission on this machine. Also gives the prefix that its files' paths have, to take out of messages."""
+    reads.ignore(bundle.parcel.files)
     root = bundle.parcel.open()
     moved = [f"{key}={json.dumps(root + path, ensure_ascii=False)}" for key, path in bundle.scene_paths.items()]
     plugins = [root + plugin for plugin in bundle.plugins]
-    return load(root + bundle.path, plugins, [*bundle.settings, *moved], bundle.suite, bundle.backend), root
+    mission = load(root + bundle.path, plugins, [*bundle.settings, *moved], bundle.suite, bundle.backend)
+    for text in _texts_in(mission.file["robot"].data):
+        for path in filter(os.path.isfile, (Path(text), mission.path.parent / text)):
+            reads.note(path)
+    return mission, root
+
+
+def _texts_in(option: object) -> Iterator[str]:
+    if isinstance(option, str):
+        yield option
+    elif isinstance(option, dict | list):
+        for each in option.values() if isinstance(option, dict) else option:
+            yield from _texts_in(each)
 
 
 def _paths_in(option: object, key: str) -> Iterator[tuple[str, str]]:
@@ -75,9 +93,3 @@ def _paths_in(option: object, key: str) -> Iterator[tuple[str, str]]:
         for name, value in option.items():
             if "." not in str(name):
                 yield from _paths_in(value, f"{key}.{name}")
-
-
-def _code_digest(registry: Registry) -> str:
-    """An installed plugin may be edited in place, so its version is not enough."""
-    modules = {plugin.module.__name__.partition(".")[0] for plugin in registry.plugins if plugin.module}
-    return digest([path.read_bytes() for name in sorted(modules) for path in source_files(name).values()])

@@ -30,12 +30,14 @@ def _bars(rows: Sequence[Row], colours: Mapping[str, str]) -> Figure:
     titles = {"success": "Success", "skills": "Skills, when it succeeded", "seconds": "Job time (s), when it succeeded"}
     for axes, (name, title) in zip(figure.subplots(1, len(titles)), titles.items(), strict=True):
         for row in rows:
-            success = {"mean": row["successes"] / row["episodes"], "ci": row["success_ci"]}
-            if estimate := row.get(name, success):
-                x = suites.index(row["suite"]) - 0.4 + width * (list(colours).index(row["selector"]) + 0.5)
+            x = suites.index(row["suite"]) - 0.4 + width * (list(colours).index(row["selector"]) + 0.5)
+            if not row["episodes"]:
+                axes.text(x, 0.03, "never asked", rotation=90, ha="center", transform=axes.get_xaxis_transform())
+            elif estimate := row.get(name, {"mean": row["successes"] / row["episodes"], "ci": row["success_ci"]}):
                 axes.bar(x, estimate["mean"], width * 0.9, color=colours[row["selector"]])
                 axes.vlines(x, *estimate["ci"], color="0.15", linewidth=1.2)
         axes.set_xticks(range(len(suites)), suites, fontsize=9, rotation=15, parse_math=False)
+        axes.set(xlim=(-0.5, len(suites) - 0.5), ylim=(0, 1.05 if name == "success" else None))
         _tidy(axes, title)
     _legend(figure, colours)
     return figure

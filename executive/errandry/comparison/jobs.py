@@ -2,19 +2,23 @@
 
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+from errandry.comparison import reads
 from errandry.comparison.bundle import Bundle, unpack
 from errandry.comparison.parcel import digest, materialise
 from errandry.errors import InputError, describe
 from errandry.execution import Execution
 from errandry.results import Result
 from errandry.training import train
+from errandry.tree.achieve import Achieve
+
+_CAUSES = {"limit": "out_of_skills_or_time", "referee": "goal_false", "crash": "raised"}
 
 
 class ModelFile(NamedTuple):
@@ -29,13 +33,15 @@ class Played:
     """How one episode went. It has no times by the wall but `decision_ms`, so the rest is repeatable.
 
     Attributes:
-        stage: Where it failed: the skill that last went wrong, else `selector`, `limit`, `referee`, `setup` or `crash`.
+        asked: Whether the compared selector was asked to choose. It is taken to have been if the worker died.
+        stage: What ended it in failure: a skill, `selector`, `tree`, `limit`, `stop`, `referee`, `setup` or `crash`.
         cause: The short name of the reason.
-        decision_ms: The selector's median and slowest choice.
+        decision_ms: The compared selector's median and slowest choice.
     """
 
     seed: int
     success: bool = False
+    asked: bool = False
     skills: int = 0
     refusals: int = 0
     seconds: float = 0.0
@@ -50,9 +56,16 @@ class Played:
         return self.stage == "setup" or self.cause == "worker_died"
 
 
+class Batch(NamedTuple):
+    """Some episodes, and the digests of the files that their worker has read."""
+
+    episodes: list[Played]
+    files: Mapping[str, str]
+
+
 @dataclass(frozen=True)
 class Episodes:
-    """Some seeds of one row. `key` names all but the seed that an episode depends on."""
+    """Some seeds of one row. `key` names all that an episode depends on but the seed and the files read."""
 
     key: str
     bundle: Bundle
@@ -60,35 +73,41 @@ class Episodes:
     model: ModelFile | None
     seeds: Sequence[int]
 
-    def __call__(self) -> list[Played]:
+    def __call__(self) -> Batch:
         """Play them. What plugins print goes to standard error."""
         with redirect_stdout(sys.stderr):
-            return [self._play(seed) for seed in self.seeds]
+            return Batch([self._play(seed) for seed in self.seeds], reads.files_read())
 
     def split(self) -> list["Episodes"]:
         """Give a job for each seed."""
         return [replace(self, seeds=[seed]) for seed in self.seeds]
 
-    def crashed(self, reason: str) -> list[Played]:
+    def crashed(self, reason: str) -> Batch:
         """Count the episodes as crashed."""
-        return [Played(seed, stage="crash", cause="worker_died", reason=reason) for seed in self.seeds]
+        lost = [Played(seed, asked=True, stage="crash", cause="worker_died", reason=reason) for seed in self.seeds]
+        return Batch(lost, {})
 
     def _play(self, seed: int) -> Played:
         root, model = "", self.model and materialise(digest(self.model.content) + self.model.suffix, self.model.content)
+        execution = None
         try:
             mission, root = unpack(self.bundle)
             execution = Execution(mission, selector=self.selector, backend=self.bundle.backend, seed=seed, model=model)
-            played = _played(execution.run(), execution.context.decision_seconds[None])
+            for path in execution.models_read:
+                reads.note(path)
+            played = _played(execution.run(), execution)
         except InputError as error:
             played = Played(seed, stage="setup", cause="bad_input", reason=str(error))
         except Exception as error:
             played = Played(seed, stage="crash", cause=type(error).__name__, reason=describe(error))
+        if execution and (times := _decision_ms(execution)):
+            played = replace(played, asked=True, decision_ms=[median(times), max(times)])
         reason = played.reason.replace(str(model), "the model") if model else played.reason
         return replace(played, reason=reason.replace(root, "") if root else reason)
 
 
-def _played(result: Result, decisions: Sequence[float]) -> Played:
-    stage, cause = _blame(result)
+def _played(result: Result, execution: Execution) -> Played:
+    stage, cause = _blame(result, execution)
     return Played(
         seed=result.seed,
         success=result.success,
@@ -98,26 +117,36 @@ def _played(result: Result, decisions: Sequence[float]) -> Played:
         stage=stage,
         cause=cause,
         reason=result.reason,
-        decision_ms=[1000 * median(decisions), 1000 * max(decisions)] if decisions else [],
     )
 
 
-def _blame(result: Result) -> tuple[str, str]:
+def _decision_ms(execution: Execution) -> list[float]:
+    """Time the compared selector's choices: at the nodes that name it, and at those that name none."""
+    return [1000 * each for name in (None, execution.selector) for each in execution.context.decision_seconds[name]]
+
+
+def _blame(result: Result, execution: Execution) -> tuple[str, str]:
+    """Give the stage and the cause. A step is blamed only if the tree failed with that step's reason."""
     if result.success:
         return "", ""
-    if result.ending in ("referee", "crash"):
-        return result.ending, "goal_false" if result.ending == "referee" else "raised"
-    last = next((step for step in result.steps[-1:] if step.outcome in ("failed", "refused")), None)
-    if last is not None:
-        return last.skill, last.codes[0]
-    return ("limit", "out_of_skills_or_time") if result.ending == "limit" else ("selector", "stuck")
+    if result.ending != "tree":
+        return result.ending, _CAUSES.get(result.ending, result.status)
+    for step in reversed(result.steps):
+        if step.outcome in ("failed", "refused") and step.describe() in result.reason:
+            return step.skill, step.codes[0]
+    if (failure := execution.context.failure) is None:
+        return "tree", "failed"
+    nodes = [node for node in execution.node_ids if isinstance(node, Achieve) and node.task.where == failure.where]
+    is_compared = any(node.own_selector in (None, execution.selector) for node in nodes)
+    return "selector" if is_compared and "stuck" in failure.codes else "tree", next(iter(failure.codes), "failed")
 
 
 class Trained(NamedTuple):
-    """A model with the report of its training, or why there is none."""
+    """A model with the report of its training and the digests of the files read, or why there is none."""
 
     content: bytes
     report: dict[str, Any]
+    files: Mapping[str, str]
     error: str = ""
 
 
@@ -136,8 +165,8 @@ class Training:
                 out = Path(folder, "model")
                 done = train(unpack(self.bundle)[0], self.selector, out, backend=self.bundle.backend, seed=self.seed)
                 if done.interrupted:
-                    return self.crashed("it was interrupted")
-                return Trained(out.read_bytes(), done.to_json())
+                    raise KeyboardInterrupt
+                return Trained(out.read_bytes(), done.to_json(), reads.files_read())
         except Exception as error:
             return self.crashed(str(error) if isinstance(error, InputError) else describe(error))
 
@@ -147,4 +176,4 @@ class Training:
 
     def crashed(self, reason: str) -> Trained:
         """Report that there is no model."""
-        return Trained(b"", {}, f"training failed: {reason}")
+        return Trained(b"", {}, {}, f"training failed: {reason}")

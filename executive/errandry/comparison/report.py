@@ -21,17 +21,42 @@ Row = Mapping[str, Any]
 
 def cells(row: Row) -> list[str]:
     """Write a row out for a person, under `HEADINGS`."""
-    training, (low, high) = row["training"], row["success_ci"]
     return [
         *(row[name] for name in ("mission", "suite", "selector")),
-        f"{row['successes']}/{row['episodes']}",
-        f"{low:.0%}–{high:.0%}",
+        _succeeded(row),
+        "{:.0%}–{:.0%}".format(*row["success_ci"]) if row["success_ci"] else "",
         *(interval(row[name]) for name in ("skills", "refusals", "seconds")),
         interval((row["versus_hand"] or {}).get("seconds"), "+.1f"),
         "" if row["decision_ms"] is None else "{median:.2g} / {slowest:.3g}".format(**row["decision_ms"]),
-        f"{training['skill_calls']:,.0f} calls, {training['wall_seconds']:.1f} s" if training else row["model"] or "",
+        _training(row),
         ", ".join(f"{each['stage']}: {each['cause']} ×{each['count']}" for each in row["failures"]),
     ]
+
+
+def _succeeded(row: Row) -> str:
+    if not row["episodes"]:
+        return "never asked"
+    return f"{row['successes']}/{row['episodes']}" + (
+        f" (not asked in {row['unasked']} more)" if row["unasked"] else ""
+    )
+
+
+def _training(row: Row) -> str:
+    parts = ["{skill_calls:,.0f} calls, {wall_seconds:.1f} s".format(**row["training"])] if row["training"] else []
+    parts += [f"failed ×{len(row['failed_trainings'])}"] if row["failed_trainings"] else []
+    return ", ".join(parts) or row["model"] or ""
+
+
+def notes(rows: Sequence[Row]) -> list[str]:
+    """Say what the table does not: which trainings failed, and how many episodes an earlier run played."""
+    lines = [
+        f"{row['mission']}, {row['suite']}, {row['selector']}: {failed['reason']}"
+        for row in rows
+        for failed in row["failed_trainings"][:1]
+    ]
+    if reused := sum(row["reused"] for row in rows):
+        lines.append(f"This finished an interrupted run, and reused {reused:,} of its episodes.")
+    return lines
 
 
 def interval(estimate: Row | None, form: str = ".1f") -> str:
@@ -57,7 +82,8 @@ def write_reports(rows: Sequence[Row], folder: str | Path) -> Path:
     from errandry.comparison.charts import charts
 
     data, table, page = report_files(folder)
-    html = render("comparison.html", rows=rows, charts=charts(rows), headings=HEADINGS, cells=cells, interval=interval)
+    helpers = {"headings": HEADINGS, "cells": cells, "interval": interval}
+    html = render("comparison.html", rows=rows, charts=charts(rows), notes=notes(rows), **helpers)
     write_texts({data: json.dumps(document(rows), indent=1) + "\n", table: _csv(rows), page: html})
     return page
 
@@ -73,7 +99,7 @@ def _csv(rows: Sequence[Row]) -> str:
 
 def _flatten(row: Row) -> dict[str, Any]:
     flat = {name: row[name] for name in ("mission", "suite", "selector", "backend", "episodes", "successes", "crashes")}
-    flat["success_low"], flat["success_high"] = row["success_ci"]
+    flat["success_low"], flat["success_high"] = row["success_ci"] or (None, None)
     versus, training = row["versus_hand"] or {}, row["training"] or {}
     estimates = {name: row[name] for name in ("skills", "refusals", "seconds")}
     estimates |= {f"{name}_vs_hand": versus.get(name) for name in ("success", "skills", "refusals", "seconds")}
@@ -82,7 +108,8 @@ def _flatten(row: Row) -> dict[str, Any]:
         flat.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
     costs = {"training_calls": training.get("skill_calls"), "training_seconds": training.get("wall_seconds")}
     costs |= {f"decision_ms_{name}": (row["decision_ms"] or {}).get(name) for name in ("median", "slowest")}
-    return {**flat, **costs, "failures": cells(row)[-1]}
+    origins = {name: row[name] for name in ("source", "unasked", "reused", "model")}
+    return {**flat, **costs, "failures": cells(row)[-1], **origins}
 
 
 def _inert(value: Any) -> Any:

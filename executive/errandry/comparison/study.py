@@ -1,17 +1,25 @@
 """What a comparison is made of: its rows, and the models that they need."""
 
 import logging
+import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from errandry.comparison.bundle import Bundle
+from errandry.comparison.code import Code
 from errandry.comparison.jobs import Played, Training
+from errandry.comparison.parcel import absolute, digest
 from errandry.comparison.store import cache_folder
-from errandry.errors import InputError, MissingExtra
+from errandry.context import Context
+from errandry.errors import InputError, MissingExtra, Where
 from errandry.execution import Execution
-from errandry.mission.loader import NOMINAL, Mission, load
+from errandry.mission.loader import NOMINAL, Mission, find_mission, load
 from errandry.plugins import Registry
+from errandry.selectors.base import Episode, Selector, Task
+from errandry.selectors.baselines import Random
 from errandry.training import TRAINING_SEEDS, TrainerKind
 
 STRATEGIES = ("hand", "planner", "q", "embedding")
@@ -50,17 +58,23 @@ class Study:
 
 @dataclass
 class LearnedModel:
-    """A learner's model: shipped, or else trained by a job and cached."""
+    """A learner's model: shipped, or else trained by a job and cached. A training leaves a report or an error."""
 
     path: Path
     suffix: str
     job: Training | None = None
+    report: dict[str, Any] | None = None
     error: str = ""
 
 
 @dataclass
 class Row:
-    """One selector in one suite of one mission, which the user named as `source`."""
+    """One selector in one suite of one mission, which the user named as `source`.
+
+    Attributes:
+        mission: Its name, followed by its source where two missions have one name.
+        reused: How many of its episodes an interrupted run had played.
+    """
 
     source: str
     mission: str
@@ -69,15 +83,20 @@ class Row:
     bundle: Bundle
     models: list[LearnedModel]
     played: dict[int, Played] = field(default_factory=dict)
+    reused: int = 0
 
 
-def rows_of(study: Study) -> Iterator[Row]:
+def rows_of(study: Study, registry: Registry, code: Code) -> Iterator[Row]:
     """Load every mission and suite, so that bad input is found before anything runs."""
     if not 0 < study.episodes <= MOST_EPISODES or study.training_seeds < 1 or study.seed < 0:
         raise InputError(f"a comparison needs 1 to {MOST_EPISODES:,} episodes, a training seed, and seeds from 0 up")
-    registry = Registry(study.plugins)
-    for source in dict.fromkeys(map(str, study.missions)):
-        plain = load(source, registry, study.settings)
+    sources: dict[str, str] = {}
+    for named in study.missions:
+        sources.setdefault(absolute(find_mission(named, registry)), str(named))
+    missions = {source: load(source, registry, study.settings) for source in sources.values()}
+    names = Counter(plain.name for plain in missions.values())
+    for source, plain in missions.items():
+        label = plain.name if names[plain.name] == 1 else f"{plain.name} ({source})"
         backend = study.backend or plain.default_backend
         for name in {backend, study.training_backend}:
             registry.get("backend", name)
@@ -85,39 +104,71 @@ def rows_of(study: Study) -> Iterator[Row]:
         for suite in dict.fromkeys(suites):
             mission = load(source, registry, study.settings, suite, backend)
             bundle = Bundle.of(mission, backend)
-            for selector in dict.fromkeys(study.selectors or _able_strategies(mission)):
-                registry.get("selector", selector)
-                learns = selector in registry.names("trainer") and bool(mission.program().tasks)
-                models = _models(study, source, mission, suite, selector) if learns else []
+            for selector in _selectors(study, mission):
+                learns = selector in registry.names("trainer")
+                models = _models(study, source, mission, selector, code) if learns else []
                 if not learns:
                     Execution(mission, selector=selector, backend=backend)  # finds a missing section now
-                yield Row(source, mission.name, suite, selector, bundle, models)
+                yield Row(source, label, suite, selector, bundle, models)
 
 
-def _able_strategies(mission: Mission) -> Iterator[str]:
-    registry, tasks = mission.registry, mission.program().tasks
-    for name in STRATEGIES:
-        try:
-            if name in registry.names("trainer"):
-                registry.get("trainer", name).check()
-            if name != "hand" or all(task.hand for task in tasks):
-                yield name
-        except MissingExtra as missing:
-            logging.getLogger("errandry").warning("%s is left out, since %s", name, missing)
+def _selectors(study: Study, mission: Mission) -> list[str]:
+    """List those to compare. One that the tree has no node for is refused, or left out if the user did not name it."""
+    nodes = _achieve_nodes(mission, study.seed)
+    selectors = []
+    for name in dict.fromkeys(study.selectors or STRATEGIES):
+        mission.registry.get("selector", name)
+        if not (tasks := [task for task, own in nodes if own in (None, name)]):
+            if study.selectors:
+                raise _never_asked(f"the selector '{name}' would never be asked", mission, nodes)
+        elif study.selectors or _is_able(name, mission.registry, tasks):
+            selectors.append(name)
+    if not selectors:
+        raise _never_asked(f"none of {', '.join(STRATEGIES)} can be compared", mission, nodes)
+    return selectors
 
 
-def _models(study: Study, source: str, mission: Mission, suite: str, selector: str) -> list[LearnedModel]:
+def _achieve_nodes(mission: Mission, seed: int) -> list[tuple[Task, str | None]]:
+    """Build the tree, to find each `achieve` node's task and the selector that the node itself names."""
+    program, nodes = mission.program(seed), []
+
+    def stand_in(task: Task, own: str | None) -> Selector:
+        nodes.append((task, own))
+        return Random(task, Episode(random.Random(seed)))
+
+    program.root(Context(program.model, seed, stand_in))
+    return nodes
+
+
+def _never_asked(problem: str, mission: Mission, nodes: Sequence[tuple[Task, str | None]]) -> InputError:
+    problem += f" in the suite '{mission.suite}'" * (mission.suite != NOMINAL)
+    if not nodes:
+        return InputError(f"{problem}, since the tree has no `achieve` node", Where(str(mission.path)))
+    cause = "every `achieve` node names its own selector; take `selector:` off the nodes to compare"
+    return InputError(f"{problem}, since {cause}", nodes[0][0].where)
+
+
+def _is_able(name: str, registry: Registry, tasks: Sequence[Task]) -> bool:
+    try:
+        if name in registry.names("trainer"):
+            registry.get("trainer", name).check()
+    except MissingExtra as missing:
+        logging.getLogger("errandry").warning("%s is left out, since %s", name, missing)
+        return False
+    return name != "hand" or all(task.hand for task in tasks)
+
+
+def _models(study: Study, source: str, mission: Mission, selector: str, code: Code) -> list[LearnedModel]:
     kind: TrainerKind = mission.registry.get("trainer", selector)
     kind.check()
     shipped = mission.path.with_name(mission.path.stem + kind.suffix)
-    if suite == NOMINAL and shipped.is_file() and not (study.retrain or study.settings):
+    if mission.suite == NOMINAL and shipped.is_file() and not (study.retrain or study.settings):
         return [LearnedModel(shipped, kind.suffix)]
-    world = mission.file["suites"][suite]["trained_on"].data or suite
+    world = mission.file["suites"][mission.suite]["trained_on"].data or mission.suite
     teacher = load(source, mission.registry, study.settings, world, study.training_backend)
     bundle = Bundle.of(teacher, study.training_backend)
+    key = digest(bundle.key, code.key, selector)
     return [
-        LearnedModel(
-            cache_folder() / f"{bundle.key}-{seed}{kind.suffix}", kind.suffix, Training(bundle, selector, seed)
-        )
+        LearnedModel(cache_folder() / f"{key}-{seed}{kind.suffix}", kind.suffix, Training(bundle, selector, seed))
         for seed in range(min(study.training_seeds, study.episodes))
     ]

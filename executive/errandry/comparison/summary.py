@@ -2,14 +2,13 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
 from errandry.comparison.jobs import Played
 from errandry.comparison.statistics import bootstrap, wilson
-from errandry.comparison.store import cached_report
-from errandry.comparison.study import Row, Study
+from errandry.comparison.study import LearnedModel, Row, Study
 from errandry.mission.loader import NOMINAL
 
 _MEASURES = ("skills", "refusals", "seconds")
@@ -19,19 +18,31 @@ def summary(study: Study, row: Row, rows: Sequence[Row]) -> dict[str, Any]:
     """Sum up a row that has been played, against the `hand` row of the same suite if `rows` has one."""
     episodes = [row.played[seed] for seed in study.seeds]
     hand = next((each for each in rows if each.bundle is row.bundle and each.selector == "hand"), row)
-    reports = [report for model in row.models if model.job and (report := cached_report(model.path))]
+    scored, causes = _scored(row), Counter((each.stage, each.cause) for each in episodes if not each.success)
+    reports = [model.report for model in row.models if model.report]
+    failed_trainings = [
+        {"seed": model.job.seed, "reason": reason} for model in row.models if model.job and (reason := _fault(model))
+    ]
     training = None
     if reports:
         costs = {name: fmean(report[name] for report in reports) for name in ("skill_calls", "wall_seconds")}
         training = {"seeds": len(reports), **costs, "curves": [_curve(report["history"]) for report in reports]}
     return {
         "mission": row.mission,
+        "source": row.source,
         "suite": row.suite,
         "selector": row.selector,
         "backend": row.bundle.backend,
-        **_scores(episodes, None if hand is row else [hand.played[seed] for seed in study.seeds]),
-        "model": ("trained" if row.models[0].job else "shipped") if row.models else None,
+        **_scores(scored, None if hand is row else _scored(hand)),
+        "unasked": len(episodes) - len(scored),
+        "reused": row.reused,
+        "crashes": sum(each.stage == "crash" for each in episodes),
+        "failures": [
+            {"stage": stage, "cause": cause, "count": count} for (stage, cause), count in causes.most_common()
+        ],
+        "model": ("failed" if failed_trainings else "trained" if reports else "shipped") if row.models else None,
         "training": training,
+        "failed_trainings": failed_trainings,
         "failed_episodes": [
             {"seed": each.seed, "stage": each.stage, "reason": each.reason, "command": _command(study, row, each.seed)}
             for each in episodes
@@ -40,29 +51,38 @@ def summary(study: Study, row: Row, rows: Sequence[Row]) -> dict[str, Any]:
     }
 
 
-def _scores(episodes: Sequence[Played], baseline: Sequence[Played] | None) -> dict[str, Any]:
+def _fault(model: LearnedModel) -> str:
+    """Say why a training failed, if it did."""
+    if model.report and not any(attempt["success"] for attempt in model.report["history"]):
+        return "training failed: no attempt reached the goal"
+    return model.error
+
+
+def _scored(row: Row) -> dict[int, Played]:
+    """Give the episodes that say something of the selector, by seed. If it was ever asked, errors count against it."""
+    if not any(each.asked for each in row.played.values()):
+        return {}
+    return {seed: each for seed, each in sorted(row.played.items()) if each.asked or each.stage in ("setup", "crash")}
+
+
+def _scores(scored: Mapping[int, Played], baseline: Mapping[int, Played] | None) -> dict[str, Any]:
     """Skills and job time are over successful episodes, and their differences over successful pairs."""
+    episodes = scored.values()
     won = [each for each in episodes if each.success]
     latencies = [each.decision_ms for each in episodes if each.decision_ms]
-    causes = Counter((each.stage, each.cause) for each in episodes if not each.success)
     scores = {
         "episodes": len(episodes),
         "successes": len(won),
-        "success_ci": list(wilson(len(won), len(episodes))),
-        "crashes": sum(each.stage == "crash" for each in episodes),
+        "success_ci": list(wilson(len(won), len(episodes))) if episodes else None,
         "skills": bootstrap([each.skills for each in won]),
         "refusals": bootstrap([each.refusals for each in episodes]),
         "seconds": bootstrap([each.seconds for each in won]),
         "decision_ms": {"median": median(m for m, _ in latencies), "slowest": max(s for _, s in latencies)}
         if latencies
         else None,
-        "failures": [
-            {"stage": stage, "cause": cause, "count": count} for (stage, cause), count in causes.most_common()
-        ],
         "versus_hand": None,
     }
-    if baseline is not None:
-        pairs = list(zip(episodes, baseline, strict=True))
+    if baseline and (pairs := [(each, baseline[each.seed]) for each in episodes if each.seed in baseline]):
         both = [(ours, theirs) for ours, theirs in pairs if ours.success and theirs.success]
         scores["versus_hand"] = {
             "success": bootstrap([ours.success - theirs.success for ours, theirs in pairs]),
@@ -82,10 +102,12 @@ def _curve(history: Sequence[dict[str, Any]], points: int = 25) -> list[tuple[in
 
 
 def _command(study: Study, row: Row, seed: int) -> str:
-    """Write the command that plays an episode again."""
-    words = ["errandry", "run", row.source, "--selector", row.selector, "--backend", row.bundle.backend]
-    words += ["--seed", str(seed), *(["--suite", row.suite] if row.suite != NOMINAL else [])]
-    if row.models and row.models[0].job:
-        words += ["--model", str(row.models[(seed - study.seed) % len(row.models)].path)]
+    """Write the command that plays an episode again, or that repeats the training which left it without a model."""
+    model = row.models[(seed - study.seed) % len(row.models)] if row.models else None
+    verb, bundle, files = "run", row.bundle, ["--model", str(model.path)] if model and model.job else []
+    if model and model.job and model.error:
+        verb, bundle, seed, files = "train", model.job.bundle, model.job.seed, ["--out", model.path.name]
+    words = ["errandry", verb, row.source, "--selector", row.selector, "--backend", bundle.backend]
+    words += ["--seed", str(seed), *(["--suite", bundle.suite] if bundle.suite != NOMINAL else []), *files]
     words += [word for plugin in study.plugins for word in ("--plugin", str(plugin))]
     return shlex.join([*words, *(word for setting in study.settings for word in ("--set", setting))])

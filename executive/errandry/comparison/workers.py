@@ -1,18 +1,23 @@
 """Running jobs on local processes or on a Dask cluster. A job that kills its worker is found and reported."""
 
 import logging
+import math
 import os
-import signal
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
-from multiprocessing import get_context, parent_process
+from functools import partial
+from multiprocessing.connection import wait
 from typing import Any, Protocol, Self, TypeVar
 
+from errandry.comparison import reads
+from errandry.comparison.code import Code
+from errandry.comparison.processes import WorkerProcess, end
 from errandry.errors import InputError, MissingExtra, describe
+from errandry.plugins import Registry
 
 CONNECT_SECONDS = 10
 _DIED = "the worker's process died"
@@ -38,7 +43,10 @@ J = TypeVar("J", bound=Job)
 
 
 class Workers(ABC):
-    """Somewhere to run jobs."""
+    """Somewhere to run jobs. Each job checks that its worker has `code`, by default that of the installed plugins."""
+
+    def __init__(self, code: Code | None) -> None:
+        self._code = code or Code.of(Registry())
 
     def run(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
         """Give each job with its result as it arrives. Those lost with a worker are run again, one part at a time."""
@@ -66,62 +74,68 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _prepare_process() -> None:
-    """Leave Ctrl-C to the parent, and keep numeric libraries to this worker's own core."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if (parent := parent_process()) is not None:
-        parent.join()
-        os._exit(1)
+def _checked(job: Job, code: Code, worker: str = "a local worker", started: float = math.inf) -> Any:
+    """Do a job. The second check is for a module that is edited, and then imported, while it runs."""
+    with reads.watching():
+        code.check(worker, started)
+        result = job()
+        code.check(worker, started)
+    return result
 
 
 class LocalWorkers(Workers):
-    """Processes on this machine, started when they are first needed."""
+    """Processes on this machine, started when they are first needed. One that is interrupted interrupts the caller."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, code: Code | None = None) -> None:
+        super().__init__(code)
         self._count = count
-        self._pool: futures.ProcessPoolExecutor | None = None
+        self._workers: list[WorkerProcess] = []
 
     def _attempt(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
-        waiting, running = deque(jobs), dict[futures.Future[Any], J]()
+        waiting, running = deque(jobs), dict[WorkerProcess, J]()
         while waiting or running:
-            self._pool = self._pool or futures.ProcessPoolExecutor(self._count, get_context("spawn"), _prepare_process)
-            with suppress(futures.BrokenExecutor):
-                while waiting and len(running) < 2 * self._count:
-                    running[self._pool.submit(waiting[0])] = waiting[0]
-                    waiting.popleft()
-            done, _ = futures.wait(running, return_when=futures.FIRST_COMPLETED)
-            if not done or any(isinstance(each.exception(), futures.BrokenExecutor) for each in done):
-                done, _ = futures.wait(running)
-                self.close()
-            for future in done:
-                broken = isinstance(future.exception(), futures.BrokenExecutor)
-                yield running.pop(future), None if broken else future.result()
+            while len(self._workers) < min(self._count, len(waiting) + len(running)):
+                self._workers.append(WorkerProcess())
+            for worker in self._workers:
+                if waiting and worker not in running:
+                    running[worker] = waiting.popleft()
+                    with suppress(OSError):  # it has died, as reading will show
+                        worker.pipe.send(partial(_checked, running[worker], self._code))
+            ready = wait([worker.pipe for worker in running])
+            for worker in [each for each in running if each.pipe in ready]:
+                yield running.pop(worker), self._receive(worker)
+
+    def _receive(self, worker: WorkerProcess) -> Any:
+        try:
+            result = worker.pipe.recv()
+        except (EOFError, OSError):
+            self._workers.remove(worker)
+            end([worker])
+            return None
+        if isinstance(result, BaseException):
+            raise result
+        return result
 
     def close(self) -> None:
-        """End the processes."""
-        pool, self._pool = self._pool, None
-        if pool is not None:
-            for process in list(pool._processes.values()):  # the pool itself would wait for them
-                process.kill()
-            pool.shutdown(cancel_futures=True)
+        """End the processes, once their robots have stopped."""
+        workers, self._workers = self._workers, []
+        end(workers)
 
 
-def _alone(job: Job) -> Any:
+def _alone(job: Job, code: Code) -> Any:
     """Dask runs jobs on threads, but a job redirects its process's output and shares its loaded missions."""
+    import distributed
+
+    worker: Any = distributed.get_worker()
     with _ONE_AT_A_TIME:
-        return job()
+        return _checked(job, code, f"the Dask worker at {worker.address}", worker.monitor.proc.create_time())
 
 
 class DaskWorkers(Workers):
     """The workers of a Dask scheduler, which hands a dead worker's jobs to the others."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, code: Code | None = None) -> None:
+        super().__init__(code)
         try:
             import distributed
         except ImportError:
@@ -146,7 +160,7 @@ class DaskWorkers(Workers):
             try:
                 room = _SPARE_JOBS + 2 * sum(self._client.nthreads().values()) if waiting else 0
                 while waiting and len(running) < room:
-                    arrivals.add(future := self._client.submit(_alone, waiting[0], pure=False))
+                    arrivals.add(future := self._client.submit(_alone, waiting[0], self._code, pure=False))
                     running[future] = waiting.popleft()
                 future = next(arrivals)
                 result = future.result()
