@@ -161,7 +161,7 @@ def test_a_failed_training_is_not_shown_as_trained(study, write, cli):
     assert [(row["model"], row["episodes"], row["successes"]) for row in rows] == [("failed", 2, 0), ("failed", 0, 0)]
     assert cells(fruitless)[-2].endswith("failed ×1")
     assert cells(raised)[-2] == "failed ×1"
-    assert notes(rows)[0].endswith("no attempt reached the goal")
+    assert notes(rows)[0].endswith("does not reach the goal")
     again = shlex.split(raised["failed_episodes"][0]["command"])
     assert again[1] == "train"
     assert "'other'" in cli(*again[1:]).stderr

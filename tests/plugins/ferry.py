@@ -81,7 +81,7 @@ class Copying(Trainer):
 
     def attempts(self):
         note("train")
-        yield Attempt(self.text == "moor", 0.0, 1, 1.0)
+        yield Attempt(True, 0.0, 1, 1.0)
 
     def save(self, path):
         path.write_text(self.text)

@@ -100,8 +100,7 @@ class Episodes:
             played = Played(seed, stage="setup", cause="bad_input", reason=str(error))
         except Exception as error:
             played = Played(seed, stage="crash", cause=type(error).__name__, reason=describe(error))
-        if execution and (times := _decision_ms(execution)):
-            played = replace(played, asked=True, decision_ms=[median(times), max(times)])
+        played = _timed(played, execution) if execution else played
         reason = played.reason.replace(str(model), "the model") if model else played.reason
         return replace(played, reason=reason.replace(root, "") if root else reason)
 
@@ -120,9 +119,11 @@ def _played(result: Result, execution: Execution) -> Played:
     )
 
 
-def _decision_ms(execution: Execution) -> list[float]:
-    """Time the compared selector's choices: at the nodes that name it, and at those that name none."""
-    return [1000 * each for name in (None, execution.selector) for each in execution.context.decision_seconds[name]]
+def _timed(played: Played, execution: Execution) -> Played:
+    """Add the compared selector's choices: those at the nodes that name it, and at the nodes that name none."""
+    asked = [times for name, times in execution.context.decision_seconds.items() if name in (None, execution.selector)]
+    times = [1000 * each for times in asked for each in times]
+    return replace(played, asked=bool(asked), decision_ms=[median(times), max(times)] if times else [])
 
 
 def _blame(result: Result, execution: Execution) -> tuple[str, str]:

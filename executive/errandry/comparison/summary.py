@@ -53,8 +53,8 @@ def summary(study: Study, row: Row, rows: Sequence[Row]) -> dict[str, Any]:
 
 def _fault(model: LearnedModel) -> str:
     """Say why a training failed, if it did."""
-    if model.report and not any(attempt["success"] for attempt in model.report["history"]):
-        return "training failed: no attempt reached the goal"
+    if model.report and not model.report["reaches_goal"]:
+        return "training failed: its model does not reach the goal"
     return model.error
 
 
