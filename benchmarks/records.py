@@ -1,7 +1,8 @@
-"""Recording's cost, and resuming after kill -9 at random moments."""
+"""Recording's cost, resuming after kill -9 at random moments, and a record of a whole day."""
 
 import itertools
 import json
+import os
 import random
 import subprocess
 import sys
@@ -18,6 +19,39 @@ ERRANDRY = str(Path(sys.executable).with_name("errandry"))
 MISSIONS = ("sorting", "fetch_mug")
 SELECTORS = ("script", "hand", "planner", "q", "embedding", "random")
 KILLS = 50
+DAY = 86_400
+SHIFT = """
+name: shift
+uses: [{plugin}]
+world: {world}
+limits: {{skills: 1000000, seconds: 100000}}
+tree: {{repeat: {{times: 1000000, do: {{sequence: {round}}}}}}}
+"""
+SHIFTS = {
+    "bare": SHIFT.format(
+        plugin="greenhouse",
+        world="{objects: {Plant: [fern, basil]}}",
+        round="[achieve: near(fern), refill, achieve: near(basil), refill]",
+    ),
+    "pybullet": SHIFT.format(
+        plugin="fetch",
+        world="{scene: building, rooms: 4, mug: absent}",
+        round="[achieve: at(kitchen), achieve: at(lounge)]",
+    ),
+}
+GREENHOUSE = Path(__file__).parent.parent / "examples/greenhouse/greenhouse.py"
+RUN_FOR = """
+import os, sys, errandry
+folder, seconds = sys.argv[1], float(sys.argv[2])
+if len(sys.argv) > 3:
+    execution = errandry.Execution(errandry.load(sys.argv[3], sys.argv[4:]), seed=10_001, record=folder)
+else:
+    execution = errandry.resume(folder)
+while execution.tick():
+    if not execution.context.replaying and execution.context.time > seconds:
+        os._exit(0)
+sys.exit(execution.result.reason)
+"""
 
 
 def killed(case):
@@ -62,8 +96,30 @@ def overhead(name):
     return name, *(f"{total / 5:.2f} s" for total in totals), f"{totals[1] / totals[0] - 1:.1%}"
 
 
+def measured(*command):
+    """Run a command that must succeed, and give its seconds and its peak memory."""
+    began, process = time.monotonic(), subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return f"{time.monotonic() - began:,.0f} s, {usage.ru_maxrss * 1024 / 1e6:,.0f} MB"
+
+
+def day(backend):
+    """Record a day's shift and kill it, make its page, and resume it for another minute."""
+    with tempfile.TemporaryDirectory() as folder:
+        mission, record = Path(folder, "shift.yaml"), Path(folder, "record")
+        mission.write_text(SHIFTS[backend])
+        recording = measured(sys.executable, "-c", RUN_FOR, record, DAY, mission, GREENHOUSE)
+        calls = len(read_journal(record).boundaries)
+        viewing = measured(ERRANDRY, "view", record)
+        resuming = measured(sys.executable, "-c", RUN_FOR, record, DAY + 60)
+        patterns = ("journal.jsonl", "checkpoints/*", "view.html")
+        sizes = [sum(path.stat().st_size for path in record.glob(pattern)) for pattern in patterns]
+    return backend, f"{calls:,}", *(f"{size / 1e6:,.0f} MB" for size in sizes), recording, viewing, resuming
+
+
 def main():
-    options = arguments(__doc__, ["overhead", "kill"])
+    options = arguments(__doc__, ["overhead", "kill", "day"])
     if "overhead" in options.parts:
         header("Mission", "A run", "Recorded", "Added")
         for cells in spread(overhead, MISSIONS, 1, "overhead"):
@@ -73,6 +129,10 @@ def main():
         running, same, redone = zip(*spread(killed, cases, options.workers, "kill"), strict=True)
         header("Killed while running", "Ended with the same steps and times", "Finished skills run again")
         row(sum(running), f"{sum(same)}/{len(cases)}", sum(redone))
+    if "day" in options.parts:
+        header("Backend", "Calls", "Journal", "Checkpoints", "Page", "Recording", "`view`", "`resume`")
+        for backend in SHIFTS:
+            row(*day(backend))
 
 
 if __name__ == "__main__":

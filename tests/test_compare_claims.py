@@ -26,6 +26,7 @@ from errandry.comparison.summary import summary
 
 FERRY = ROOT / "tests/plugins/ferry.py"
 MOOR = "{achieve: moored()}"
+EARLIER = '{"format": "errandry-comparison"}'
 OWN = "{achieve: {goal: moored(), selector: planner}}"
 
 
@@ -106,6 +107,11 @@ def test_another_selectors_decisions_are_not_timed(study):
     (row,) = compare(study(tree, "opening", episodes=1))
     assert row["successes"] == 1
     assert row["decision_ms"]["slowest"] < 300
+
+
+def test_a_selector_that_is_halted_before_it_answers_was_asked(study):
+    (row,) = compare(study(f"{{timeout: {{seconds: 0.05, do: {MOOR}}}}}", "slow", episodes=1, backend="river"))
+    assert (row["episodes"], row["successes"], row["failures"][0]["cause"]) == (1, 0, "timeout")
 
 
 def test_a_row_whose_selector_was_never_asked_has_no_score(study):
@@ -276,7 +282,7 @@ def test_a_dask_worker_that_joins_late_with_another_installed_plugin_is_an_error
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_stops_every_robot_and_is_no_result(study, write, number):
     study(f"{{sequence: [{MOOR}, sail]}}")
-    earlier = write("out/results.json", "earlier")
+    earlier = write("out/results.json", EARLIER)
     command = [ERRANDRY, *shlex.split("compare m.yaml --plugin ferry.py --selectors opening --backend river")]
     with subprocess.Popen(
         [*command, "--out", "out", "--workers", "2"],
@@ -293,7 +299,7 @@ def test_a_signal_stops_every_robot_and_is_no_result(study, write, number):
     assert set(events("braking")) == set(events("sail"))
     assert sorted(events("stopped")) == sorted(events("braking"))
     assert len(events("sail")) == 2
-    assert (Path("out/episodes.jsonl").read_text(), earlier.read_text()) == ("", "earlier")
+    assert (Path("out/episodes.jsonl").read_text(), earlier.read_text()) == ("", EARLIER)
 
 
 def test_a_worker_that_does_not_wind_down_is_killed(study, monkeypatch):

@@ -30,6 +30,7 @@ def command(write, tmp_path, monkeypatch):
     write("notes.mp4", "not even a video")
     write("own/domain.pddl", "(define (domain mine))")
     write("task/problem.pddl", "(define (problem mine)\n  (:domain m)\n  (:metric minimize (total-cost)))\n")
+    write("own/results.csv", "day,rain")
     write("ros/map.yaml", ROS_MAP)
     for name in ("photo.png", "photo.gif", "photo.curve.png", "own/map.png"):
         Image.new("L", (64, 48)).save(name)
@@ -69,6 +70,7 @@ def test_only_a_missing_file_an_empty_one_or_one_of_the_kind_may_be_replaced(wri
         ("run m.yaml --video notes.mp4", "notes.mp4"),
         ("pddl m.yaml --out own", "own/domain.pddl"),
         ("pddl m.yaml --out task", "task/problem.pddl"),
+        ("compare m.yaml --out own", "own/results.csv"),
         ("nav eval --plot photo.png", "photo.png"),
         ("nav slam log.npz --out ros", "ros/map.yaml"),
         ("nav slam log.npz --out own", "own/map.png"),

@@ -73,7 +73,7 @@ def _own_file(name: str) -> Path | None:
     if spec is None or spec.origin is None or not spec.has_location:
         return None
     file = Path(spec.origin).resolve()
-    return None if any(map(file.is_relative_to, _library_folders())) else file
+    return None if any(map(file.is_relative_to, library_folders())) else file
 
 
 @cache
@@ -84,6 +84,7 @@ def _own_packages() -> frozenset[str]:
 
 
 @cache
-def _library_folders() -> list[Path]:
+def library_folders() -> list[Path]:
+    """List the folders of Python's own library and of installed packages."""
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     return [Path(folder).resolve() for folder in folders]

@@ -61,6 +61,10 @@ class Ferry(Robot):
             note("stopped")
 
 
+class River(BareBackend):
+    is_real = True
+
+
 class Naming(Selector):
     """Calls the skill that `name` gives."""
 
@@ -136,7 +140,7 @@ def register_trainers():
 
 @hook
 def register_backends():
-    return {"river": BareBackend}
+    return {"river": River}
 
 
 @hook

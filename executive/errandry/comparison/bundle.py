@@ -1,7 +1,6 @@
 """What a worker needs to load a mission."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -67,18 +66,9 @@ def unpack(bundle: Bundle) -> tuple[Mission, str]:
     moved = [f"{key}={json.dumps(root + path, ensure_ascii=False)}" for key, path in bundle.scene_paths.items()]
     plugins = [root + plugin for plugin in bundle.plugins]
     mission = load(root + bundle.path, plugins, [*bundle.settings, *moved], bundle.suite, bundle.backend)
-    for text in _texts_in(mission.file["robot"].data):
-        for path in filter(os.path.isfile, (Path(text), mission.path.parent / text)):
-            reads.note(path)
+    for path in mission.robot_files:
+        reads.note(path)
     return mission, root
-
-
-def _texts_in(option: object) -> Iterator[str]:
-    if isinstance(option, str):
-        yield option
-    elif isinstance(option, dict | list):
-        for each in option.values() if isinstance(option, dict) else option:
-            yield from _texts_in(each)
 
 
 def _paths_in(option: object, key: str) -> Iterator[tuple[str, str]]:

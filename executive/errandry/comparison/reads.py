@@ -14,7 +14,7 @@ from stat import S_ISREG
 from typing import Any
 
 from errandry.comparison.parcel import absolute
-from errandry.sources import _library_folders
+from errandry.sources import library_folders
 
 ABSENT = "absent"
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
@@ -77,7 +77,7 @@ def watching() -> Iterator[None]:
 
 @cache
 def _install_hook() -> None:
-    passed_over = tuple(f"{folder}{os.sep}" for folder in (*_SYSTEM_FOLDERS, *_library_folders()))
+    passed_over = tuple(f"{folder}{os.sep}" for folder in (*_SYSTEM_FOLDERS, *library_folders()))
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
         if not _watching:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from errandry.files import write_texts
+from errandry.files import check_replaceable, starting_with, write_texts
 from errandry.pages import render
 
 FORMAT, VERSION = "errandry-comparison", 1
@@ -15,6 +15,7 @@ HEADINGS = (
     *("Mission", "Suite", "Selector", "Succeeded", "95% CI", "Skills", "Refusals", "Job time, s"),
     *("Time vs hand, s", "Decision, ms", "Training", "Failures"),
 )
+_OPENINGS = (rb'\{\s*"format": "errandry-comparison"', rb"mission,suite,selector,", rb".*?<title>Selectors compared<")
 
 Row = Mapping[str, Any]
 
@@ -75,6 +76,12 @@ def document(rows: Sequence[Row]) -> dict[str, Any]:
 def report_files(folder: str | Path) -> list[Path]:
     """Name the JSON, the CSV and the page."""
     return [Path(folder, name) for name in ("results.json", "results.csv", "report.html")]
+
+
+def check_reports(folder: str | Path) -> None:
+    """Refuse a folder in which the reports would replace anything but earlier ones."""
+    for path, opening in zip(report_files(folder), _OPENINGS, strict=True):
+        check_replaceable(path, starting_with(opening), "a comparison's report")
 
 
 def write_reports(rows: Sequence[Row], folder: str | Path) -> Path:

@@ -10,7 +10,7 @@ from errandry.comparison.code import Code
 from errandry.comparison.jobs import Episodes, ModelFile, Played
 from errandry.comparison.parcel import digest
 from errandry.comparison.reads import changed
-from errandry.comparison.report import report_files
+from errandry.comparison.report import check_reports
 from errandry.comparison.store import EpisodeLog, cache_model, cached_report
 from errandry.comparison.study import LearnedModel, Row, Study, rows_of
 from errandry.comparison.summary import summary
@@ -43,7 +43,7 @@ def compare(
     registry = Registry(study.plugins)
     code = Code.of(registry)
     rows = list(rows_of(study, registry, code))
-    check_writable(*report_files(out))
+    check_reports(out)
     identity = digest(study.seeds, [(row.bundle.path, row.suite, row.selector, row.bundle.backend) for row in rows])
     log = EpisodeLog(Path(out, "episodes.jsonl"), identity)
     models = [model for row in rows for model in row.models]

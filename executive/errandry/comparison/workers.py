@@ -17,7 +17,6 @@ from errandry.comparison import reads
 from errandry.comparison.code import Code
 from errandry.comparison.processes import WorkerProcess, end
 from errandry.errors import InputError, MissingExtra, describe
-from errandry.plugins import Registry
 
 CONNECT_SECONDS = 10
 _DIED = "the worker's process died"
@@ -43,10 +42,10 @@ J = TypeVar("J", bound=Job)
 
 
 class Workers(ABC):
-    """Somewhere to run jobs. Each job checks that its worker has `code`, by default that of the installed plugins."""
+    """Somewhere to run jobs. Each job checks that its worker has `code`."""
 
-    def __init__(self, code: Code | None) -> None:
-        self._code = code or Code.of(Registry())
+    def __init__(self, code: Code) -> None:
+        self._code = code
 
     def run(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
         """Give each job with its result as it arrives. Those lost with a worker are run again, one part at a time."""
@@ -86,7 +85,7 @@ def _checked(job: Job, code: Code, worker: str = "a local worker", started: floa
 class LocalWorkers(Workers):
     """Processes on this machine, started when they are first needed. One that is interrupted interrupts the caller."""
 
-    def __init__(self, count: int, code: Code | None = None) -> None:
+    def __init__(self, count: int, code: Code) -> None:
         super().__init__(code)
         self._count = count
         self._workers: list[WorkerProcess] = []
@@ -134,7 +133,7 @@ def _alone(job: Job, code: Code) -> Any:
 class DaskWorkers(Workers):
     """The workers of a Dask scheduler, which hands a dead worker's jobs to the others."""
 
-    def __init__(self, address: str, code: Code | None = None) -> None:
+    def __init__(self, address: str, code: Code) -> None:
         super().__init__(code)
         try:
             import distributed

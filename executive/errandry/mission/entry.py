@@ -66,6 +66,10 @@ class Entry:
     def __iter__(self) -> Iterator["Entry"]:
         return iter(self.parts.values())
 
+    def texts(self) -> list[str]:
+        """List the texts in it, at any depth."""
+        return [self.data] if isinstance(self.data, str) else [text for part in self for text in part.texts()]
+
     def without(self, *keys: str) -> "Entry":
         """Give a mapping less some keys."""
         return Entry.mapping({key: part for key, part in self.parts.items() if key not in keys}, self.where)

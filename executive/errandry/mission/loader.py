@@ -86,6 +86,12 @@ class Mission:
         """pybullet for a mission with a scene, and bare otherwise."""
         return "bare" if self.scene is None else "pybullet"
 
+    @property
+    def robot_files(self) -> list[Path]:
+        """The files that its `robot:` section names, beside the mission or in the current folder."""
+        named = (folder / text for text in self.file["robot"].texts() for folder in (self.path.parent, Path()))
+        return list(filter(os.path.isfile, named))
+
     def program(self, seed: int = 0) -> Program:
         """Compile it for the world that a seed gives. Seeds with the same objects and facts share a program."""
         if self.scene is None:

@@ -11,7 +11,6 @@ from pathlib import Path
 from errandry.errors import InputError, Where
 from errandry.execution import Execution
 from errandry.files import read_bytes
-from errandry.mission.entry import Entry
 from errandry.mission.loader import Mission, load
 from errandry.records.entries import Recipe
 from errandry.records.narrator import source_text
@@ -99,14 +98,8 @@ def _digests(execution: Execution) -> dict[str, str]:
 def _helpers(mission: Mission) -> list[Path]:
     registry = mission.registry
     plugins = [each for each in registry.plugins if each in mission.plugins or Path(each.origin) in registry.files]
-    folders = mission.path.parent, Path()
-    named = [folder / text for text in _texts_in(mission.file["robot"]) for folder in folders]
-    models = [path.resolve() for path in named if path.suffix in _WEIGHTS and os.path.isfile(path)]  # noqa: PTH113
-    return [*helper_modules(plugins).values(), *models]
-
-
-def _texts_in(entry: Entry) -> list[str]:
-    return [entry.data] if isinstance(entry.data, str) else [text for part in entry for text in _texts_in(part)]
+    weights = [path.resolve() for path in mission.robot_files if path.suffix in _WEIGHTS]
+    return [*helper_modules(plugins).values(), *weights]
 
 
 def _digest(path: Path) -> str:

@@ -160,6 +160,7 @@ class Achieve(composites.Composite):
     def _choose(self, state: int, is_first: bool, thought: Thought) -> Choice:
         """Ask the selector. This may run in another thread."""
         context, began = self.context, time.perf_counter()
+        times = context.decision_seconds[self.own_selector]  # the key shows that it was asked, even if it never answers
 
         def resolve(request: Request) -> Action | None:
             fitting = request.fitting(state)
@@ -178,7 +179,7 @@ class Achieve(composites.Composite):
         except Exception as error:
             raise Abort(f"the selector raised {describe(error)}") from error
         finally:
-            context.decision_seconds[self.own_selector].append(time.perf_counter() - began)
+            times.append(time.perf_counter() - began)
         if not (isinstance(choice, Choice) and isinstance(choice.call, Action | Request)):
             raise Abort(f"the selector must return Choice(action), or raise Stuck; it returned {choice}")
         return choice

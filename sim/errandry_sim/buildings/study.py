@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from errandry.comparison.code import Code
 from errandry.comparison.parcel import Parcel, absolute
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.comparison.workers import DaskWorkers, LocalWorkers, cores
@@ -129,5 +130,6 @@ def _results(jobs: list[_Job], workers: int | None, scheduler: str | None) -> It
     if count == 1 and not scheduler:
         yield from ((job, job()) for job in jobs)
         return
-    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(count)) as pool:
+    code = Code.of(Registry(study.plugins))
+    with closing(DaskWorkers(scheduler, code) if scheduler else LocalWorkers(count, code)) as pool:
         yield from pool.run(jobs)
