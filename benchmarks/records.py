@@ -34,9 +34,9 @@ SHIFTS = {
         round="[achieve: near(fern), refill, achieve: near(basil), refill]",
     ),
     "pybullet": SHIFT.format(
-        plugin="fetch",
-        world="{scene: building, rooms: 4, mug: absent}",
-        round="[achieve: at(kitchen), achieve: at(lounge)]",
+        plugin="sorting",
+        world="{scene: door_lane, cubes: 1}",
+        round="[lie_down, achieve: holding(cube1), achieve: on_back(cube1), achieve: not lying()]",
     ),
 }
 GREENHOUSE = Path(__file__).parent.parent / "examples/greenhouse/greenhouse.py"

@@ -85,6 +85,8 @@ class Checkpoints:
                 self.physics.replay(last["physics"], progress)
         elif self.physics:
             self._gather_physics(filter(None, (each["checkpoint"] for each in boundaries)))
+        if not self.physics or "physics" in last:  # or the earlier files are needed until there are two new ones
+            self._latest = name
         if name:
             with self._opened(name) as file:
                 self._put_back(_read(file, "state.json"), _read(file, "arrays"))

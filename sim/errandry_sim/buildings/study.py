@@ -87,7 +87,7 @@ def run(
     study = replace(study, plugins=plugins, map_file=map_file and Path(absolute(map_file)))
     parcel = Parcel.of([*study.plugins, *BuildingScene(map=study.map_file).files()])
     jobs = [_Job(study, parcel, name, world, seeds) for name, world in played for seeds in parts]
-    for job, outcomes in _results(jobs, workers, scheduler):
+    for job, outcomes in _results(jobs, workers, scheduler, registry):
         played[job.navigator, job.world] += outcomes
         for outcome in outcomes:
             on_outcome(outcome)
@@ -124,12 +124,14 @@ class _Job:
         return [Outcome(seed, "crash", 0.0, 0.0, 0.0, 0.0, 0.0) for seed in self.seeds]
 
 
-def _results(jobs: list[_Job], workers: int | None, scheduler: str | None) -> Iterator[tuple[_Job, Sequence[Outcome]]]:
+def _results(
+    jobs: list[_Job], workers: int | None, scheduler: str | None, registry: Registry
+) -> Iterator[tuple[_Job, Sequence[Outcome]]]:
     """Run jobs, in this process if they would keep only one local worker busy."""
     count = min(workers or cores(), len(jobs))
     if count == 1 and not scheduler:
         yield from ((job, job()) for job in jobs)
         return
-    code = Code.of(Registry(study.plugins))
+    code = Code.of(registry)
     with closing(DaskWorkers(scheduler, code) if scheduler else LocalWorkers(count, code)) as pool:
         yield from pool.run(jobs)
