@@ -94,6 +94,7 @@ def test_a_slip_fails_the_call_and_is_named(own, body, words):
         ("yield from range(3)", "", 3),
         ("return itertools.chain(helper(robot), robot.arm.fold())", "", 2),
         ("helper = print|helper(robot)", "", 1),
+        ("import threading|robot = threading.Event()|robot.wait(0)", "", 1),
     ],
 )
 def test_what_only_looks_like_one_succeeds(own, body, returns, ticks):

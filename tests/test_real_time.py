@@ -92,6 +92,12 @@ def test_a_timeout_is_in_real_seconds_however_slow_the_driver(load):
     assert execution.context.tick <= 5
 
 
+def test_the_time_that_a_robot_takes_to_start_is_not_the_missions(own, tmp_path):
+    code = PLUGIN.replace("return Cart(hardware)", "return time.sleep(0.3) or Cart(hardware)")
+    result = errandry.run(own(code, "tree: roll"), backend="wall", record=tmp_path / "record")
+    assert result.steps[0].start < 0.1 < result.steps[0].end
+
+
 def test_skills_and_timeouts_go_on_while_a_selector_thinks(load):
     tree = f"{{sequence: [{{race: [roll, {ALL}]}}, {{timeout: {{seconds: 0.1, do: {ALL}}}}}]}}"
     execution = errandry.Execution(load(tree), backend="wall")

@@ -103,6 +103,20 @@ def test_what_would_not_come_back_is_refused_as_it_is_saved(own, tmp_path, value
     assert result.reason.startswith(f"save_state of own gave a {kind}, ")
 
 
+def test_a_simulated_robots_attributes_come_back_or_are_named(own, killed, caplog):
+    code = """
+    import datetime, threading
+
+    @skill
+    def fit(robot):
+        robot.due, robot.locks = datetime.date(2027, 1, 2), [threading.Lock()]
+    """
+    execution = errandry.resume(killed(own(SKILLS + code, "tree: {sequence: [fit, step]}"), 0.5))
+    execution.run()
+    assert str(execution.context.backend.robot.due) == "2027-01-02"
+    assert caplog.messages == ["the robot held values that cannot be saved, and are None now: lock"]
+
+
 NODES = """
     import py_trees
     from py_trees.blackboard import Blackboard

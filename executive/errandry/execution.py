@@ -185,7 +185,7 @@ class Execution:
         self._notify(self.on_start)
         for node in self.node_ids:
             node.setup()
-        if backend.is_real and not self.context.replaying:  # its clock has run while all this was made ready
+        if backend.is_real and not self.context.replaying:  # its clock has run while the nodes were set up
             backend.set_time(0.0)
 
     def _abandon(self) -> None:

@@ -48,10 +48,13 @@ class Stage:
             raise InputError(f"the selector '{name}' could not start: {describe(error)}", task.where) from error
 
     def start_backend(self) -> Backend:
-        """Start the backend."""
+        """Start the backend, with its clock at 0."""
         try:
-            return self._make_backend(self._setup)
+            backend = self._make_backend(self._setup)
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"the {self.backend_name} backend could not start: {describe(error)}") from error
+        if backend.is_real:  # its clock has run while the robot was made
+            backend.set_time(0.0)
+        return backend

@@ -39,7 +39,9 @@ def _search(function: Any, arguments: list[Any], seen: set[CodeType]) -> Iterato
         return
     local = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
     parameters = dict(zip(code.co_varnames[: code.co_argcount], arguments, strict=False))
-    names = {**function.__globals__, **dict.fromkeys(local), **parameters}
+    rebound = [node.id for node in ast.walk(definition) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store]
+    rebound += [node.arg for part in definition.body for node in ast.walk(part) if isinstance(node, ast.arg)]
+    names = {**function.__globals__, **dict.fromkeys(local), **parameters, **dict.fromkeys(rebound)}
     inner_generators = {
         each.co_name for each in code.co_consts if isinstance(each, CodeType) and each.co_flags & inspect.CO_GENERATOR
     }

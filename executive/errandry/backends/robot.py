@@ -14,6 +14,7 @@ from errandry.robot import Clock, Robot
 
 BARE_PERIOD = 0.02
 MOST_SETTLING_SECONDS = 5.0
+NEEDS_ITS_ROBOT = "a mission with a scene needs its robot; use --backend pybullet, or --backend model"
 
 
 def refuse_gui(setup: Setup, backend: str) -> None:
@@ -126,7 +127,7 @@ class BareBackend(RobotBackend):
     def __init__(self, setup: Setup) -> None:
         refuse_gui(setup, "bare")
         if setup.scene is not None:
-            raise InputError("a mission with a scene needs its robot; use --backend pybullet, or --backend model")
+            raise InputError(NEEDS_ITS_ROBOT)
         self._clock = _TickClock()
         super().__init__(setup, self._clock)
         self.simulated_parts = [self._clock, self.robot]

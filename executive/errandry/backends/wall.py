@@ -3,7 +3,8 @@
 import time
 
 from errandry.backends.base import Setup
-from errandry.backends.robot import BARE_PERIOD, RobotBackend, refuse_gui
+from errandry.backends.robot import BARE_PERIOD, NEEDS_ITS_ROBOT, RobotBackend, refuse_gui
+from errandry.errors import InputError
 from errandry.robot import Clock
 
 
@@ -26,6 +27,8 @@ class WallClockBackend(RobotBackend):
 
     def __init__(self, setup: Setup, hardware: Clock | None = None) -> None:
         refuse_gui(setup, "wall")
+        if hardware is None and setup.scene is not None:
+            raise InputError(NEEDS_ITS_ROBOT)
         super().__init__(setup, hardware or WallClock())
         self._due = time.monotonic()
 

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import logging
 import os
 import re
 import zipfile
@@ -156,6 +157,11 @@ class Checkpoints:
         parts, kept, *nodes = json.loads(state)
         restorer = Restorer(self._classes, arrays)
         restorer.decode(parts, self._backend.simulated_parts)
+        if restorer.lost:
+            kinds = ", ".join(sorted(restorer.lost))
+            logging.getLogger("errandry").warning(
+                "the robot held values that cannot be saved, and are None now: %s", kinds
+            )
         states = restorer.decode(kept)
         self._node_states = restorer.decode(nodes[0]) if nodes else None
         for plugin in self._plugins_with("restore_state"):

@@ -29,7 +29,6 @@ from errandry.records.values import READERS, SPELLINGS
 from errandry.sources import OWN_ORIGIN, helper_modules
 
 _PLAIN = frozenset((type(None), bool, int, float, str))
-_KEEP = ["keep"]
 _FACTORIES = {each.__name__: each for each in (int, float, str, list, dict, set)}
 _MAPPINGS: dict[str, Callable[[], dict[Any, Any]]] = {
     "Counter": Counter,
@@ -129,7 +128,7 @@ class Saver:
 
     def _keep(self, value: Any) -> list[str]:
         self._allow_loss(value)
-        return _KEEP
+        return ["keep", type(value).__qualname__]
 
     def _allow_loss(self, value: Any) -> None:
         if self._is_exact:
@@ -212,9 +211,14 @@ class Saver:
 
 
 class Restorer:
-    """Decodes values. Objects are filled in where they stand, since bound methods and closures may point at them."""
+    """Decodes values. Objects are filled in where they stand, since bound methods and closures may point at them.
+
+    Attributes:
+        lost: The classes of the values that were not saved, and had nothing to stand in their place.
+    """
 
     def __init__(self, classes: Classes, arrays: bytes) -> None:
+        self.lost: set[str] = set()
         self._class = classes.find
         self._arrays = io.BytesIO(arrays)
         self._made: dict[int, Any] = {}
@@ -223,7 +227,8 @@ class Restorer:
     def decode(self, data: Any, fresh: Any = None) -> Any:
         """Give the value that was saved. `fresh` is what stands in its place in a world that has just been built."""
         match data:
-            case ["keep"]:
+            case ["keep", *kind]:
+                self.lost.update(kind if fresh is None else ())
                 return fresh
             case ["again", number]:
                 return self._made[number]
