@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections.abc import Callable, Generator, Iterator
-from functools import partial
 from typing import Any
 
 from py_trees.common import Status
@@ -27,18 +26,25 @@ def run_body(skill: AnySkill, robot: Robot, arguments: dict[str, Any]) -> Ticks:
     if dropped := find_dropped_call(skill.function, robot):
         raise Mistake(*dropped)
     waits: list[Ticks] = []
-    body = _collecting(waits, partial(skill.function, robot, **arguments))
+    token = WAITS_MADE.set(waits)
+    try:
+        body = skill.function(robot, **arguments)
+    finally:
+        WAITS_MADE.reset(token)
     if not isinstance(body, Iterator):
         _check_ending(skill, body, waits)
         yield
         return
     try:
         while True:
+            token = WAITS_MADE.set(waits)  # a context manager would double the cost of a tick
             try:
-                value = _collecting(waits, body.__next__)
+                value = next(body)
             except StopIteration as end:
                 _check_ending(skill, end.value, waits)
                 return
+            finally:
+                WAITS_MADE.reset(token)
             if value is not None and (cause := _misuse(value, "yield")):
                 raise Mistake(cause, _place_of_yield(body) or skill.where)
             if waits:
@@ -53,14 +59,6 @@ def check_reading(value: Any) -> None:
     """Raise for a predicate's value that would be true whatever the sensors say."""
     if isinstance(value, Status | Iterator) or inspect.isawaitable(value) or inspect.isroutine(value):
         raise TypeError(f"it gave {_named(value)}, which is neither true nor false")
-
-
-def _collecting(waits: list[Ticks], run: Callable[[], Any]) -> Any:
-    token = WAITS_MADE.set(waits)
-    try:
-        return run()
-    finally:
-        WAITS_MADE.reset(token)
 
 
 def _check_ending(skill: AnySkill, value: Any, waits: list[Ticks]) -> None:

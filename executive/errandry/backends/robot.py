@@ -23,6 +23,10 @@ def refuse_gui(setup: Setup, backend: str) -> None:
         raise InputError(f"the {backend} backend has no window; --gui needs a scene on the pybullet backend")
 
 
+def _one_tick() -> Ticks:
+    yield
+
+
 class RobotBackend(Backend):
     """Runs plugin code on the robot that the mission's plugins build on `hardware`. A subclass adds `advance`."""
 
@@ -54,10 +58,7 @@ class RobotBackend(Backend):
 
     def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
         """Run the skill's body. A plain function takes one tick, and so does a faulty call."""
-        if faulty:
-            yield
-        else:
-            yield from run_body(action.skill, self.robot, {**action.arguments, **options})
+        return _one_tick() if faulty else run_body(action.skill, self.robot, {**action.arguments, **options})
 
     def step(self, until: float) -> None:
         """Run the limb controllers, then the world."""
