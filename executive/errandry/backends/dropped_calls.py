@@ -9,7 +9,7 @@ import linecache
 from collections.abc import Callable, Iterator
 from functools import cache
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from errandry.declarations import Declared, Failed
@@ -37,22 +37,44 @@ def _search(function: Any, arguments: list[Any], seen: set[CodeType]) -> Iterato
     seen.add(code)
     if (definition := _definitions(code.co_filename).get((code.co_firstlineno, code.co_name))) is None:
         return
+    outline = _outline(definition)
     local = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
     parameters = dict(zip(code.co_varnames[: code.co_argcount], arguments, strict=False))
-    rebound = [node.id for node in ast.walk(definition) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store]
-    rebound += [node.arg for part in definition.body for node in ast.walk(part) if isinstance(node, ast.arg)]
-    names = {**function.__globals__, **dict.fromkeys(local), **parameters, **dict.fromkeys(rebound)}
+    names = {**function.__globals__, **dict.fromkeys(local), **parameters, **dict.fromkeys(outline.rebound)}
     inner_generators = {
         each.co_name for each in code.co_consts if isinstance(each, CodeType) and each.co_flags & inspect.CO_GENERATOR
     }
-    for node in ast.walk(definition):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            callee, written = _resolve(node.value.func, names), ast.unparse(node.value.func)
-            if keywords := "yield from" if written in inner_generators else _missing_keywords(callee):
-                yield f"{written}(...) does nothing without `{keywords}`", Where(code.co_filename, node.lineno)
-        elif isinstance(node, ast.Call) and inspect.isgeneratorfunction(callee := _resolve(node.func, names)):
-            given = [_resolve(each, names) for each in node.args]
+    for call in outline.statements:
+        is_inner = isinstance(call.func, ast.Name) and call.func.id in inner_generators
+        if keywords := "yield from" if is_inner else _missing_keywords(_resolve(call.func, names)):
+            cause = f"{ast.unparse(call.func)}(...) does nothing without `{keywords}`"
+            yield cause, Where(code.co_filename, call.lineno)
+    for call in outline.calls:
+        if inspect.isgeneratorfunction(callee := _resolve(call.func, names)):
+            given = [_resolve(each, names) for each in call.args]
             yield from _search(getattr(callee, "__func__", callee), [*_receiver(callee), *given], seen)
+
+
+class _Outline(NamedTuple):
+    """A function's calls, those of them that are whole statements, and the names that it binds."""
+
+    calls: list[ast.Call]
+    statements: list[ast.Call]
+    rebound: list[str]
+
+
+@cache
+def _outline(definition: ast.FunctionDef) -> _Outline:
+    outline = _Outline([], [], [])
+    for node in (node for statement in definition.body for node in ast.walk(statement)):
+        match node:
+            case ast.Call():
+                outline.calls.append(node)
+            case ast.Expr(ast.Call() as call):
+                outline.statements.append(call)
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                outline.rebound.append(name)
+    return outline
 
 
 def _missing_keywords(callee: Any) -> str | None:
