@@ -71,15 +71,6 @@ suites:
     description: The mug is in another room or is moved, a doorway is blocked, the grasp slips, a person walks by.
     set:
       world.disturbances: {elsewhere: 0.4, moved: 0.25, blocked: 0.3, slip: 0.2, person: 0.5}
-    on_model:
-      faults:
-        navigate: {chance: 0.05, reason: no_route}
-        approach: {chance: 0.15, reason: mug_gone, effects: "lost(mug) and not known(in_room(mug, room))"}
-        grasp: {chance: 0.05, reason: missed, effects: not poised(mug)}
-        lift:
-          chance: 0.2
-          reason: slipped
-          effects: not holding(mug) and all(in_room(mug, r) for r in Room if at(r))
   small:
     description: The fewest rooms, with the mug often out of the kitchen. Learners train on it for `scale`.
     set: {world.rooms: 4, world.disturbances.elsewhere: 0.6}

@@ -74,37 +74,6 @@ suites:
     description: A fifth of grasps slip, a draught may shut the door, and cubes are nudged.
     set:
       world.disturbances: {slip: 0.2, draught: 0.3, nudge: 0.3}
-    on_model:
-      faults:
-        pick: &slips
-          - chance: 0.06
-            reason: slipped
-            effects: >
-              not holding(cube) and not on_back(cube) and not on_table(cube)
-              and all(on_floor(cube, z) for z in Zone if at(z))
-          - chance: 0.04
-            reason: slipped
-            effects: >
-              not holding(cube) and not on_table(cube) and on_back(cube) and all(not on_floor(cube, z) for z in Zone)
-          - chance: 0.04
-            reason: slipped
-            if: at(table)
-            effects: not holding(cube) and not on_back(cube) and not on_floor(cube, table) and on_table(cube)
-        to_back: *slips
-        to_box: *slips
-        walk_through: {chance: 0.3, reason: door_shut, effects: door_latched() and not door_open()}
-        # A cube that is carried on a walk may be left behind.
-        walk_to_door:
-          chance: 0.15
-          reason: slipped
-          if: any(holding(c) for c in Cube) and at(start)
-          effects: not at(start) and at(at_door) and all(not holding(c) and on_floor(c, start) for c in Cube if holding(c))
-        walk_to_table:
-          chance: 0.15
-          reason: slipped
-          if: any(holding(c) for c in Cube) and at(past_door)
-          effects: >
-            not at(past_door) and at(table) and all(not holding(c) and on_floor(c, past_door) for c in Cube if holding(c))
   scale:
     description: More cubes than in training.
     trained_on: faults

@@ -14,6 +14,7 @@ from errandry.scene import Inventory, Scene, Simulation
 from errandry_sim.buildings.furnishing import FEWEST_ROOMS
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.sensing import Sensing
+from errandry_sim.stand_ins import Faults, stand_in
 
 USUAL_ROOM, DESTINATION = ROOM_NAMES[:2]
 
@@ -90,6 +91,19 @@ class BuildingScene(Scene):
         rooms, mug_room = self.draw(seed)
         facts = [f"at({DESTINATION})", f"destination({DESTINATION})", f"usual(mug, {USUAL_ROOM})"]
         return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + [f"in_room(mug, {mug_room})"] * bool(mug_room))
+
+    def faults(self) -> dict[str, Faults]:
+        """Stand in for a blocked doorway, a moved mug and a slip. A person only delays the robot."""
+        chances = self.disturbances
+        faults = {
+            "navigate": stand_in(chances.blocked / 6, "no_route"),
+            "approach": stand_in(0.6 * chances.moved, "mug_gone", "lost(mug) and not known(in_room(mug, room))"),
+            "grasp": stand_in(0.2 * chances.moved, "missed", "not poised(mug)"),
+            "lift": stand_in(
+                chances.slip, "slipped", "not holding(mug) and all(in_room(mug, r) for r in Room if at(r))"
+            ),
+        }
+        return {skill: each for skill, each in faults.items() if each}
 
     def simulate(self, seed: int, gui: bool) -> Simulation:
         """Build the scene in PyBullet."""
