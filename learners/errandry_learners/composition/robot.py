@@ -28,6 +28,7 @@ class LearnedRobot(Robot):
         super().__init__(base)
         self.base, self._pilots, self._drivers = base, Pilots(base.readings), Drivers(policy)
         self.sightings: dict[tuple[str, str], bool] = {}
+        _compile_policy(base, policy)
 
     @property
     def at_rest(self) -> bool:
@@ -50,3 +51,10 @@ class LearnedRobot(Robot):
     def stop(self) -> None:
         """Take back an action that the base has not yet carried out."""
         self.base.action[:] = 0
+
+
+def _compile_policy(base: Base, policy: Policy) -> None:
+    """Choose one action and drop it, so that the first skill does not wait for the kernels."""
+    pilots = Pilots(base.readings)
+    pilots.begin(0, "go_to")
+    Drivers(policy).act(pilots.observations(), pilots.steps == 0)

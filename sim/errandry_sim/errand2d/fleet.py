@@ -92,6 +92,7 @@ class Fleet:
         self.readings = Readings(scans, poses, speeds, rooms, self.targets.copy(), np.zeros(count, bool))
         self._all = np.arange(count)
         self.restart(self._all)
+        kernels.drive(self.robots[:0], speeds[:0], sites.pool, _SETTINGS, rng)  # compiles it before the first step
 
     @property
     def seconds(self) -> NDArray[Any]:

@@ -82,6 +82,7 @@ class BodyController:
         self._free_at: float | None = None
         self._closing = self._paused = False
         self._measure_fold()
+        self._compile_solver()
 
     @property
     def hand(self) -> Point:
@@ -179,8 +180,10 @@ class BodyController:
         self._hardware.arm.command(self._joints.tolist())
 
     def stop(self) -> None:
-        """Drop the move and come to rest, still holding what is held."""
+        """Drop the move and come to rest, still holding what is held. Fingers that have yet to grip stop closing."""
         self._move, self._wanted, self._paused = None, STILL, False
+        if self.closing:
+            self.open(self._hardware.gripper.opening())
 
     def pause(self) -> None:
         """Come to rest, and keep the move."""
@@ -189,6 +192,11 @@ class BodyController:
     def resume(self) -> None:
         """Go on with the move."""
         self._paused = False
+
+    def _compile_solver(self) -> None:
+        """Solve once and drop the answer, so that the first reach does not wait for the kernels."""
+        weights, parked = self.manner.weights, np.zeros(2)
+        resolve(self._joints, np.zeros(6), objectives(self._joints, weights), weights, parked, parked)
 
     def _feel(self) -> None:
         """Notice a catch, a release or a loss. With the arm tucked there is time to let the fingers' opening tell."""

@@ -69,5 +69,9 @@ def make_robot(hardware: Clock, options: Options, registry: Registry) -> Manipul
     """Put controllers on a mobile manipulator's hardware, and leave any other hardware to other plugins."""
     if not isinstance(hardware, ManipulatorHardware):
         return None
+    from errandry_skills.fetch.warm_up import warm_up
+
     navigator, stance = _factories(options, registry)
-    return Manipulator(hardware, navigator(hardware.base.limits), stance())
+    robot = Manipulator(hardware, navigator(hardware.base.limits), stance())
+    warm_up(navigator(hardware.base.limits), robot.scan)
+    return robot

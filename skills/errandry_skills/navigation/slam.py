@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
+from functools import cache
 
 import numpy as np
 
 from errandry.maps import GridMap
 from errandry.navigation import Anchor, Pose2, Scan
 from errandry_skills.navigation.clouds import Array, cloud_of, merged
+from errandry_skills.navigation.correlation import correlate
 from errandry_skills.navigation.loop_closure import LoopCloser
 from errandry_skills.navigation.occupancy import OccupancyGrid
 from errandry_skills.navigation.odometry import odometry_sigma
@@ -44,6 +46,7 @@ class Slam:
     """
 
     def __init__(self) -> None:
+        _compile_matchers()
         self.pose = _ORIGIN
         self.revision = 0
         self._graph = PoseGraph()
@@ -167,6 +170,14 @@ class Slam:
         if (np.abs(poses - self._drawn_poses) * (1, 1, _REDRAW_LEVER)).max() > _REDRAW_SHIFT:
             self._grid, self._drawn_poses = None, poses
             self.revision += 1
+
+
+@cache
+def _compile_matchers() -> None:
+    """Run the kernels that tracking and loop closure would otherwise first need with the robot on the move."""
+    cloud = cloud_of(Scan(np.ones(8), np.linspace(-1.0, 1.0, 8), 2.0))
+    Submap(cloud).match(cloud, _ORIGIN, _ORIGIN, _REBASE_SIGMA, 0.0)
+    correlate(cloud, cloud, _ORIGIN, 0.1, 0.1)
 
 
 def _exceeds(motion: Pose2, limits: tuple[float, float]) -> bool:
