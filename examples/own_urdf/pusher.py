@@ -58,7 +58,9 @@ def fallen(robot, block: Block) -> bool:
     return "ground" in robot.hardware.contacts(block)
 
 
-@skill(requires="not fallen(block)", effects="all(not facing(b) for b in Block) and facing(block)", cost=1)
+@skill(
+    requires="not fallen(block)", effects="all(not facing(b) for b in Block) and facing(block)", needs=["arm"], cost=1
+)
 def aim(robot, block: Block):
     """Turn towards the block, with the paddle drawn in."""
     post, target = robot.hardware.pose("post"), robot.hardware.pose(block)
@@ -66,7 +68,9 @@ def aim(robot, block: Block):
     yield from robot.drive("swing", math.atan2(target.y - post.y, target.x - post.x))
 
 
-@skill(requires="facing(block) and not fallen(block)", effects="fallen(block) and not facing(block)", cost=2)
+@skill(
+    requires="facing(block) and not fallen(block)", effects="fallen(block) and not facing(block)", needs=["arm"], cost=2
+)
 def push(robot, block: Block):
     """Push the block over the edge."""
     yield from robot.drive("reach", 0.32)

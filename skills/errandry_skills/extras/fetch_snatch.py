@@ -5,7 +5,7 @@ from errandry_skills.extras.fetch_shortcuts import CAN_TAKE, TAKEN
 from errandry_skills.fetch import Manipulator, Mug, Room
 
 
-@skill(requires=CAN_TAKE, effects=TAKEN, needs=["base", "arm"], cost=2)
+@skill(requires=CAN_TAKE, effects=TAKEN, needs=["base"], cost=2)
 def snatch(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
     """Stop and wait. It is declared to take the mug from anywhere in the room, and cannot reach."""
     robot.drive.cancel()

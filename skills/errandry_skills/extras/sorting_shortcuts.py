@@ -10,7 +10,7 @@ from errandry_skills.sorting.things import HAND_EMPTY
     requires=f"{HAND_EMPTY} and lying() and any(at(z) and on_floor(cube, z) for z in Zone)",
     effects="on_back(cube) and all(not on_floor(cube, z) for z in Zone)",
     order=sorting.pick.order,
-    needs=["arm"],
+    needs=["legs", "arm"],
     cost=2.2,
 )
 def load(robot: Quadruped, cube: Cube) -> Ticks:
@@ -23,7 +23,7 @@ def load(robot: Quadruped, cube: Cube) -> Ticks:
     requires=f"{HAND_EMPTY} and on_back(cube) and at(table)",
     effects="in_box(cube) and not on_back(cube)",
     order=sorting.pick.order,
-    needs=["arm"],
+    needs=["legs", "arm"],
     cost=2.4,
 )
 def unload(robot: Quadruped, cube: Cube) -> Ticks:

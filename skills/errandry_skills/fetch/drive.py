@@ -28,9 +28,10 @@ class Drive:
 
     @property
     def at_rest(self) -> bool:
-        """Whether the wheels stand still."""
+        """Whether the wheels stand still, and the navigator is not about to turn them."""
         speed, turn = self._base.velocity()
-        return abs(speed) < STILL.speed and abs(turn) < STILL.turn
+        under_way = self._navigating and not self._paused and self.progress == "driving"
+        return abs(speed) < STILL.speed and abs(turn) < STILL.turn and not under_way
 
     def go(self, goal: Pose2, tolerance: float = 0.2) -> None:
         """Have the navigator drive to a place."""

@@ -72,7 +72,6 @@ def approach(robot: "Manipulator", mug: Mug, room: Room) -> Ticks:
     def aim() -> Pose:
         foot = robot.sightings.mug
         if foot is None or robot.sightings.lost:
-            robot.body.tuck()
             raise Failed("mug_gone")
         return foot._replace(z=foot.z + GRIP_HEIGHT)
 
@@ -86,7 +85,8 @@ def approach(robot: "Manipulator", mug: Mug, room: Room) -> Ticks:
     cost=0.2,
 )
 def grasp(robot: "Manipulator", mug: Mug) -> Ticks:
-    """Close the fingers on the mug."""
+    """Close the fingers on the mug, with the base held still."""
+    robot.drive.cancel()
     robot.body.close()
     yield from await_arm(robot, lambda: not robot.body.closing)
     if not robot.body.holding:
@@ -97,7 +97,8 @@ def grasp(robot: "Manipulator", mug: Mug) -> Ticks:
 
 @skill(requires="holding(mug) and not lifted(mug)", effects="lifted(mug)", needs=["base", "arm"], cost=0.6)
 def lift(robot: "Manipulator", mug: Mug) -> Ticks:
-    """Raise the mug, and start to fold the arm."""
+    """Raise the mug with the base held still, and start to fold the arm."""
+    robot.drive.cancel()
     robot.body.tuck()
     yield from await_arm(robot, lambda: robot.body.withdrawn)
     if not robot.body.holding:
@@ -117,7 +118,6 @@ def place(robot: "Manipulator", mug: Mug) -> Ticks:
 
     def aim() -> Pose:
         if not robot.body.holding:
-            robot.body.tuck()
             raise Failed("slipped")
         return spot._replace(z=spot.z + GRIP_HEIGHT + DROP)
 

@@ -73,7 +73,6 @@ class Reach:
                 if self._tick():
                     return
                 yield
-            robot.body.tuck()
             raise Failed("unreachable")
         finally:
             robot.drive.cancel()

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Set
 from typing import TYPE_CHECKING, Any
 
 from errandry import Robot
@@ -68,9 +69,15 @@ class Manipulator(Robot):
 
     def stop(self) -> None:
         """Brake, and drop the arm's move."""
-        self.drive.resume()
-        self.drive.cancel()
-        self.body.stop()
+        self.stop_limbs({"base", "arm"})
+
+    def stop_limbs(self, limbs: Set[str]) -> None:
+        """Stop the `base`, the `arm`, or both if none is named."""
+        if "base" in limbs or not limbs:
+            self.drive.cancel()
+            self.drive.resume()
+        if "arm" in limbs or not limbs:
+            self.body.stop()
 
     def pause(self) -> None:
         """Come to rest, and keep the moves."""

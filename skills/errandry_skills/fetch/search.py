@@ -15,7 +15,9 @@ VIEWPOINT_SECONDS = 15.0
 IN_ROOM = 0.6
 """Metres from a room's rough coordinates."""
 HAND_OVER = 2.6
-"""Metres from the mug or the place at which the next skill may take over, if nothing is in between."""
+"""Metres from the mug at which the next skill may take over, once the robot is in the room."""
+DOORWAY = 1.3
+"""Metres. A gap that looks no wider than this may be a doorway."""
 BEFORE_PLACE = 1.3
 OWN_ROOM_BIAS = 1.4
 """A mug is taken to be in the robot's own room, unless another room's coordinates are this many times nearer."""
@@ -80,11 +82,11 @@ def _remoteness(robot: Manipulator, room: Room) -> tuple[bool, float]:
         )
     """,
     order=_remoteness,
-    needs=["base"],
+    needs=["base", "arm"],
     cost=14,
 )
 def navigate(robot: Manipulator, room: Room) -> Ticks:
-    """Drive to a room, mapping on the way. It ends early once the mug or the place is near, with the base rolling."""
+    """Drive to a room, mapping on the way. It ends in the room, once the mug or the place is near, still rolling."""
     errand = robot.hardware.errand
     place = errand.place.planar
     delivering = robot.body.holding and min(errand.rooms, key=lambda name: errand.rooms[name].distance(place)) == room
@@ -93,7 +95,7 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
     def mug_is_near() -> bool:
         mug = robot.sightings.mug
         in_reach = mug is not None and robot.pose.distance(mug) < HAND_OVER
-        return in_reach and robot.sightings.in_view and _room_of_mug(robot) == room
+        return in_reach and _room_of_mug(robot) == room and _is_inside(robot, room)
 
     previous, robot.room = robot.room, room
     try:
@@ -110,13 +112,14 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
         and (usual(mug, room) or all(known(in_room(mug, r)) for r in Room if usual(mug, r)))
     """,
     observes="in_room(mug, room)",
-    needs=["base"],
+    needs=["base", "arm"],
     cost=3,
 )
 def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
     """Look round a room for the mug. The usual room must be searched first.
 
     It turns round, then goes nearer to the room's far parts, until the mug is seen or nothing is left to see.
+    If that took it out of the room, it comes back.
     """
 
     def found() -> bool:
@@ -134,6 +137,7 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
                 break
             yield from _look_at(robot, min(unseen, key=robot.pose.distance), found)
             unseen = [part for part in unseen if not _is_covered(robot, part)]
+        yield from _travel(robot, centre, TRAVEL_SECONDS, lambda: _is_inside(robot, room))
     finally:
         robot.drive.cancel()
 
@@ -172,6 +176,17 @@ def _turn(robot: Manipulator, angle: float, enough: Callable[[], bool]) -> Ticks
         yield
         turned += math.remainder(base.odometry().yaw - yaw, math.tau)
         yaw = base.odometry().yaw
+
+
+def _is_inside(robot: Manipulator, room: str) -> bool:
+    """Whether the lidar shows no wall, nor any gap as narrow as a doorway, on the straight way to the room's middle."""
+    x, y, _ = robot.pose.relative(robot.hardware.errand.rooms[room])
+    length, bearing = max(math.hypot(x, y) - IN_ROOM, 0.0), math.atan2(y, x)
+    nearest = {True: DOORWAY, False: DOORWAY}
+    for distance, angle in zip(robot.scan.ranges.tolist(), robot.scan.angles.tolist(), strict=True):
+        along, left = distance * math.cos(angle - bearing), distance * math.sin(angle - bearing)
+        nearest[left > 0] = min(nearest[left > 0], math.hypot(along - min(max(along, 0.0), length), left))
+    return sum(nearest.values()) > DOORWAY
 
 
 def _far_parts(robot: Manipulator, centre: Pose2) -> list[Pose2]:

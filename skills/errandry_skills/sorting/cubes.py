@@ -1,15 +1,25 @@
 """The facts about cubes, and the three skills that move them."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import product
 
 from errandry import Failed, Ticks, predicate, skill
 from errandry.navigation import Pose2
 from errandry_skills.control.frames import Point, to_body, to_world
 from errandry_skills.control.legs import TOLERANCE
-from errandry_skills.sorting.handling import BY_THE_TOP, MOVE_SECONDS, Grip, grasp, lift, put, settle, slipped, wait_for
+from errandry_skills.sorting.handling import (
+    BY_THE_TOP,
+    MOVE_SECONDS,
+    Grip,
+    grasp,
+    lift,
+    put,
+    settle,
+    slipped,
+    stowing_after,
+    wait_for,
+)
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.stances import route_to_cube, within_reach
 from errandry_skills.sorting.things import HAND_EMPTY, Cube, Zone
@@ -81,19 +91,12 @@ def _from_hand(robot: Quadruped, cube: Cube) -> float:
     effects="holding(cube) and not on_back(cube) and not on_table(cube) and all(not on_floor(cube, z) for z in Zone)",
     prefer="not on_back(cube)",
     order=_from_hand,
-    needs=["arm"],
+    needs=["legs", "arm"],
     cost=1.3,
 )
 def pick(robot: Quadruped, cube: Cube) -> Ticks:
     """Take a cube from the floor, the back or the table, walking to it first if it is out of reach."""
-    by_table = robot.whereabouts.place(cube) == robot.zone == "table"
-    with _tidy_arm(robot):
-        yield from _take(robot, cube)
-        if by_table:
-            yield from _come_round_table(robot, cube)
-        if not holding(robot, cube):
-            yield from settle(robot, cube)
-            raise slipped(robot, cube)
+    yield from stowing_after(robot, _fetch(robot, cube))
 
 
 @skill(requires="holding(cube)", effects="on_back(cube) and not holding(cube)", needs=["arm"], cost=1.0)
@@ -102,39 +105,49 @@ def to_back(robot: Quadruped, cube: Cube) -> Ticks:
 
     A cube that slips onto the back, but not into a pocket, is picked up again: it would shake off in the next walk.
     """
-    with _tidy_arm(robot):
-        for retries_left in reversed(range(RESEATINGS + 1)):
-            try:
-                return (yield from put(robot, cube, _free_pocket(robot, cube)))
-            except Failed:
-                if not (retries_left and on_back(robot, cube)) or _seated(robot, cube):
-                    raise
-            yield from _take(robot, cube)
+    yield from stowing_after(robot, _put_in_rack(robot, cube))
 
 
-@skill(requires="holding(cube) and at(table)", effects="in_box(cube) and not holding(cube)", needs=["arm"], cost=1.2)
+@skill(
+    requires="holding(cube) and at(table)",
+    effects="in_box(cube) and not holding(cube)",
+    needs=["legs", "arm"],
+    cost=1.2,
+)
 def to_box(robot: Quadruped, cube: Cube) -> Ticks:
     """Put the cube in the box of its colour, stepping up to the table first if need be."""
-    with _tidy_arm(robot):
-        yield from finish(robot)
-        was_lying = lying(robot)
-        yield from _step_up(robot, TABLE_STANCE)
-        body, box = robot.tracker.pose("body"), robot.whereabouts.box_for(cube)
-        yield from put(robot, cube, _first_free(robot, cube, [to_body(body, to_world(box, p)) for p in BOX_PLACES]))
-        if was_lying:
-            yield from _go(robot, [])
-            yield from lie(robot)
+    yield from stowing_after(robot, _put_in_box(robot, cube))
 
 
-@contextmanager
-def _tidy_arm(robot: Quadruped) -> Iterator[None]:
-    """However a skill ends, leave the arm folding away, and not about to close on a cube."""
-    try:
-        yield
-    finally:
-        if robot.arm.gripping and robot.whereabouts.held is None:
-            robot.arm.open()
-        robot.arm.stow()
+def _fetch(robot: Quadruped, cube: Cube) -> Ticks:
+    by_table = robot.whereabouts.place(cube) == robot.zone == "table"
+    yield from _take(robot, cube)
+    if by_table:
+        yield from _come_round_table(robot, cube)
+    if not holding(robot, cube):
+        yield from settle(robot, cube)
+        raise slipped(robot, cube)
+
+
+def _put_in_rack(robot: Quadruped, cube: Cube) -> Ticks:
+    for retries_left in reversed(range(RESEATINGS + 1)):
+        try:
+            return (yield from put(robot, cube, _free_pocket(robot, cube)))
+        except Failed:
+            if not (retries_left and on_back(robot, cube)) or _seated(robot, cube):
+                raise
+        yield from _take(robot, cube)
+
+
+def _put_in_box(robot: Quadruped, cube: Cube) -> Ticks:
+    yield from finish(robot)
+    was_lying = lying(robot)
+    yield from _step_up(robot, TABLE_STANCE)
+    body, box = robot.tracker.pose("body"), robot.whereabouts.box_for(cube)
+    yield from put(robot, cube, _first_free(robot, cube, [to_body(body, to_world(box, p)) for p in BOX_PLACES]))
+    if was_lying:
+        yield from _go(robot, [])
+        yield from lie(robot)
 
 
 def _take(robot: Quadruped, cube: Cube) -> Ticks:

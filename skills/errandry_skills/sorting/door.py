@@ -14,6 +14,7 @@ from errandry.hardware import Pose
 from errandry.navigation import Pose2
 from errandry_skills.control.arm_geometry import Reach, reach_for
 from errandry_skills.control.frames import to_body
+from errandry_skills.sorting.handling import stowing_after
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.things import HAND_EMPTY
 from errandry_skills.sorting.walking import PATIENCE, arrival, finish, until, walk, way_to
@@ -111,18 +112,20 @@ def walk_to_door(robot: Quadruped) -> Ticks:
 )
 def open_door(robot: Quadruped) -> Ticks:
     """Press the handle down and shove the door wide."""
-    try:
-        for _ in range(PRESSES):
-            if (yield from _press_handle(robot)) or door_open(robot):
-                break
-            robot.arm.stow()
-            yield from _await_arm(robot)
-        else:
-            raise Failed("missed", "the handle did not turn")
-        if not door_open(robot):
-            yield from _shove(robot)
-    finally:
+    yield from stowing_after(robot, _open(robot))
+
+
+def _open(robot: Quadruped) -> Ticks:
+    for _ in range(PRESSES):
+        if (yield from _press_handle(robot)) or door_open(robot):
+            break
         robot.arm.stow()
+        yield from _await_arm(robot)
+    else:
+        raise Failed("missed", "the handle did not turn")
+    if not door_open(robot):
+        yield from _shove(robot)
+    robot.arm.stow()
     yield from _let_swing(robot, WIDE)
 
 
@@ -207,7 +210,7 @@ def walk_through(robot: Quadruped) -> Ticks:
 @skill(
     requires="not lying() and (at(past_door) or at(table)) and door_open()",
     effects=f"door_latched() and not door_open() and {arrival('past_door')}",
-    needs=["legs", "arm"],
+    needs=["legs"],
     cost=4.9,
 )
 def close_door(robot: Quadruped) -> Ticks:

@@ -68,6 +68,17 @@ def wait_for(robot: Quadruped, done: Callable[[], object], seconds: float) -> Ge
     return False
 
 
+def stowing_after(robot: Quadruped, work: Ticks) -> Ticks:
+    """Do some work with the arm, then stow it. A failure stops the arm, so it is raised only once the arm is in."""
+    try:
+        yield from work
+    except Failed:
+        robot.arm.stow()
+        yield from wait_for(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
+        raise
+    robot.arm.stow()
+
+
 def grasp(robot: Quadruped, cube: str, grip: Grip) -> Generator[None, None, bool]:
     """Come down on a cube and close the fingers, then say whether they hold anything."""
     arm, seen = robot.arm, Sighting(robot, cube)

@@ -1,5 +1,7 @@
 """The robot that the sorting skills are given."""
 
+from collections.abc import Set
+
 from errandry import Robot
 from errandry.hardware import QuadrupedHardware
 from errandry_skills.control.arm import ArmController
@@ -37,8 +39,16 @@ class Quadruped(Robot):
 
     def stop(self) -> None:
         """Drop both limbs' moves and come to rest."""
-        self.legs.stop()
-        self.arm.stop()
+        self.stop_limbs({"legs", "arm"})
+
+    def stop_limbs(self, limbs: Set[str]) -> None:
+        """Stop the `legs`, the `arm`, or both if none is named. Fingers that have yet to grip stop closing."""
+        if "legs" in limbs or not limbs:
+            self.legs.stop()
+        if "arm" in limbs or not limbs:
+            self.arm.stop()
+            if self.arm.gripping and not self.arm.touching and self.whereabouts.held is None:
+                self.arm.open(self.arm.opening)
 
     def pause(self) -> None:
         """Come to rest, and keep both limbs' moves."""
