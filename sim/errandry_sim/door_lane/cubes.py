@@ -81,15 +81,17 @@ class Cubes:
         return self._colours[name]
 
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
-        """Read a fact about a cube from the true state. None for any other predicate."""
-        if predicate not in ("holding", "on_floor", "on_back", "on_table", "in_box"):
-            return None
-        cube, *zone = objects
-        pose = self.pose(cube)
-        return predicate == self._place(cube, pose) and zone in ([], [FLOOR_PLAN.zone_at(pose.x, pose.y)])
+        """Read a fact about a cube from the true state. None for any other fact."""
+        match predicate, *objects:
+            case "holding" | "on_back" | "on_table" | "in_box", cube if cube in self.bodies:
+                return self._place(cube) == predicate
+            case "on_floor", cube, zone if cube in self.bodies and zone in FLOOR_PLAN.zones:
+                return self._place(cube) == predicate and FLOOR_PLAN.zone_at(*self.pose(cube)[:2]) == zone
+        return None
 
-    def _place(self, cube: str, pose: Pose) -> str:
+    def _place(self, cube: str) -> str:
         """Name the one predicate that holds. A falling cube belongs to what is under it."""
+        pose = self.pose(cube)
         if self._pads <= self._client.touched(self.bodies[cube]):
             return "holding"
         if _over(pose, self._fixtures[f"{self._colours[cube]}_box"], *INSIDE_BOX, up_to=2 * SIDE):

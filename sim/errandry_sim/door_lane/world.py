@@ -58,14 +58,14 @@ class DoorLaneWorld(PhysicalWorld):
 
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
         """Read a fact from the true state."""
-        match predicate:
-            case "lying":
+        match predicate, *objects:
+            case ["lying"]:
                 return self._body_pose.z < LYING_BELOW
-            case "at":
-                return FLOOR_PLAN.zone_at(self._body_pose.x, self._body_pose.y) == objects[0]
-            case "door_open":
+            case ["at", zone] if zone in FLOOR_PLAN.zones:
+                return FLOOR_PLAN.zone_at(self._body_pose.x, self._body_pose.y) == zone
+            case ["door_open"]:
                 return not self.door.shut
-            case "door_latched":
+            case ["door_latched"]:
                 return self.door.shut
         return self.cubes.truth(predicate, objects)
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from errandry.navigation import NAVIGATION_PERIOD
 from errandry.scene import Shape, Simulation
 from errandry_sim.buildings.episodes import LIMITS
+from errandry_sim.errand2d.flats import ROOMS
 from errandry_sim.errand2d.fleet import Fleet, Readings
 from errandry_sim.errand2d.scene import TARGETS, ErrandScene
 from errandry_sim.errand2d.sites import lay_out
@@ -27,7 +28,7 @@ class Base:
 
 
 class ErrandWorld(Simulation):
-    """It referees `visited`."""
+    """One robot on one floor, with a referee for `at`, `visited` and `bumped`."""
 
     UNSAVED = ("_blocks",)
     hardware: Base
@@ -44,10 +45,16 @@ class ErrandWorld(Simulation):
         self.hardware.time = float(self.fleet.seconds[0])
 
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
-        """Tell whether the robot has truly docked at a target, in its turn and with no contact."""
-        if predicate != "visited":
-            return None
-        return bool(self.fleet.visits[0] > TARGETS.index(objects[0]) and not self.fleet.readings.bumped[0])
+        """Read a fact from the true state. A visit counts only in its turn, and with no contact."""
+        bumped = bool(self.fleet.readings.bumped[0])
+        match predicate, *objects:
+            case ["at", room] if room in ROOMS:
+                return bool(self.fleet.inside(np.array([ROOMS.index(room)]))[0])
+            case ["visited", target] if target in TARGETS:
+                return bool(self.fleet.visits[0] > TARGETS.index(target)) and not bumped
+            case ["bumped"]:
+                return bumped
+        return None
 
     def measures(self) -> dict[str, float]:
         """Give the contacts, and how far the odometry has drifted (m)."""

@@ -12,7 +12,7 @@ from errandry_sim.arm import pads
 from errandry_sim.fetch.machine import TICK, Machine
 from errandry_sim.physics import Client
 
-HEIGHT = 0.095
+HEIGHT, RADIUS = 0.095, 0.04
 WEAK_GRIP = 0.012
 """The share of their force that the fingers keep during a slip."""
 SLIP_TICKS = 9
@@ -67,6 +67,13 @@ class SimMug:
     def held(self) -> bool:
         """Whether both fingers touch it."""
         return self._pads <= self._client.touched(self.body)
+
+    @property
+    def between_fingers(self) -> bool:
+        """Whether the point midway between the fingers lies inside it."""
+        hand = np.mean([self._client.getLinkState(*pad)[4] for pad in self._pads], axis=0).tolist()
+        foot = self.foot
+        return math.dist(hand[:2], foot[:2]) < RADIUS and bool(0 < hand[2] - foot.z < HEIGHT)
 
     @property
     def upright(self) -> bool:

@@ -8,13 +8,14 @@ import numpy as np
 from errandry.building import ROOM_ERROR, Building
 from errandry.hardware import Errand, Pose
 from errandry.navigation import Pose2
-from errandry.scene import Shape
+from errandry.scene import Area, FloorPlan, Shape
+from errandry_sim.buildings.areas import grown, overlap
 from errandry_sim.buildings.crowd import PERSON_RADIUS
 from errandry_sim.camera import View
 from errandry_sim.fetch.disturbances import Blockage, Borrower, Person
 from errandry_sim.fetch.interior import add_building
 from errandry_sim.fetch.machine import LIMITS, Machine
-from errandry_sim.fetch.mug import SimMug, spot_on
+from errandry_sim.fetch.mug import RADIUS, SimMug, spot_on
 from errandry_sim.fetch.scene import BuildingScene
 from errandry_sim.fetch.senses import SimDetector, SimManipulator
 from errandry_sim.world import PhysicalWorld
@@ -22,6 +23,8 @@ from errandry_sim.world import PhysicalWorld
 PLACE_SET_BACK = 0.18
 """Metres from the delivery surface's free edge."""
 PLACE_TOLERANCE = 0.1
+LIFTED = 0.05
+"""Metres above whatever is under it at which a held mug counts as lifted."""
 _DRAWN = {"wall": "#3d4756", "furniture": "#8fa5b3", "surface": "#cfa26b"}
 
 
@@ -78,14 +81,23 @@ class FetchWorld(PhysicalWorld):
         self._bumping = bumping
 
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
-        """Read a fact from the true state."""
-        mug = self.mug
-        if predicate == "holding":
-            return mug is not None and mug.held
-        if predicate == "delivered":
-            return (
-                mug is not None and self._miss(mug) < PLACE_TOLERANCE and mug.upright and mug.at_rest and not mug.held
-            )
+        """Read a fact from the true state. A mug is in no room while it is held, or once it is delivered."""
+        mug, plan = self.mug, FloorPlan(self.building.rooms)
+        match predicate, *objects:
+            case "at", room if room in plan.zones:
+                return plan.zone_at(*self.machine.pose[:2]) == room
+            case "in_room", "mug", room if room in plan.zones:
+                return (
+                    mug is not None and plan.zone_at(*mug.foot[:2]) == room and not (mug.held or self._delivered(mug))
+                )
+            case "poised", "mug":
+                return mug is not None and mug.between_fingers and not mug.held
+            case "holding", "mug":
+                return mug is not None and mug.held
+            case "lifted", "mug":
+                return mug is not None and mug.held and self._height_above_support(mug) > LIFTED
+            case "delivered", "mug":
+                return mug is not None and self._delivered(mug)
         return None
 
     def measures(self) -> Mapping[str, float]:
@@ -109,6 +121,14 @@ class FetchWorld(PhysicalWorld):
         if self._blockage and self._blockage.crate:
             figures["crate"] = Shape.of(self._blockage.crate, "#8a4b2b")
         return figures
+
+    def _delivered(self, mug: SimMug) -> bool:
+        return self._miss(mug) < PLACE_TOLERANCE and mug.upright and mug.at_rest and not mug.held
+
+    def _height_above_support(self, mug: SimMug) -> float:
+        x, y, z = mug.foot[:3]
+        footprint = grown(Area(x, y, x, y), RADIUS)
+        return z - max((block.height for block in self.building.blocks if overlap(block.area, footprint)), default=0.0)
 
     def _miss(self, mug: SimMug) -> float:
         return math.dist(mug.foot[:3], self.place[:3])
