@@ -23,7 +23,9 @@ def test_a_room_that_was_driven_to_is_reached(name):
 
 
 @pytest.mark.parametrize(
-    ("suite", "seed"), [("nominal", 1), ("small", 12)], ids=["mug seen through the door", "search leaves the room"]
+    ("suite", "seed"),
+    [("nominal", 1), ("small", 12), ("nominal", 20)],
+    ids=["mug seen through the door", "search leaves the room", "mug seen from next door"],
 )
 def test_after_each_fetch_skill_the_referee_agrees_with_the_robot(suite, seed):
     execution = errandry.Execution(errandry.load("fetch_mug", suite=suite), seed=seed)
@@ -42,6 +44,12 @@ def test_after_each_fetch_skill_the_referee_agrees_with_the_robot(suite, seed):
     assert [each for each in verdicts if each[2] is not each[3]] == []
     true = {fact.partition("(")[0] for _, fact, _, truth in verdicts if truth}
     assert true == {"at", "in_room", "poised", "holding", "lifted", "delivered"}
+
+
+def test_a_mug_that_is_nearer_to_the_next_rooms_middle_is_found_in_its_own():
+    result = errandry.run(errandry.load("fetch_mug", suite="faults"), seed=95)
+    assert result.success, result.reason
+    assert [str(step) for step in result.steps if step.skill == "approach"] == ["approach(mug, office)"]
 
 
 def test_a_mug_that_is_taken_away_is_judged_by_where_it_is():

@@ -10,6 +10,7 @@ from errandry.hardware import ManipulatorHardware
 from errandry.navigation import NAVIGATION_PERIOD, Navigator, Pose2
 from errandry.stance import Outlook, StancePolicy
 from errandry_skills.fetch.drive import Drive
+from errandry_skills.fetch.rooms import in_same_room
 from errandry_skills.fetch.sightings import Sightings
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Manipulator(Robot):
     Attributes:
         stance: Chooses where the base stands for a grasp, and how heavy it is.
         room: The room that it last navigated to.
+        seen_from: The room in which it last saw the mug with no doorway in between.
         setbacks: How often it has failed to reach each room.
     """
 
@@ -44,6 +46,7 @@ class Manipulator(Robot):
         self.body = BodyController(hardware)
         self.stance = stance
         self.room = min(hardware.errand.rooms, key=lambda name: math.hypot(*hardware.errand.rooms[name][:2]))
+        self.seen_from: str | None = None
         self.setbacks: Counter[str] = Counter()
         self.trail = [Pose2(0.0, 0.0)]
         self._ticks = 0
@@ -59,6 +62,10 @@ class Manipulator(Robot):
     def at_rest(self) -> bool:
         """Whether the wheels and the arm have stopped."""
         return self.drive.at_rest and self.body.at_rest
+
+    def is_in(self, room: str) -> bool:
+        """Whether the latest scan shows that it is in a room. Furniture may hide that."""
+        return in_same_room(self.pose.relative(self.hardware.errand.rooms[room]), self.scan)
 
     def update(self) -> None:
         """Sense when a reading is due, and run the arm's controller."""
@@ -108,5 +115,14 @@ class Manipulator(Robot):
         self.scan = self.hardware.lidar.scan()
         self.drive.observe(self.scan)
         self.sightings.update(self.scan, self.body.holding)
+        self._note_room()
         if self.pose.distance(self.trail[-1]) > TRAIL_SPACING:
             self.trail.append(self.pose)
+
+    def _note_room(self) -> None:
+        mug, rooms = self.sightings.mug, self.hardware.errand.rooms
+        if mug is None:
+            self.seen_from = None
+        elif self.sightings.in_view and in_same_room(self.pose.relative(mug), self.scan):
+            around = filter(self.is_in, rooms)
+            self.seen_from = min(around, key=lambda name: rooms[name].distance(mug), default=self.seen_from)

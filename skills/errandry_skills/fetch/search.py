@@ -8,19 +8,18 @@ from errandry import Failed, Ticks, belief, predicate, skill
 from errandry.navigation import Pose2, Twist
 from errandry_skills.fetch.handling import await_arm, delivered
 from errandry_skills.fetch.robot import Manipulator
+from errandry_skills.fetch.rooms import IN_ROOM
 from errandry_skills.fetch.things import Mug, Room
 
 TRAVEL_SECONDS = 240.0
 VIEWPOINT_SECONDS = 15.0
-IN_ROOM = 0.6
-"""Metres from a room's rough coordinates."""
 HAND_OVER = 2.6
 """Metres from the mug at which the next skill may take over, once the robot is in the room."""
-DOORWAY = 1.3
-"""Metres. A gap that looks no wider than this may be a doorway."""
 BEFORE_PLACE = 1.3
 OWN_ROOM_BIAS = 1.4
 """A mug is taken to be in the robot's own room, unless another room's coordinates are this many times nearer."""
+SEEN_FROM_BIAS = 2.5
+"""The same, for the room from inside which it was seen. A small room's middle may be just behind the wall."""
 SETBACK_METRES = 30.0
 ROOM_RADIUS = 4.6
 """Metres from a room's rough coordinates within which its surfaces lie."""
@@ -60,7 +59,8 @@ def _room_of_mug(robot: Manipulator) -> str | None:
     if (mug := robot.sightings.mug) is None:
         return None
     rooms, place = robot.hardware.errand.rooms, Pose2(mug.x, mug.y)
-    return min(rooms, key=lambda name: rooms[name].distance(place) / (OWN_ROOM_BIAS if name == robot.room else 1))
+    biases = {robot.room: OWN_ROOM_BIAS, robot.seen_from: SEEN_FROM_BIAS}
+    return min(rooms, key=lambda name: rooms[name].distance(place) / biases.get(name, 1))
 
 
 def _remoteness(robot: Manipulator, room: Room) -> tuple[bool, float]:
@@ -95,7 +95,7 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
     def mug_is_near() -> bool:
         mug = robot.sightings.mug
         in_reach = mug is not None and robot.pose.distance(mug) < HAND_OVER
-        return in_reach and _room_of_mug(robot) == room and _is_inside(robot, room)
+        return in_reach and _room_of_mug(robot) == room and robot.is_in(room)
 
     previous, robot.room = robot.room, room
     try:
@@ -122,10 +122,14 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
     If that took it out of the room, it comes back.
     """
 
-    def found() -> bool:
-        return robot.sightings.mug is not None
-
     centre = robot.hardware.errand.rooms[room]
+
+    def found() -> bool:
+        """A mug that was glimpsed through a doorway, and only seems to be next door, may yet be here."""
+        mug = robot.sightings.mug
+        placed = robot.seen_from is not None or _room_of_mug(robot) == room
+        return mug is not None and (placed or centre.distance(mug) > ROOM_RADIUS)
+
     if found():
         return
     try:
@@ -137,7 +141,7 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
                 break
             yield from _look_at(robot, min(unseen, key=robot.pose.distance), found)
             unseen = [part for part in unseen if not _is_covered(robot, part)]
-        yield from _travel(robot, centre, TRAVEL_SECONDS, lambda: _is_inside(robot, room))
+        yield from _travel(robot, centre, TRAVEL_SECONDS, lambda: robot.is_in(room))
     finally:
         robot.drive.cancel()
 
@@ -176,17 +180,6 @@ def _turn(robot: Manipulator, angle: float, enough: Callable[[], bool]) -> Ticks
         yield
         turned += math.remainder(base.odometry().yaw - yaw, math.tau)
         yaw = base.odometry().yaw
-
-
-def _is_inside(robot: Manipulator, room: str) -> bool:
-    """Whether the lidar shows no wall, nor any gap as narrow as a doorway, on the straight way to the room's middle."""
-    x, y, _ = robot.pose.relative(robot.hardware.errand.rooms[room])
-    length, bearing = max(math.hypot(x, y) - IN_ROOM, 0.0), math.atan2(y, x)
-    nearest = {True: DOORWAY, False: DOORWAY}
-    for distance, angle in zip(robot.scan.ranges.tolist(), robot.scan.angles.tolist(), strict=True):
-        along, left = distance * math.cos(angle - bearing), distance * math.sin(angle - bearing)
-        nearest[left > 0] = min(nearest[left > 0], math.hypot(along - min(max(along, 0.0), length), left))
-    return sum(nearest.values()) > DOORWAY
 
 
 def _far_parts(robot: Manipulator, centre: Pose2) -> list[Pose2]:
