@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Set
 from typing import TYPE_CHECKING, Any
 
 from errandry import Robot
@@ -9,6 +10,7 @@ from errandry.hardware import ManipulatorHardware
 from errandry.navigation import NAVIGATION_PERIOD, Navigator, Pose2
 from errandry.stance import Outlook, StancePolicy
 from errandry_skills.fetch.drive import Drive
+from errandry_skills.fetch.rooms import in_same_room
 from errandry_skills.fetch.sightings import Sightings
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ class Manipulator(Robot):
     Attributes:
         stance: Chooses where the base stands for a grasp, and how heavy it is.
         room: The room that it last navigated to.
+        seen_from: The room in which it last saw the mug with no doorway in between.
         setbacks: How often it has failed to reach each room.
     """
 
@@ -43,6 +46,7 @@ class Manipulator(Robot):
         self.body = BodyController(hardware)
         self.stance = stance
         self.room = min(hardware.errand.rooms, key=lambda name: math.hypot(*hardware.errand.rooms[name][:2]))
+        self.seen_from: str | None = None
         self.setbacks: Counter[str] = Counter()
         self.trail = [Pose2(0.0, 0.0)]
         self._ticks = 0
@@ -59,6 +63,10 @@ class Manipulator(Robot):
         """Whether the wheels and the arm have stopped."""
         return self.drive.at_rest and self.body.at_rest
 
+    def is_in(self, room: str) -> bool:
+        """Whether the latest scan shows that it is in a room. Furniture may hide that."""
+        return in_same_room(self.pose.relative(self.hardware.errand.rooms[room]), self.scan)
+
     def update(self) -> None:
         """Sense when a reading is due, and run the arm's controller."""
         self._ticks += 1
@@ -68,9 +76,15 @@ class Manipulator(Robot):
 
     def stop(self) -> None:
         """Brake, and drop the arm's move."""
-        self.drive.resume()
-        self.drive.cancel()
-        self.body.stop()
+        self.stop_limbs({"base", "arm"})
+
+    def stop_limbs(self, limbs: Set[str]) -> None:
+        """Stop the `base`, the `arm`, or both if none is named."""
+        if "base" in limbs or not limbs:
+            self.drive.cancel()
+            self.drive.resume()
+        if "arm" in limbs or not limbs:
+            self.body.stop()
 
     def pause(self) -> None:
         """Come to rest, and keep the moves."""
@@ -101,5 +115,14 @@ class Manipulator(Robot):
         self.scan = self.hardware.lidar.scan()
         self.drive.observe(self.scan)
         self.sightings.update(self.scan, self.body.holding)
+        self._note_room()
         if self.pose.distance(self.trail[-1]) > TRAIL_SPACING:
             self.trail.append(self.pose)
+
+    def _note_room(self) -> None:
+        mug, rooms = self.sightings.mug, self.hardware.errand.rooms
+        if mug is None:
+            self.seen_from = None
+        elif self.sightings.in_view and in_same_room(self.pose.relative(mug), self.scan):
+            around = filter(self.is_in, rooms)
+            self.seen_from = min(around, key=lambda name: rooms[name].distance(mug), default=self.seen_from)

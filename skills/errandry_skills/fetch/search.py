@@ -8,17 +8,18 @@ from errandry import Failed, Ticks, belief, predicate, skill
 from errandry.navigation import Pose2, Twist
 from errandry_skills.fetch.handling import await_arm, delivered
 from errandry_skills.fetch.robot import Manipulator
+from errandry_skills.fetch.rooms import IN_ROOM
 from errandry_skills.fetch.things import Mug, Room
 
 TRAVEL_SECONDS = 240.0
 VIEWPOINT_SECONDS = 15.0
-IN_ROOM = 0.6
-"""Metres from a room's rough coordinates."""
 HAND_OVER = 2.6
-"""Metres from the mug or the place at which the next skill may take over, if nothing is in between."""
+"""Metres from the mug at which the next skill may take over, once the robot is in the room."""
 BEFORE_PLACE = 1.3
 OWN_ROOM_BIAS = 1.4
 """A mug is taken to be in the robot's own room, unless another room's coordinates are this many times nearer."""
+SEEN_FROM_BIAS = 2.5
+"""The same, for the room from inside which it was seen. A small room's middle may be just behind the wall."""
 SETBACK_METRES = 30.0
 ROOM_RADIUS = 4.6
 """Metres from a room's rough coordinates within which its surfaces lie."""
@@ -58,7 +59,8 @@ def _room_of_mug(robot: Manipulator) -> str | None:
     if (mug := robot.sightings.mug) is None:
         return None
     rooms, place = robot.hardware.errand.rooms, Pose2(mug.x, mug.y)
-    return min(rooms, key=lambda name: rooms[name].distance(place) / (OWN_ROOM_BIAS if name == robot.room else 1))
+    biases = {robot.room: OWN_ROOM_BIAS, robot.seen_from: SEEN_FROM_BIAS}
+    return min(rooms, key=lambda name: rooms[name].distance(place) / biases.get(name, 1))
 
 
 def _remoteness(robot: Manipulator, room: Room) -> tuple[bool, float]:
@@ -80,11 +82,11 @@ def _remoteness(robot: Manipulator, room: Room) -> tuple[bool, float]:
         )
     """,
     order=_remoteness,
-    needs=["base"],
+    needs=["base", "arm"],
     cost=14,
 )
 def navigate(robot: Manipulator, room: Room) -> Ticks:
-    """Drive to a room, mapping on the way. It ends early once the mug or the place is near, with the base rolling."""
+    """Drive to a room, mapping on the way. It ends in the room, once the mug or the place is near, still rolling."""
     errand = robot.hardware.errand
     place = errand.place.planar
     delivering = robot.body.holding and min(errand.rooms, key=lambda name: errand.rooms[name].distance(place)) == room
@@ -93,7 +95,7 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
     def mug_is_near() -> bool:
         mug = robot.sightings.mug
         in_reach = mug is not None and robot.pose.distance(mug) < HAND_OVER
-        return in_reach and robot.sightings.in_view and _room_of_mug(robot) == room
+        return in_reach and _room_of_mug(robot) == room and robot.is_in(room)
 
     previous, robot.room = robot.room, room
     try:
@@ -110,19 +112,24 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
         and (usual(mug, room) or all(known(in_room(mug, r)) for r in Room if usual(mug, r)))
     """,
     observes="in_room(mug, room)",
-    needs=["base"],
+    needs=["base", "arm"],
     cost=3,
 )
 def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
     """Look round a room for the mug. The usual room must be searched first.
 
     It turns round, then goes nearer to the room's far parts, until the mug is seen or nothing is left to see.
+    If that took it out of the room, it comes back.
     """
 
-    def found() -> bool:
-        return robot.sightings.mug is not None
-
     centre = robot.hardware.errand.rooms[room]
+
+    def found() -> bool:
+        """A mug that was glimpsed through a doorway, and only seems to be next door, may yet be here."""
+        mug = robot.sightings.mug
+        placed = robot.seen_from is not None or _room_of_mug(robot) == room
+        return mug is not None and (placed or centre.distance(mug) > ROOM_RADIUS)
+
     if found():
         return
     try:
@@ -134,6 +141,7 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
                 break
             yield from _look_at(robot, min(unseen, key=robot.pose.distance), found)
             unseen = [part for part in unseen if not _is_covered(robot, part)]
+        yield from _travel(robot, centre, TRAVEL_SECONDS, lambda: robot.is_in(room))
     finally:
         robot.drive.cancel()
 
