@@ -19,10 +19,9 @@ _LOG = logging.getLogger("errandry")
 
 
 def _draw_fault(action: Action, context: "Context") -> tuple[Fault | None, Effect]:
-    roll = context.fault_dice.random()
-    for fault, test, effect in action.mishaps:
-        if fault.stand_in and context.channel.senses:
-            continue
+    mishaps = [each for each in action.mishaps if not (each[0].stand_in and context.channel.senses)]
+    roll = context.fault_dice.random() if mishaps else 1.0
+    for fault, test, effect in mishaps:
         roll -= fault.chance if test.holds(context.knowledge.current(support(test))) else 0
         if roll < 0:
             return fault, effect
@@ -45,7 +44,7 @@ class Call:
         self.step = step
         self.began = step.start
         self._context = context
-        self._fault, effect = _draw_fault(action, context) if action.mishaps else (None, action.effect)
+        self._fault, effect = _draw_fault(action, context)
         self._changes = context.knowledge.foresee(effect)
         self._body = context.channel.perform(action, options, faulty=self._fault is not None)
         self._last_tick = -1
