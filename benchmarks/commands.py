@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 from common import FIRST_SEED, arguments, header, row
+from tours import Tours
 
 import errandry
 from errandry.mission.schema import mission_schema
@@ -31,7 +32,6 @@ from errandry_planners.pddl.writer import write_pddl
 from errandry_sim.buildings.episodes import evaluate
 from errandry_sim.buildings.floor import grid_of
 from errandry_sim.buildings.generator import generate
-from errandry_sim.buildings.tours import Tours
 from errandry_skills.navigation.logs import read_log
 from errandry_skills.navigation.mapping import map_log
 

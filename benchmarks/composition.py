@@ -11,13 +11,14 @@ from pathlib import Path
 from statistics import fmean, median
 
 from common import arguments, header, row
+from flat_errands import FLAT_RECIPE, FlatErrands
 from matplotlib.figure import Figure
 
 import errandry
 from errandry.comparison.statistics import wilson
 from errandry_learners.composition.pilots import SKILLS
 from errandry_learners.composition.robot import read_skills
-from errandry_learners.composition.training import FLAT_RECIPE, SELECTOR_STEPS, SKILL_RECIPE, Errands
+from errandry_learners.composition.training import SELECTOR_STEPS, SKILL_RECIPE, Errands
 from errandry_learners.navigation import runs
 
 OUT = Path("build/composition")
@@ -34,7 +35,12 @@ ARMS = {
 """By the part that trains it: its label, its policy and its selector."""
 
 errands = cache(Errands.of)
+flat_errands = cache(FlatErrands.of)
 TRAINING = range(SKILL_RECIPE.pool)
+
+
+def errands_of(arm, seeds):
+    return (flat_errands if arm == "flat" else errands)(seeds)
 
 
 def policy_file(arm):
@@ -51,7 +57,7 @@ class Curve:
     """An arm's success on unseen floors as it trains. Nothing is chosen by it."""
 
     def __init__(self, arm, seeds, learner=None, every=CURVE_STEPS):
-        self.arm, self.floors, self.learner, self.every = arm, errands(seeds[:CURVE_FLOORS]), learner, every
+        self.arm, self.floors, self.learner, self.every = arm, errands_of(arm, seeds[:CURVE_FLOORS]), learner, every
         self.points = []
 
     def note(self, steps, policy, last=False):
@@ -67,7 +73,8 @@ class Curve:
             self.note(now.steps, now.policy, now.finished)
 
         (out := policy_file(self.arm)).unlink(missing_ok=True)  # or an arm that fails would be scored on an earlier run
-        ended, fetched, done = errands(TRAINING).train(runs.begin(settings), selectors, out, on_update).totals
+        env = errands_of(self.arm, TRAINING).train(runs.begin(settings), selectors, out, on_update)
+        ended, fetched, done = env.totals
         print(f"{self.arm}: of {ended:,} errands in training, {fetched:,} docked at the mug and {done:,} succeeded")
 
 
@@ -110,7 +117,7 @@ def scores(label, env):
 def report(seeds):
     header("Arm", *COLUMNS, *SKILLS)
     for arm, (label, *_) in ARMS.items():
-        scores(label, score(arm, errands(seeds)))
+        scores(label, score(arm, errands_of(arm, seeds)))
     scores("The same in buildings, untrained there", score("skills", errands(seeds[:BUILDINGS], "building")))
     plot(OUT / "composition.png")
 

@@ -34,8 +34,8 @@ def episode(case, seed):
 
 def stages(seeds):
     """Time whole episodes after one that loads the compiled kernels, and share the time out."""
-    from errandry_sim.fetch.machine import Machine
-    from errandry_sim.fetch.senses import SimDetector, SimLidar
+    from errandry_sim.robots.manipulator import ManipulatorBody
+    from errandry_sim.robots.manipulator_sensors import SimDetector, SimLidar
     from errandry_skills.control.body import BodyController
     from errandry_skills.navigation.classical import ClassicalNavigator
 
@@ -52,7 +52,7 @@ def stages(seeds):
         return call
 
     for name, owner, method in (
-        ("physics", Machine, "step"),
+        ("physics", ManipulatorBody, "step"),
         ("sensors", SimLidar, "scan"),
         ("sensors", SimDetector, "detect"),
         ("SLAM", ClassicalNavigator, "observe"),

@@ -15,7 +15,7 @@ from fuzz import PLUGIN
 from PIL import Image
 
 ERRANDRY = Path(sys.executable).with_name("errandry")
-MEMORY, MOST_SECONDS = 2**30, 30
+MEMORY, MAX_SECONDS = 2**30, 30
 
 
 def mission(text, things=3, places=1, command=("tree",), **files):
@@ -123,7 +123,7 @@ PARTS = {"within": WITHIN, "past": PAST}
 
 def _cap():
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
 
 
 def attempt(write):

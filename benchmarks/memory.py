@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from common import FIRST_SEED, header, row, run_parts, spread
 from matplotlib.figure import Figure
+from probe import probe, record
 
-from errandry.plots import running_mean
+from errandry.training.plots import running_mean
 from errandry_learners.navigation.navigators import shipped_policy
-from errandry_learners.navigation.network import ACTIONS, Policy
+from errandry_learners.navigation.network import ACTIONS, NavigationPolicy
 from errandry_learners.navigation.observations import inputs_of
-from errandry_learners.navigation.ppo import Training, environment
-from errandry_learners.navigation.probe import probe, record
+from errandry_learners.navigation.ppo import PpoTraining, environment
 from errandry_learners.navigation.settings import Settings
 from errandry_sim.buildings.episodes import SECONDS, Course
 from errandry_sim.buildings.pool import STRIDE, gather, prepare
@@ -67,14 +67,16 @@ def probed(driver, world, listeners):
 
 
 def trial(settings):
-    training = Training(Policy(settings))
+    training = PpoTraining(NavigationPolicy(settings))
     curve = [
         (each.steps / 1e6, each.success, each.episodes)
         for each in training.updates(environment(settings, training_floors()))
     ]
     policy = training.policy
     errors = (
-        probed(policy, JUNCTIONS, [policy, Policy(settings)]) if settings == replace(FULL, seed=settings.seed) else []
+        probed(policy, JUNCTIONS, [policy, NavigationPolicy(settings)])
+        if settings == replace(FULL, seed=settings.seed)
+        else []
     )
     return np.array(curve), [failures(policy, sampled) for sampled in (False, True)], errors
 
@@ -107,7 +109,9 @@ def junctions(options):
 def buildings(_):
     """Probe the shipped policy."""
     trained = shipped_policy("end_to_end")
-    report_probes(("end_to_end", "an untrained GRU"), probed(trained, BUILDING, [trained, Policy(trained.settings)]))
+    report_probes(
+        ("end_to_end", "an untrained GRU"), probed(trained, BUILDING, [trained, NavigationPolicy(trained.settings)])
+    )
 
 
 def report_probes(names, errors):

@@ -10,11 +10,12 @@ from statistics import fmean
 
 import numpy as np
 from common import arguments, header, row, spread
+from courses import generated_episode
 
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.navigation import BaseLimits, Pose2
-from errandry.plugins import Registry
-from errandry_sim.buildings.episodes import Course, Episode, Rules, Score, generated_episode, play
+from errandry.plugins.registry import Registry
+from errandry_sim.buildings.episodes import Course, PointGoalEpisode, Rules, Score, play
 from errandry_sim.buildings.floor import Floor
 from errandry_sim.buildings.simulator import GAP_MEASURED, Simulator
 from errandry_skills.navigation.classical import ClassicalNavigator
@@ -43,7 +44,7 @@ def walker_episode(seed):
     rng = np.random.default_rng(seed)
     middle = Pose2(6, 6, rng.uniform(0.4, math.tau - 0.4))
     speed, meeting = rng.uniform(0.5, 1.2), MEETING_TIME + rng.uniform(-0.4, 0.4)
-    return Episode(
+    return PointGoalEpisode(
         seed, HALL, Pose2(1, 6), Pose2(11, 6), 10, [lambda t: middle.compose(Pose2(speed * (t - meeting), 0))]
     )
 
@@ -74,7 +75,7 @@ def barn_outcome(navigator, world):
     centres = data["centres"][slice(*data["centres_offset"][world : world + 2])] - corner[:2]
     floor = Floor(np.zeros((1, 1), bool), BARN_FIELD, corner, np.insert(centres, 2, data["radius"], axis=1))
     start, goal = Pose2(*data["start"].tolist()), Pose2(*data["goal"].tolist())
-    episode = Episode(world, floor, start, goal, data["ref_length"][world], rules=BARN_RULES)
+    episode = PointGoalEpisode(world, floor, start, goal, data["ref_length"][world], rules=BARN_RULES)
     return play(episode, installed(navigator), BarnRobot)
 
 

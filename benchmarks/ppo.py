@@ -14,9 +14,9 @@ import torch
 from common import header, row, run_parts
 from gymnasium.spaces import Box
 
-from errandry_learners.navigation.network import Policy
+from errandry_learners.navigation.network import NavigationPolicy
 from errandry_learners.navigation.observations import inputs_of
-from errandry_learners.navigation.ppo import Training, environment
+from errandry_learners.navigation.ppo import PpoTraining, environment
 from errandry_learners.navigation.settings import Settings
 from errandry_sim.buildings.pool import prepare
 
@@ -55,7 +55,7 @@ class Stopwatch:
 
 def ours(env):
     """Give a function that does one update."""
-    return Training(Policy(replace(TASK, environments=env.num_envs))).updates(env).__next__
+    return PpoTraining(NavigationPolicy(replace(TASK, environments=env.num_envs))).updates(env).__next__
 
 
 def peer(env, sequence, minibatch):

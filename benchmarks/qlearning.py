@@ -8,8 +8,8 @@ from statistics import mean, median
 from common import header, row, run_parts, spread
 
 import errandry
-from errandry.training import Lesson
-from errandry_learners.attempts import Try
+from errandry.training import TrainingSpec
+from errandry_learners.attempts import TaskEpisode
 from errandry_learners.tabular.trainer import QTrainer
 
 TRAP = ["walk_to_door", "open_door", "walk_through"]
@@ -18,7 +18,7 @@ UNSEEN = 10_001
 
 def greedy(mission, values, masked):
     """Follow a table on the model, and give the skills, whether they finish the job, and their return."""
-    attempt, skills = Try(mission, 0, "model", UNSEEN, most_skills=60), []
+    attempt, skills = TaskEpisode(mission, 0, "model", UNSEEN, max_skills=60), []
     names = attempt.objective.actions
     while not (attempt.terminated or attempt.truncated):
         scores = values.get(attempt.view.key, {})
@@ -31,7 +31,7 @@ def greedy(mission, values, masked):
 
 def watch(mission, seed, **how):
     """Train, and after each attempt give it, the skill calls so far, and what the greedy policy then does."""
-    trainer, calls = QTrainer(Lesson(mission, seed=seed, **how)), 0
+    trainer, calls = QTrainer(TrainingSpec(mission, seed=seed, **how)), 0
     for attempt in trainer.attempts():
         calls += attempt.skills
         values = trainer.learners[0].values()
@@ -72,7 +72,7 @@ def tutorial(options):
 
 def final_policy(shaping, seed):
     mission = errandry.load("sorting", settings={"learning.shaping": shaping})
-    trainer = QTrainer(Lesson(mission, seed=seed, recipe="tutorial"))
+    trainer = QTrainer(TrainingSpec(mission, seed=seed, recipe="tutorial"))
     for _ in trainer.attempts():
         pass
     return greedy(mission, trainer.learners[0].values(), masked=False)[:2]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from errandry import Failed
 from errandry.navigation import BaseLimits
-from errandry_learners.stance.rig import Rig
+from errandry_learners.stance.rig import GraspRig
 from errandry_skills.control.body import Manner
 from errandry_skills.fetch import approach, grasp, lift
 
@@ -25,7 +25,7 @@ class Race(NamedTuple):
 def race(seed, manner=None):
     """Approach and grasp from 2 m. It is a success if the mug is then lifted, with the base touching nothing."""
     try:
-        rig = Rig(seed)
+        rig = GraspRig(seed)
     except LookupError:
         return None
     with rig:

@@ -15,13 +15,13 @@ import yaml
 from common import header, row
 
 from errandry.navigation import NAVIGATION_PERIOD, Pose2
+from errandry_sim.buildings.embodied import EmbodiedSimulator
 from errandry_sim.buildings.episodes import LIMITS, Course
 from errandry_sim.buildings.pool import STRIDE, gather
 from errandry_sim.buildings.sensing import Sensing
 from errandry_sim.buildings.sensors import bearings
 from errandry_sim.buildings.vector import NavigationEnv
 from errandry_sim.buildings.worlds import World
-from errandry_sim.fetch.embodied import EmbodiedSimulator
 
 SEED = 0
 SENSING = Sensing()

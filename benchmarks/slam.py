@@ -12,16 +12,16 @@ from pathlib import Path
 
 import numpy as np
 from common import arguments, header, row, spread
+from tours import Tours, aligned_error
 
 from errandry.maps import read_map
 from errandry.navigation import Pose2, Scan
 from errandry_sim.buildings.floor import grid_of
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.sensing import Sensing
-from errandry_sim.buildings.tours import Tours
 from errandry_skills.navigation.localisation import ParticleFilter
 from errandry_skills.navigation.logs import Record, read_log
-from errandry_skills.navigation.mapping import aligned_error, map_log
+from errandry_skills.navigation.mapping import map_log
 from errandry_skills.navigation.slam import Slam
 
 DATA = Path(os.environ.get("ERRANDRY_TEST_DATA", "unset"))

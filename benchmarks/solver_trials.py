@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from errandry.navigation import BaseLimits, Pose2
-from errandry_skills.control.kinematics import ELBOW, HAND, LOWER, UPPER, frames, jacobian
-from errandry_skills.control.whole_body import Weights, limit_cost, manipulability, objectives, resolve
+from errandry_skills.control.kinematics import ELBOW, HAND, LOWER, UPPER, Array, frames, jacobian
+from errandry_skills.control.whole_body import Weights, manipulability, objectives, off_centre, resolve
 
 WORKING = np.array([0.0, -0.2, 0.0, -2.0, 0.0, 1.8, 0.0])
 FASTEST = np.array([BaseLimits().speed, BaseLimits().turn])
@@ -97,3 +97,8 @@ def base_share(seed, distance):
             return (carried.x - start[0]) / distance
         model.move(model.solve(goal, Weights()), PERIOD)
     return math.nan
+
+
+def limit_cost(joints: Array) -> float:
+    """Sum u⁴ over the joints, where u is how far each is off the centre of its range."""
+    return float((off_centre(joints) ** 4).sum())

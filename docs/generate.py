@@ -8,7 +8,7 @@ import typer
 
 from errandry.cli.app import build_app
 from errandry.mission.schema import mission_schema
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
 
 ROOT = Path(__file__).parent.parent
 HEADER = """# Command line reference

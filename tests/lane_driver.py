@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from errandry.declarations import AnySkill
 from errandry.hardware import Pose
-from errandry_sim.door_lane.scene import DoorLane
-from errandry_sim.door_lane.world import DoorLaneWorld
+from errandry_sim.scenes.door_lane.scene import DoorLane
+from errandry_sim.scenes.door_lane.world import DoorLaneWorld
 from errandry_skills.sorting import Quadruped
 
 

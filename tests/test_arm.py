@@ -7,7 +7,7 @@ import pytest
 from lane_driver import Lane
 
 from errandry.hardware import Pose
-from errandry_sim.arm import FINGERS, JOINTS
+from errandry_sim.robots.arm import FINGERS, JOINTS
 from errandry_skills.control.arm import NARROWEST, STOWED, WIDEST
 from errandry_skills.control.arm_geometry import DOWN, LIMITS, Reach, forward, inverse, reach_for, reachable
 from errandry_skills.control.frames import to_body, to_world

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from errandry.building import ROOM_NAMES
 from errandry.errors import InputError
 from errandry.maps import FREE, GridMap, read_map
 from errandry.navigation import Pose2, Twist
@@ -16,6 +15,7 @@ from errandry_sim.buildings.areas import STEP, overlap
 from errandry_sim.buildings.floor import Floor, cells_of, grid_of
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.mapped import from_map
+from errandry_sim.buildings.rooms import ROOM_NAMES
 from errandry_sim.buildings.sensing import Sensing
 from errandry_sim.buildings.sensors import LidarModel, OdometryModel
 from errandry_sim.buildings.simulator import Simulator

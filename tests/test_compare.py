@@ -15,7 +15,7 @@ from conftest import BUILDING, ERRANDRY, ROOT
 
 import errandry
 from errandry.comparison.bundle import Bundle, unpack
-from errandry.comparison.jobs import Batch, Played
+from errandry.comparison.jobs import EpisodeBatch, EpisodeResult
 from errandry.comparison.report import write_reports
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.comparison.store import EpisodeLog
@@ -174,6 +174,8 @@ def test_a_worker_without_the_files_points_nested_scene_paths_at_its_copies(tmp_
 
 
 def test_an_episode_that_never_started_is_played_again(tmp_path):
-    EpisodeLog(tmp_path / "log", "study").add("key", Batch([Played(1, stage="setup"), Played(2, stage="limit")], {}))
+    EpisodeLog(tmp_path / "log", "study").add(
+        "key", EpisodeBatch([EpisodeResult(1, stage="setup"), EpisodeResult(2, stage="limit")], {})
+    )
     again = EpisodeLog(tmp_path / "log", "study")
     assert (again.get("key", 1), again.get("key", 2).stage) == (None, "limit")

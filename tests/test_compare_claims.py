@@ -19,7 +19,7 @@ from conftest import ERRANDRY, ROOT
 import errandry
 from errandry.comparison import processes, reads, running
 from errandry.comparison.bundle import Bundle
-from errandry.comparison.jobs import Episodes, Played
+from errandry.comparison.jobs import EpisodeJob, EpisodeResult
 from errandry.comparison.report import cells, notes, write_reports
 from errandry.comparison.study import Row
 from errandry.comparison.summary import summary
@@ -125,7 +125,11 @@ def test_a_row_whose_selector_was_never_asked_has_no_score(study):
 
 def test_only_the_episodes_that_asked_or_broke_are_scored(study):
     study = study(MOOR, "random", episodes=3, seed=0)
-    played = [Played(0, success=True), Played(1, success=True, asked=True), Played(2, stage="crash")]
+    played = [
+        EpisodeResult(0, success=True),
+        EpisodeResult(1, success=True, asked=True),
+        EpisodeResult(2, stage="crash"),
+    ]
     bundle = Bundle.of(errandry.load("m.yaml", study.plugins), "bare")
     row = Row("m.yaml", "ferry", "nominal", "random", bundle, [], dict(enumerate(played)))
     assert cells(summary(study, row, [row]))[3] == "1/2 (not asked in 1 more)"
@@ -148,7 +152,7 @@ def test_only_the_episodes_that_asked_or_broke_are_scored(study):
 def test_a_failure_is_blamed_on_what_ended_the_episode(study, write, tree, choice, blame):
     write("weights", choice)
     bundle = Bundle.of(errandry.load("m.yaml", study(tree).plugins), "bare")
-    (played,) = Episodes("key", bundle, "opening", None, [0])().episodes
+    (played,) = EpisodeJob("key", bundle, "opening", None, [0])().episodes
     assert (played.stage, played.cause) == blame
 
 
@@ -306,7 +310,7 @@ def test_a_worker_that_does_not_wind_down_is_killed(study, monkeypatch):
     monkeypatch.setattr(processes, "WIND_DOWN_SECONDS", 0.2)
     bundle = Bundle.of(errandry.load("m.yaml", study("hang").plugins), "bare")
     worker = processes.WorkerProcess()
-    worker.pipe.send(Episodes("key", bundle, "opening", None, [0]))
+    worker.pipe.send(EpisodeJob("key", bundle, "opening", None, [0]))
     wait_until(lambda: events("hang"))
     processes.end([worker])
     assert worker.process.exitcode == -signal.SIGKILL

@@ -8,19 +8,20 @@ import numpy as np
 import pytest
 import torch
 from conftest import ROOT
+from flat_errands import FLAT_RECIPE, FlatErrands
 
 import errandry
 from errandry.navigation import Pose2
 from errandry_learners.composition.errands import Errand
 from errandry_learners.composition.robot import SKILLS_FILE, read_skills
-from errandry_learners.composition.training import FLAT_RECIPE, SKILL_RECIPE, Errands, play
+from errandry_learners.composition.training import SKILL_RECIPE, Errands, play
 from errandry_learners.navigation.checkpoints import write_training
-from errandry_learners.navigation.network import Policy
-from errandry_learners.navigation.ppo import Training
+from errandry_learners.navigation.network import NavigationPolicy
+from errandry_learners.navigation.ppo import PpoTraining
 from errandry_sim.buildings.floor import Floor, grid_of
 from errandry_sim.buildings.vector import END_REWARD
-from errandry_sim.errand2d.flats import generate_flat
-from errandry_sim.errand2d.fleet import DETECTOR_REACH, DOCKED, FIELD_OF_VIEW, Fleet
+from errandry_sim.scenes.errand_2d.flats import generate_flat
+from errandry_sim.scenes.errand_2d.fleet import DETECTOR_REACH, DOCKED, FIELD_OF_VIEW, Fleet
 
 SEED = 10_001
 STILL = np.zeros((1, 2), np.float32)
@@ -66,7 +67,7 @@ def test_docking_is_near_facing_and_at_rest():
 
 
 def test_flat_rl_is_paid_only_for_the_mug_and_then_home(errands):
-    env, rewards = errands.environment(1, None), []
+    env, rewards = FlatErrands(errands.seeds, errands.mission).environment(1, None), []
     env.reset(seed=0)
     for target in (1, 0, 1):
         stand_before(env.fleet, target)
@@ -107,14 +108,14 @@ def test_the_referee_denies_a_dock_that_is_only_believed():
 
 
 def run_with(policy, folder):
-    write_training(Training(policy), folder / "own.safetensors")
+    write_training(PpoTraining(policy), folder / "own.safetensors")
     return errandry.run(
         errandry.load("fetch_2d", settings={"robot.policy": str(folder / "own.safetensors")}), seed=SEED
     )
 
 
 def test_contact_ends_the_mission(tmp_path):
-    reckless = Policy(SKILL_RECIPE)
+    reckless = NavigationPolicy(SKILL_RECIPE)
     reckless.actor[-1].bias.data[0] = 1
     result = run_with(reckless, tmp_path)
     assert (result.success, result.measures["base_contacts"], len(result.steps)) == (False, 1, 1)
@@ -123,7 +124,7 @@ def test_contact_ends_the_mission(tmp_path):
 
 def test_only_a_policy_with_these_skills_is_taken(tmp_path):
     with pytest.raises(errandry.InputError, match="not a policy for go_to"):
-        run_with(Policy(replace(SKILL_RECIPE, skills=0)), tmp_path)
+        run_with(NavigationPolicy(replace(SKILL_RECIPE, skills=0)), tmp_path)
     with pytest.raises(errandry.InputError, match="no policy file"):
         errandry.load("fetch_2d", settings={"robot.policy": "absent.safetensors"})
 
@@ -159,7 +160,8 @@ def test_the_learned_table_takes_the_q_selector_to_the_goal(errands, tmp_path):
 def test_training_moves_the_embedding_only_where_skills_are_called(errands, tmp_path, recipe):
     settings, has_skills = replace(recipe, environments=8, steps=512), recipe is SKILL_RECIPE
     selectors = errands.selectors("hand") if has_skills else None
-    errands.train(Training(Policy(settings)), selectors, tmp_path / "policy.safetensors")
-    before, after = Policy(settings), read_skills(tmp_path / "policy.safetensors")
+    errands = errands if has_skills else FlatErrands(errands.seeds, errands.mission)
+    errands.train(PpoTraining(NavigationPolicy(settings)), selectors, tmp_path / "policy.safetensors")
+    before, after = NavigationPolicy(settings), read_skills(tmp_path / "policy.safetensors")
     assert not torch.equal(before.log_std, after.log_std)
     assert torch.equal(before.skill_embedding, after.skill_embedding) != has_skills

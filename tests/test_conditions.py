@@ -103,7 +103,7 @@ def test_a_comparison_or_its_negation_holds_when_a_divisor_comes_to_zero(mission
 def test_an_added_fact_wins_and_conditional_effects_look_at_the_state_before(mission):
     effects = "all(not marked(t) for t in Thing) and marked(a) and (not ready() if ready() else ready())"
     model = mission(f"tree: work\nfaults:\n  work:\n    chance: 1\n    effects: {effects}").program().model
-    effect = next(action for action in model.actions if str(action) == "work").mishaps[0].effect
+    effect = next(action for action in model.actions if str(action) == "work").faults[0].effect
     once = effect.apply(model.condition("marked(saw)").support)
     assert sorted(model.facts.names(once)) == ["marked(a)", "ready()"]
     assert model.facts.names(effect.apply(once)) == ["marked(a)"]

@@ -8,8 +8,8 @@ from lane_driver import Lane
 
 from errandry import Failed
 from errandry.navigation import Pose2
-from errandry_sim.door_lane.cubes import TABLE, TABLE_DEPTH
-from errandry_sim.door_lane.scene import ZONES
+from errandry_sim.scenes.door_lane.cubes import TABLE, TABLE_DEPTH
+from errandry_sim.scenes.door_lane.scene import ZONES
 from errandry_skills.control.arm_geometry import DOWN, Reach
 from errandry_skills.control.frames import to_world
 from errandry_skills.sorting import cubes, lie_down, pick, stand_up, to_back, to_box

@@ -4,7 +4,7 @@ import pytest
 from lane_driver import Lane
 
 from errandry import Failed
-from errandry_sim.door_lane.scene import ZONES
+from errandry_sim.scenes.door_lane.scene import ZONES
 from errandry_skills.sorting import (
     at,
     close_door,

@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 
 import errandry
 from errandry.cli.app import build_app
-from errandry.files import check_writable, write_text
+from errandry.reading.files import check_writable, write_text
 
 MODEL = "sorting --backend model"
 WRITERS = {
@@ -37,12 +37,12 @@ WRITERS = {
 }
 """Each command, and the files of an earlier run that it would replace."""
 WORK = (
-    "errandry.execution.Execution.run",
-    "errandry.training.train",
+    "errandry.runtime.execution.Execution.run",
+    "errandry.training.running.train",
     "errandry.comparison.workers.Workers.run",
     "errandry_skills.navigation.mapping.map_log",
     "errandry_sim.buildings.study.run",
-    "errandry_learners.navigation.ppo.Training.updates",
+    "errandry_learners.navigation.ppo.PpoTraining.updates",
     "errandry_learners.stance.bandit.train",
 )
 

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from reach_trials import IN_TURN, LIMITS, Rig, race
+from reach_trials import IN_TURN, LIMITS, race
 
 from errandry import Failed
 from errandry.navigation import Pose2, Twist
+from errandry_learners.stance.rig import GraspRig
 from errandry_skills.fetch import approach, delivered, grasp, holding, lift, lifted, place, poised
 
 
@@ -41,7 +42,7 @@ def test_a_sidelong_stance_neither_folds_the_arm_nor_adds_a_turn(seed):
 
 @pytest.mark.parametrize(("seed", "distance"), [(1, 1.8), (5, 0.7), (14, 3.2), (19, 2.5)])
 def test_the_mug_is_picked_up_from_any_side_and_put_down_upright(seed, distance):
-    with Rig(seed, distance, oblique=1.5, clear=False) as rig:
+    with GraspRig(seed, distance, oblique=1.5, clear=False) as rig:
         spot, mug = place_nearby(rig), rig.world.mug
         for skill, expected in (approach, {poised}), (grasp, {holding}), (lift, {holding, lifted}):
             rig.run(skill)
@@ -54,7 +55,7 @@ def test_the_mug_is_picked_up_from_any_side_and_put_down_upright(seed, distance)
 
 
 def test_a_carried_mug_stays_upright_and_inside_the_footprint_at_the_base_limits():
-    with Rig(0) as rig:
+    with GraspRig(0) as rig:
         rig.run(approach, grasp, lift)
         rig.tick(30)
         machine, mug = rig.world.machine, rig.world.mug
@@ -68,7 +69,7 @@ def test_a_carried_mug_stays_upright_and_inside_the_footprint_at_the_base_limits
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_slip_is_reported_and_the_mug_is_picked_up_again(seed):
-    with Rig(seed, 1.0, disturbances={"slip": 1}) as rig:
+    with GraspRig(seed, 1.0, disturbances={"slip": 1}) as rig:
         with pytest.raises(Failed, match="slipped"):
             rig.run(approach, grasp, lift)
         assert not facts(rig)
@@ -77,7 +78,7 @@ def test_a_slip_is_reported_and_the_mug_is_picked_up_again(seed):
 
 
 def test_a_mug_that_is_taken_away_is_missed_and_then_gone():
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         rig.run(approach)
         rig.world.mug.put(rig.world.place)
         with pytest.raises(Failed, match="missed"):
@@ -89,7 +90,7 @@ def test_a_mug_that_is_taken_away_is_missed_and_then_gone():
 
 def test_a_mug_beyond_the_arm_is_unreachable(monkeypatch):
     monkeypatch.setattr("errandry_skills.fetch.reaching.PATIENCE", 5)
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         monkeypatch.setattr(type(rig.robot.sightings), "mug", rig.robot.sightings.mug._replace(z=1.3))
         with pytest.raises(Failed, match="unreachable"):
             rig.run(approach)
@@ -98,7 +99,7 @@ def test_a_mug_beyond_the_arm_is_unreachable(monkeypatch):
 
 @pytest.mark.parametrize("ticks", [3, 9, 20, 33, 45])
 def test_the_job_goes_on_after_each_skill_is_halted(ticks):
-    with Rig(2, 1.5) as rig:
+    with GraspRig(2, 1.5) as rig:
         spot = place_nearby(rig)
         next_skill = {(): approach, (poised,): grasp, (holding,): lift}
         halted = set()
@@ -117,7 +118,7 @@ def test_the_job_goes_on_after_each_skill_is_halted(ticks):
 
 
 def test_a_paused_arm_stands_still_and_then_folds_on():
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         rig.run(approach, grasp, lift)
         rig.robot.pause()
         rig.tick(10)
@@ -132,7 +133,7 @@ def test_a_paused_arm_stands_still_and_then_folds_on():
 
 @pytest.mark.parametrize(("seed", "ticks"), [(10, 80), (13, 88), (21, 49)])
 def test_the_mug_comes_free_of_the_pads_after_the_base_has_turned_with_it(seed, ticks):
-    with Rig(seed, 0.9) as rig:
+    with GraspRig(seed, 0.9) as rig:
         spot, mug = place_nearby(rig), rig.world.mug
         rig.run(approach, grasp, lift)
         rig.tick(20)
@@ -145,7 +146,7 @@ def test_the_mug_comes_free_of_the_pads_after_the_base_has_turned_with_it(seed, 
 
 
 def test_a_mug_in_jammed_fingers_is_not_delivered(monkeypatch):
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         place_nearby(rig)
         rig.run(approach, grasp, lift)
         monkeypatch.setattr(rig.world.hardware.gripper, "command", lambda opening: None)
@@ -156,7 +157,7 @@ def test_a_mug_in_jammed_fingers_is_not_delivered(monkeypatch):
 
 @pytest.mark.parametrize("mishap", ["shifted", "toppled", "gone"])
 def test_a_mug_that_is_seen_astray_is_not_delivered(mishap):
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         (x, y, z), world = place_nearby(rig), rig.world
         rig.run(approach, grasp, lift)
 

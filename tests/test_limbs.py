@@ -6,10 +6,10 @@ from collections import defaultdict
 import pytest
 from conftest import ROOT
 from lane_driver import Lane
-from reach_trials import Rig
 
 import errandry
 from errandry.navigation import Pose2, Twist
+from errandry_learners.stance.rig import GraspRig
 from errandry_skills.control.arm_geometry import DOWN, Reach
 from errandry_skills.fetch import approach, grasp, lift
 from errandry_skills.sorting import lie_down, open_door, pick, walk_to_door
@@ -113,7 +113,7 @@ def test_the_quadruped_stops_only_the_limbs_named(limbs, moving):
 
 @pytest.mark.parametrize(("limbs", "moving"), [({"base"}, {"arm"}), ({"arm"}, {"base"}), (set(), set())])
 def test_the_manipulator_stops_only_the_limbs_named_and_keeps_its_mug(limbs, moving):
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         robot, machine = rig.robot, rig.world.machine
         rig.run(approach, grasp)
         rig.run(lift, halt_after=4)
@@ -129,7 +129,7 @@ def test_the_manipulator_stops_only_the_limbs_named_and_keeps_its_mug(limbs, mov
 
 
 def test_fingers_that_are_stopped_do_not_go_on_to_grip():
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         rig.run(approach)
         rig.robot.body.close()
         rig.robot.stop_limbs({"arm"})
@@ -191,7 +191,7 @@ def test_a_failed_sorting_skill_has_stowed_its_arm():
 
 
 def test_a_base_that_has_been_given_a_goal_is_not_at_rest():
-    with Rig(0) as rig:
+    with GraspRig(0) as rig:
         rig.robot.drive.go(Pose2(0.6, 0))
         assert not rig.robot.at_rest
         rig.tick(120)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from tours import Tours
 
 from errandry.errors import InputError
 from errandry.maps import FREE, OCCUPIED, GridMap
@@ -11,7 +12,6 @@ from errandry.navigation import Pose2, Scan, Twist
 from errandry_sim.buildings.floor import Floor, grid_of
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.simulator import Simulator
-from errandry_sim.buildings.tours import Tours
 from errandry_skills.navigation.localisation import ParticleFilter
 
 

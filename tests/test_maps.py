@@ -86,6 +86,6 @@ def test_a_broken_image_is_explained(described, tmp_path, monkeypatch):
         read_map(described(image="short.pgm"))
     with pytest.raises(InputError, match="give the YAML file"):
         read_map(tmp_path / "short.pgm")
-    monkeypatch.setattr(maps, "MOST_CELLS", 2)
+    monkeypatch.setattr(maps, "MAX_CELLS", 2)
     with pytest.raises(InputError, match="limit of 2 pixels"):
         read_map(described())

@@ -8,8 +8,8 @@ import pytest
 from conftest import GREENHOUSE, HEADER, ROOT
 
 import errandry
-from errandry.mission.reader import read_file, read_yaml
 from errandry.mission.schema import mission_schema
+from errandry.reading.yaml_reader import read_file, read_yaml
 
 MISTAKES = [
     ("tree:\n  sequence:\n    - work\n    - wrok", 4, "did you mean 'work'"),

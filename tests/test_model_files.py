@@ -97,7 +97,7 @@ def test_a_large_file_that_is_no_table_is_not_parsed(write):
 
 def test_an_embedding_policy_with_a_long_header_is_read(tmp_path):
     lexicon = Lexicon([f"shelf_{number:030}" for number in range(40_000)], ["?", "at"])
-    network.write_policy(network.Policy(lexicon), tmp_path / "m", {})
+    network.write_policy(network.EmbeddingPolicy(lexicon), tmp_path / "m", {})
     assert network.read_policy(tmp_path / "m").lexicon == lexicon
 
 

@@ -4,12 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from courses import generated_episode
 
 from errandry.errors import InputError
 from errandry.maps import FREE, OCCUPIED, GridMap, write_map
 from errandry.navigation import BaseLimits, Navigator, Pose2, Twist
 from errandry.scene import Area
-from errandry_sim.buildings.episodes import Episode, evaluate, generated_episode, play
+from errandry_sim.buildings.episodes import PointGoalEpisode, evaluate, play
 from errandry_sim.buildings.floor import Floor, cells_of
 from errandry_sim.buildings.routes import Routes
 from errandry_sim.buildings.simulator import Simulator
@@ -193,7 +194,7 @@ def test_an_episode_is_judged_by_the_truth(speed, goal, claim, ending):
         def steer(self):
             return Twist(speed, 0)
 
-    outcome = play(Episode(0, Floor.of(hall(8, 3)), Pose2(1, 1), goal, shortest=5.4), lambda limits: Blind())
+    outcome = play(PointGoalEpisode(0, Floor.of(hall(8, 3)), Pose2(1, 1), goal, shortest=5.4), lambda limits: Blind())
     assert outcome.ending == ending
     assert outcome.spl == pytest.approx(0.9 if ending == "success" else 0)
     assert outcome.seconds < 120.01

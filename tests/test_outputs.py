@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 import errandry
 from errandry.cli.app import build_app
-from errandry.files import check_plot, check_replaceable, starting_with
-from errandry.plots import plot_series
+from errandry.reading.files import check_plot, check_replaceable, starting_with
+from errandry.training.plots import plot_series
 from errandry_skills.navigation.logs import read_log
 from errandry_skills.navigation.mapping import map_log
 

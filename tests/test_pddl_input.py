@@ -84,7 +84,7 @@ def test_what_is_wrong_is_refused_with_its_line(solve, parts, message):
 
 
 def test_wider_states_are_kept_in_smaller_numbers(solve, monkeypatch):
-    monkeypatch.setattr(budget, "MOST_STATE_BITS", 3200)
+    monkeypatch.setattr(budget, "MAX_STATE_BITS", 3200)
     found = solve(objects=names(30), goal="(forall (?r - room) (at ?r))", optimal=True)
     assert found.status == "out_of_budget"
     assert "the limit of 100 states" in found.reason

@@ -4,7 +4,7 @@ import pybullet
 import pytest
 
 from errandry_sim.buildings.sensing import Sensing
-from errandry_sim.physics import Client, facing
+from errandry_sim.bullet.client import Client, facing
 
 
 def test_a_client_that_is_dropped_frees_its_server():

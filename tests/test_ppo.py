@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import ROOT
+from probe import probe, record
 from typer.testing import CliRunner
 
 from errandry.cli.app import build_app
@@ -18,9 +19,8 @@ from errandry_learners.navigation import runs
 from errandry_learners.navigation.checkpoints import read_policy, read_training
 from errandry_learners.navigation.gru import unroll
 from errandry_learners.navigation.navigators import resampled
-from errandry_learners.navigation.network import Policy
+from errandry_learners.navigation.network import NavigationPolicy
 from errandry_learners.navigation.ppo import Collector, environment, loss
-from errandry_learners.navigation.probe import probe, record
 from errandry_learners.navigation.settings import RECIPES, Settings
 from errandry_sim.buildings.episodes import evaluate
 
@@ -34,11 +34,11 @@ def env():
 
 @pytest.fixture(scope="module")
 def batch(env):
-    return record(Policy(SMALL), env, SMALL.burn_in + SMALL.sequence, seed=0)
+    return record(NavigationPolicy(SMALL), env, SMALL.burn_in + SMALL.sequence, seed=0)
 
 
 def test_the_hidden_state_carries_the_past_until_an_episode_starts(batch):
-    policy, starts = Policy(SMALL), torch.zeros_like(batch.starts)
+    policy, starts = NavigationPolicy(SMALL), torch.zeros_like(batch.starts)
     starts[4, 0] = True
     one, other = (policy(batch.inputs, starts, torch.full((8, 16), past)) for past in (0.0, 1.0))
     assert torch.equal(one[4:, 0], other[4:, 0])
@@ -63,20 +63,20 @@ def test_the_gru_and_its_gradient_are_torchs(bfloat16, tolerance):
 
 
 def test_the_switches_remove_the_past_and_the_true_state(batch):
-    policy, hidden = Policy(replace(SMALL, memory=False, privileged=False)), torch.ones(8, 16)
+    policy, hidden = NavigationPolicy(replace(SMALL, memory=False, privileged=False)), torch.ones(8, 16)
     assert torch.equal(*(policy.step(batch.inputs[1], batch.starts[1], past) for past in (hidden, -hidden)))
     assert torch.equal(*(policy.value(hidden, state) for state in batch.state[[0, -1]]))
-    assert not torch.equal(*(Policy(SMALL).value(hidden, state) for state in batch.state[[0, -1]]))
+    assert not torch.equal(*(NavigationPolicy(SMALL).value(hidden, state) for state in batch.state[[0, -1]]))
 
 
 def test_the_spread_of_actions_is_clamped():
-    policy = Policy(SMALL)
+    policy = NavigationPolicy(SMALL)
     policy.log_std.data = torch.tensor([-9.0, 9.0])
     assert policy.actions(torch.zeros(16)).log_std.tolist() == pytest.approx([-5, 2])
 
 
 def test_burn_in_warms_the_hidden_state_and_carries_no_loss(batch):
-    policy, advantages = Policy(SMALL), torch.linspace(-1, 1, 72).reshape(9, 8)
+    policy, advantages = NavigationPolicy(SMALL), torch.linspace(-1, 1, 72).reshape(9, 8)
     inputs = batch.inputs.clone().requires_grad_()
     plain = loss(policy, batch._replace(inputs=inputs), advantages, 0.0)
     plain.backward()
@@ -91,7 +91,7 @@ def test_burn_in_warms_the_hidden_state_and_carries_no_loss(batch):
 def test_an_update_reaches_every_weight(env):
     training = runs.begin(SMALL)
     next(training.updates(env))
-    for before, after in zip(Policy(SMALL).parameters(), training.policy.parameters(), strict=True):
+    for before, after in zip(NavigationPolicy(SMALL).parameters(), training.policy.parameters(), strict=True):
         assert not torch.equal(before, after)
 
 
@@ -103,7 +103,7 @@ def test_advantages_stop_at_the_end_of_an_episode():
 def test_a_time_limit_adds_the_value_of_what_was_to_come():
     settings, rewards = replace(SMALL, seconds=0.2), []
     for worth in (0.0, 5.0):
-        policy = Policy(settings)
+        policy = NavigationPolicy(settings)
         policy.critic[-1].bias.data += worth
         collector = Collector(policy, environment(settings), seed=0)
         steps = [collector.step() for _ in range(3)]
@@ -138,7 +138,7 @@ def test_another_kind_of_file_is_refused():
 
 
 def test_the_probe_reads_what_the_hidden_state_holds(env):
-    policy = Policy(SMALL)
+    policy = NavigationPolicy(SMALL)
     fitted_on, scored_on = (record(policy, env, 40, seed) for seed in (1, 2))
     hidden_truth = probe(policy, fitted_on, scored_on)
     for each in (fitted_on, scored_on):

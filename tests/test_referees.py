@@ -3,9 +3,9 @@
 from contextlib import closing
 
 import pytest
-from reach_trials import Rig
 
 import errandry
+from errandry_learners.stance.rig import GraspRig
 from errandry_skills.fetch import approach, grasp, lift
 
 
@@ -53,7 +53,7 @@ def test_a_mug_that_is_nearer_to_the_next_rooms_middle_is_found_in_its_own():
 
 
 def test_a_mug_that_is_taken_away_is_judged_by_where_it_is():
-    with Rig(0, 1.0) as rig:
+    with GraspRig(0, 1.0) as rig:
         world = rig.world
         rig.run(approach)
         foot = world.mug.foot

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from courses import generated_episode
 from distributed import LocalCluster
 from gymnasium.vector import AutoresetMode
 from navigation import BARN_RULES, BarnRobot, barn_score
@@ -12,7 +13,8 @@ from navigation import BARN_RULES, BarnRobot, barn_score
 from errandry.errors import InputError
 from errandry.navigation import Pose2, Twist
 from errandry_sim.buildings.crowd import PERSON_RADIUS, VX, VY
-from errandry_sim.buildings.episodes import LIMITS, Course, evaluate, generated_episode
+from errandry_sim.buildings.embodied import EmbodiedSimulator
+from errandry_sim.buildings.episodes import LIMITS, Course, evaluate
 from errandry_sim.buildings.floor import Floor
 from errandry_sim.buildings.layouts import lay_out
 from errandry_sim.buildings.pool import prepare
@@ -21,7 +23,6 @@ from errandry_sim.buildings.simulator import Simulator
 from errandry_sim.buildings.study import Study, run
 from errandry_sim.buildings.vector import END_REWARD, NavigationEnv
 from errandry_sim.buildings.worlds import World, sweep
-from errandry_sim.fetch.embodied import EmbodiedSimulator
 
 STATIC = World(), World("clutter", 0.8), World("junctions")
 PEOPLED = World(people=6), World("clutter", 0.5, people=6, reacting=False), World("hall", people=20)

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 import pytest
+from tours import Tours, aligned_error
 
 from errandry.maps import FREE, OCCUPIED, UNKNOWN, GridMap
 from errandry.navigation import Pose2, Scan
 from errandry_sim.buildings.floor import Floor, grid_of
 from errandry_sim.buildings.generator import generate
-from errandry_sim.buildings.tours import Tours
 from errandry_skills.navigation.clouds import cloud_of, merged
 from errandry_skills.navigation.correlation import correlate
 from errandry_skills.navigation.logs import read_log
-from errandry_skills.navigation.mapping import aligned_error, map_log
+from errandry_skills.navigation.mapping import map_log
 from errandry_skills.navigation.occupancy import OccupancyGrid
 from errandry_skills.navigation.pose_graph import PoseGraph
 from errandry_skills.navigation.scan_matching import Submap

@@ -7,16 +7,15 @@ import math
 import numpy as np
 import pytest
 from PIL import Image
+from tours import Tours, aligned_error
 
 from errandry.errors import InputError
 from errandry.maps import read_map
 from errandry_sim.buildings.floor import grid_of
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.sensing import Sensing
-from errandry_sim.buildings.tours import Tours
 from errandry_skills.navigation import logs
 from errandry_skills.navigation.logs import read_log
-from errandry_skills.navigation.mapping import aligned_error
 
 GOOD = "FLASER 4 1 2 3 81.9 0 0 0 0 0 0 12.5 host 0.1\n"
 ARRAYS = {"ranges": np.array([[1.0, 2, 9]] * 2), "angles": np.array([-1.0, 0, 1]), "odom": np.zeros((2, 3))}
@@ -108,7 +107,7 @@ def test_broken_arrays_are_named(tmp_path, change, cause):
     ids=["empty", "binary", "cut archive", "cut gzip", "too large"],
 )
 def test_a_file_that_is_no_log_is_refused(tmp_path, monkeypatch, content, cause):
-    monkeypatch.setattr(logs, "MOST_BYTES", 1000)
+    monkeypatch.setattr(logs, "MAX_BYTES", 1000)
     (tmp_path / "a").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_log(tmp_path / "a")

@@ -15,15 +15,15 @@ from errandry_learners.stance.commands import train_stance
 from errandry_learners.stance.features import ARMS
 from errandry_learners.stance.policy import SHIPPED, read_stance
 from errandry_learners.stance.pulls import PULLS, Round, always
-from errandry_learners.stance.rig import Rig
-from errandry_learners.stance.trials import MISHAP, attempt
+from errandry_learners.stance.rig import GraspRig
+from errandry_learners.stance.trials import FAILURE_SECONDS, attempt
 from errandry_skills.control.body import Manner
 from errandry_skills.fetch import approach
 
 
 @pytest.mark.parametrize("distance", [0.5, 0.6])
 def test_the_policy_is_asked_once_and_the_base_stops_where_it_says(distance):
-    with Rig(0) as rig:
+    with GraspRig(0) as rig:
         asked = []
         rig.robot.stance = lambda outlook: asked.append(outlook) or Stance(distance, 10)
         rig.run(approach)
@@ -46,7 +46,7 @@ def test_a_trial_pays_for_a_contact_and_a_failure(monkeypatch):
     monkeypatch.setattr("errandry_learners.stance.trials.LONGEST", 4)
     trial = attempt(0, always(Stance(0.2)))
     assert (trial.touched, trial.lifted) == (True, False)
-    assert trial.cost == pytest.approx(trial.seconds + 2 * MISHAP)
+    assert trial.cost == pytest.approx(trial.seconds + 2 * FAILURE_SECONDS)
 
 
 @pytest.mark.parametrize("stance", [Stance(0.5, 0), Stance(-1), Stance(float("nan"))])

@@ -5,8 +5,8 @@ import pytest
 from solver_trials import FASTEST, WORKING, base_share, improvement, jacobian_error, leak
 
 from errandry.navigation import Pose2
-from errandry_sim.fetch.machine import JOINTS, Machine
-from errandry_sim.physics import Client
+from errandry_sim.bullet.client import Client
+from errandry_sim.robots.manipulator import JOINTS, ManipulatorBody
 from errandry_skills.control.kinematics import HAND, HAND_LENGTH, LOWER, SPEEDS, STOWED, UPPER, frames, jacobian
 from errandry_skills.control.whole_body import Weights, resolve
 
@@ -19,7 +19,7 @@ def test_the_jacobian_agrees_with_finite_differences():
 
 def test_the_kinematics_and_limits_agree_with_pybullet():
     client = Client()
-    machine = Machine(client, Pose2(0, 0))
+    machine = ManipulatorBody(client, Pose2(0, 0))
     links = [client.link(machine.body, name) for name in JOINTS]
     assert machine.arm.positions() == pytest.approx(STOWED)
     limits = np.array([client.getJointInfo(machine.body, link)[8:12] for link in links])

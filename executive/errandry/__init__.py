@@ -11,32 +11,34 @@ from errandry.offloading import off_tick
 from errandry.robot import Robot
 
 if TYPE_CHECKING:
+    from errandry.analysis.checking import check
+    from errandry.analysis.drawing import draw
     from errandry.comparison.running import compare
     from errandry.comparison.study import Study
-    from errandry.execution import Execution, run
-    from errandry.inspection import check, draw
     from errandry.mission.loader import Mission, load
-    from errandry.plugins import Registry
+    from errandry.plugins.registry import Registry
+    from errandry.plugins.scaffold import new_plugin
     from errandry.records.recording import resume
-    from errandry.results import Result, Step
-    from errandry.scaffold import new_plugin
+    from errandry.runtime.execution import Execution, run
+    from errandry.runtime.results import Result, Step
     from errandry.selectors.base import Choice, Selector, Situation, Stuck
-    from errandry.training import train
+    from errandry.training.running import train
 
 hook = pluggy.HookimplMarker("errandry")
 
 _LAZY = {
+    "analysis.checking": ("check",),
+    "analysis.drawing": ("draw",),
     "comparison.running": ("compare",),
     "comparison.study": ("Study",),
-    "execution": ("Execution", "run"),
-    "inspection": ("check", "draw"),
-    "training": ("train",),
     "mission.loader": ("Mission", "load"),
-    "plugins": ("Registry",),
+    "plugins.registry": ("Registry",),
+    "plugins.scaffold": ("new_plugin",),
     "records.recording": ("resume",),
-    "results": ("Result", "Step"),
-    "scaffold": ("new_plugin",),
+    "runtime.execution": ("Execution", "run"),
+    "runtime.results": ("Result", "Step"),
     "selectors.base": ("Choice", "Selector", "Situation", "Stuck"),
+    "training.running": ("train",),
 }
 
 __all__ = [

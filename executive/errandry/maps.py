@@ -13,16 +13,16 @@ from PIL import Image, UnidentifiedImageError
 from pydantic import BeforeValidator, Field
 
 from errandry.errors import InputError, Where
-from errandry.files import read_bytes, replacing, write_text
-from errandry.mission.reader import read_file
-from errandry.mission.sections import Chance, Section
 from errandry.navigation import Pose2
+from errandry.reading.files import read_bytes, replacing, write_text
+from errandry.reading.sections import Chance, Section
+from errandry.reading.yaml_reader import read_file
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 
-MOST_IMAGE_BYTES = 100_000_000
-MOST_CELLS = 25_000_000
-FINEST_RESOLUTION = 0.001
+MAX_IMAGE_BYTES = 100_000_000
+MAX_CELLS = 25_000_000
+MIN_RESOLUTION = 0.001
 
 _WHITE = 255
 _WHITE_16_BITS = 65_535
@@ -65,7 +65,7 @@ class _Description(Section):
     """A map's YAML file. Nav2 takes `mode` in any letter case."""
 
     image: str = Field(min_length=1)
-    resolution: float = Field(ge=FINEST_RESOLUTION)
+    resolution: float = Field(ge=MIN_RESOLUTION)
     origin: list[float]
     negate: Literal[0, 1] | bool
     occupied_thresh: Chance
@@ -130,12 +130,12 @@ def _states(described: _Description, white: int) -> NDArray[np.int8]:
 
 def _read_image(path: Path) -> tuple[NDArray[np.uint16], int, NDArray[np.bool_]]:
     """Give each pixel's level of brightness, the level of white, and whether each pixel is opaque."""
-    content, where = read_bytes(path, MOST_IMAGE_BYTES), Where(str(path))
-    too_large = InputError(f"it has more than the limit of {MOST_CELLS:,} pixels", where)
+    content, where = read_bytes(path, MAX_IMAGE_BYTES), Where(str(path))
+    too_large = InputError(f"it has more than the limit of {MAX_CELLS:,} pixels", where)
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(io.BytesIO(content), formats=_IMAGE_FORMATS)
-        if image.width * image.height > MOST_CELLS:
+        if image.width * image.height > MAX_CELLS:
             raise too_large
         if image.mode == "F" or (image.mode, image.format) == ("I", "TIFF"):
             raise InputError("its pixels have no fixed white; save it with 8 or 16 unsigned bits a channel", where)

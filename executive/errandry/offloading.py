@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _CLEAN_UP_SECONDS = 0.25
 """How long a halt waits for cancelled async work to clean up."""
-_MOST_LAG = 0.1
+_MAX_LAG = 0.1
 """Seconds that a clock may make up for, so that it does not race after a pause."""
 
 
@@ -38,7 +38,7 @@ def off_tick(
     What it raises is raised in the skill. If the skill is halted first, async work is cancelled, and `cancel` is
     called, which should make blocking work return. Meanwhile a simulated clock keeps to the wall's pace.
     """
-    job = _Job(work, args)
+    job = _BackgroundWork(work, args)
     pace = WallPace(robot)
     try:
         while not job.outcome.done():
@@ -62,12 +62,12 @@ class WallPace:
     def keep(self) -> None:
         """Sleep, for at most a tick, if the robot's clock is ahead."""
         now, robot = time.monotonic(), self._robot
-        self._origin = max(self._origin, now - robot.time - _MOST_LAG)
+        self._origin = max(self._origin, now - robot.time - _MAX_LAG)
         if (ahead := self._origin + robot.time - now) > 0:
             time.sleep(min(ahead, robot.clock.period))
 
 
-class _Job:
+class _BackgroundWork:
     """Work in a daemon thread, which cannot keep the process alive as an executor's thread would."""
 
     def __init__(self, work: Callable[..., Any], args: tuple[Any, ...]) -> None:

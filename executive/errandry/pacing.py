@@ -4,10 +4,10 @@ import math
 import time
 
 from errandry.errors import InputError
-from errandry.execution import Execution
+from errandry.runtime.execution import Execution
 
-_LONGEST_SLEEP = 0.05
-_MOST_LAG = 0.25
+_MAX_SLEEP = 0.05
+_MAX_LAG = 0.25
 
 
 class Pace:
@@ -24,6 +24,6 @@ class Pace:
         now, due = time.perf_counter(), execution.context.time / self.speed
         if self._origin is None:  # a resumed run starts where its latest call did
             self._origin = now - max([0.0, *(step.start for step in execution.context.steps[-1:])]) / self.speed
-        self._origin = max(self._origin, now - due - _MOST_LAG)
+        self._origin = max(self._origin, now - due - _MAX_LAG)
         while (ahead := self._origin + due - time.perf_counter()) > 0 and execution.stop_reason is None:
-            time.sleep(min(ahead, _LONGEST_SLEEP))
+            time.sleep(min(ahead, _MAX_SLEEP))

@@ -1,6 +1,7 @@
 """Text for a terminal."""
 
 import re
+import unicodedata
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,3 +15,8 @@ def printable(text: str) -> str:
 def counted(number: int, noun: str) -> str:
     """Write "1 skill" or "2 skills"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def composed(text: str) -> str:
+    """Give the usual spelling of text with accents. Some programs save a letter and its accent apart."""
+    return unicodedata.normalize("NFC", text)

@@ -1,5 +1,5 @@
 """Selectors that learn."""
 
-from errandry.kernel_cache import ensure_kernel_cache
+from errandry.folders import ensure_kernel_cache
 
 ensure_kernel_cache()

@@ -2,35 +2,34 @@
 
 from typing import Any, NamedTuple
 
-from errandry import evaluation
 from errandry.errors import InputError
 from errandry.logic.model import Request
 from errandry.mission.loader import Mission
-from errandry.rehearsal import Rehearsal
-from errandry.results import Step
+from errandry.runtime.rehearsal import Rehearsal
+from errandry.runtime.results import Step
 from errandry.selectors.base import Task
-from errandry.training import Attempt, Lesson
-from errandry_learners.objective import View, objective_of
+from errandry.training import Attempt, TrainingSpec, evaluation
+from errandry_learners.objective import LearnerState, objective_of
 
 
 class Transition(NamedTuple):
     """One call, as a learner experiences it. `length` is 1, or its seconds if the attempt is timed."""
 
-    before: View
+    before: LearnerState
     action: str
-    after: View
+    after: LearnerState
     succeeded: bool
     length: float
     reward: float
 
 
-class Try:
+class TaskEpisode:
     """An attempt ends when the goal holds or at a dead end, and is cut short at the limits on skills and seconds."""
 
     latest: Step
 
     def __init__(
-        self, mission: Mission, task: int, backend: str, seed: int, timed: bool = False, most_skills: int | None = None
+        self, mission: Mission, task: int, backend: str, seed: int, timed: bool = False, max_skills: int | None = None
     ) -> None:
         self.rehearsal = Rehearsal(mission, task, backend, seed)
         self.objective = objective_of(self.rehearsal.task)
@@ -38,7 +37,7 @@ class Try:
         self.skills = 0
         self.total_reward = 0.0
         self._timed = timed
-        self._most_skills = most_skills or evaluation.most_skills(mission, seed)
+        self._max_skills = max_skills or evaluation.max_skills(mission, seed)
 
     @property
     def terminated(self) -> bool:
@@ -48,7 +47,7 @@ class Try:
     @property
     def truncated(self) -> bool:
         """Whether a limit has cut it short, or no skill can start."""
-        spent = self.skills >= self._most_skills or self.rehearsal.out_of_time or not self.view.able
+        spent = self.skills >= self._max_skills or self.rehearsal.out_of_time or not self.view.able
         return spent and not self.terminated
 
     @property
@@ -72,10 +71,10 @@ class Try:
         return Transition(before, request.name, self.view, succeeded, length, reward)
 
 
-def provenance(lesson: Lesson) -> dict[str, Any]:
+def provenance(spec: TrainingSpec) -> dict[str, Any]:
     """Say how a model was trained, for its file."""
-    how = {name: getattr(lesson, name) for name in ("recipe", "backend", "seed", "attempts", "timed")}
-    return {**how, "faults": lesson.mission.file["faults"].data or {}}
+    how = {name: getattr(spec, name) for name in ("recipe", "backend", "seed", "attempts", "timed")}
+    return {**how, "faults": spec.mission.file["faults"].data or {}}
 
 
 def tasks_by_goal(mission: Mission) -> dict[int, Task]:

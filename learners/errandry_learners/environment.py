@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from errandry.errors import InputError
 from errandry.mission.loader import Mission, load
 from errandry.training import TRAINING_SEEDS
-from errandry_learners.attempts import Try
+from errandry_learners.attempts import TaskEpisode
 from errandry_learners.objective import objective_of
 
 Observation = NDArray[np.float32]
@@ -39,7 +39,7 @@ class MissionEnv(gymnasium.Env[Observation, int]):
             raise InputError(f"the mission has no goal or `achieve` node number {task}", self.mission.file.where)
         self.spec = EnvSpec("errandry/Mission-v0", lambda **_: MissionEnv(mission, backend, task, timed))
         self._task, self._backend, self._timed = task, backend, timed
-        self._attempt: Try | None = None
+        self._attempt: TaskEpisode | None = None
         objective = objective_of(tasks[task])
         self.action_names, self.discount = objective.actions, objective.section.discount
         self._columns = {} if objective.features else {f: n for n, f in enumerate(tasks[task].model.facts.listed)}
@@ -55,7 +55,7 @@ class MissionEnv(gymnasium.Env[Observation, int]):
         super().reset(seed=seed)
         self.close()
         world = int(self.np_random.integers(TRAINING_SEEDS)) if seed is None else seed
-        self._attempt = attempt = Try(self.mission, self._task, self._backend, world, self._timed)
+        self._attempt = attempt = TaskEpisode(self.mission, self._task, self._backend, world, self._timed)
         facts = () if attempt.objective.features else attempt.rehearsal.task.model.facts.listed
         if attempt.objective.actions != self.action_names or not self._columns.keys() >= set(facts):
             raise InputError(f"the world of seed {world} has other objects; use `actions: skills` and `features`")
@@ -89,7 +89,7 @@ class MissionEnv(gymnasium.Env[Observation, int]):
             attempt.rehearsal.close()
 
     @property
-    def _running(self) -> Try:
+    def _running(self) -> TaskEpisode:
         if self._attempt is None:
             raise gymnasium.error.ResetNeeded("call reset() first")
         return self._attempt

@@ -9,8 +9,9 @@ from pydantic import Field
 from errandry.declarations import Object
 from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, count, indices
 from errandry.logic.syntax import spell
-from errandry.mission.entry import Entry
-from errandry.mission.sections import ConditionText, Section
+from errandry.mission.sections import ConditionText
+from errandry.reading.entry import Entry
+from errandry.reading.sections import Section
 from errandry.selectors.base import Stuck, Task
 
 _STATES_KEPT = 50_000
@@ -51,7 +52,7 @@ class Feature(NamedTuple):
     labels: Sequence[str] = ()
 
 
-class View(NamedTuple):
+class LearnerState(NamedTuple):
     """What the objective makes of one state."""
 
     key: str
@@ -81,7 +82,9 @@ class Objective:
         self.actions = [str(request) for request in self.requests]
         self.view = lru_cache(_STATES_KEPT)(self._view)
 
-    def reward(self, before: View, after: View, succeeded: bool, length: float = 1.0, discount: float = 0.0) -> float:
+    def reward(
+        self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
+    ) -> float:
         """Pay for one call that took `length`, with the section's discount unless another is given.
 
         `potential` adds γ·Φ(after) − Φ(before), with Φ(after) = 0 when the attempt has ended, which cannot change
@@ -104,7 +107,7 @@ class Objective:
         if self._dead_end.holds(state):
             raise Stuck("this is the `dead_end` of the `learning:` section")
 
-    def _view(self, state: int) -> View:
+    def _view(self, state: int) -> LearnerState:
         if self.features:
             values = ((each, each.value(state)) for each in sorted(self.features, key=lambda each: each.name))
             key = " ".join(f"{f.name}={f.labels[int(v)] if f.labels else format(v, 'g')}" for f, v in values)
@@ -112,7 +115,9 @@ class Objective:
             key = " ".join(sorted(self.task.model.facts.names(state))) or "nothing"
         able = [n for n, each in enumerate(self.requests) if any(a.requires.holds(state) for a in each.candidates)]
         done = self.task.goal.holds(state)
-        return View(key, tuple(able), self._progress.value(state), done, not done and self._dead_end.holds(state))
+        return LearnerState(
+            key, tuple(able), self._progress.value(state), done, not done and self._dead_end.holds(state)
+        )
 
     def _condition(self, entry: Entry, scope: Any) -> Formula:
         with entry.blamed():

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from errandry import hook
-from errandry.analysis import Check, Finding
+from errandry.analysis import Finding, TaskCheck
 from errandry.navigation import BaseLimits, Navigator, NavigatorFactory
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
 from errandry.stance import StanceFactory, StancePolicy
-from errandry.training import Lesson, Trainer, TrainerKind
+from errandry.training import Trainer, TrainerKind, TrainingSpec
 from errandry_learners.model_files import EMBEDDING_SUFFIX, Q_SUFFIX, need_torch
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ def _q(task: Task, episode: Episode) -> Selector:
     return QSelector(task, episode)
 
 
-def _train_q(lesson: Lesson) -> Trainer:
+def _train_q(spec: TrainingSpec) -> Trainer:
     from errandry_learners.tabular.trainer import QTrainer
 
-    return QTrainer(lesson)
+    return QTrainer(spec)
 
 
 def _read_q(path: Path) -> object:
@@ -41,10 +41,10 @@ def _embedding(task: Task, episode: Episode) -> Selector:
     return EmbeddingSelector(task, episode)
 
 
-def _train_embedding(lesson: Lesson) -> Trainer:
+def _train_embedding(spec: TrainingSpec) -> Trainer:
     from errandry_learners.embedding.trainer import EmbeddingTrainer
 
-    return EmbeddingTrainer(lesson)
+    return EmbeddingTrainer(spec)
 
 
 def _read_embedding(path: Path) -> object:
@@ -108,7 +108,7 @@ def register_stances() -> Mapping[str, StanceFactory]:
 
 
 @hook
-def register_checks() -> Mapping[str, Check]:
+def register_checks() -> Mapping[str, TaskCheck]:
     """Offer the analysis of the `learning:` section."""
     return {"rewards": _check}
 

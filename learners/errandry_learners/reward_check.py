@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from errandry.analysis import Finding, example, state_space
+from errandry.analysis import Finding
+from errandry.analysis.states import example, state_space
 from errandry.selectors.base import Task
 from errandry_learners.objective import objective_of
 

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from errandry.errors import InputError, Where
 
-MOST_TENSORS = 1_000
+MAX_TENSORS = 1_000
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class WeightFormat:
             with path.open("rb"), safetensors.safe_open(path, "pt") as file:
                 header = json.loads((file.metadata() or {}).get("errandry", "{}"))
                 self._check_header(header, where)
-                if len(names := file.keys()) > MOST_TENSORS:
-                    raise ValueError(f"it has more than {MOST_TENSORS:,} tensors")
+                if len(names := file.keys()) > MAX_TENSORS:
+                    raise ValueError(f"it has more than {MAX_TENSORS:,} tensors")
                 weights = {name: file.get_tensor(name) for name in names}
         except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
             raise InputError(f"cannot read it as a safetensors file: {_brief(error)}", where) from None

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from errandry.analysis import Finding, StateSpace, example, state_space
+from errandry.analysis import Finding
+from errandry.analysis.states import StateSpace, example, state_space
 from errandry.logic.formulas import indices, union
 from errandry.logic.model import Action, Model
 from errandry.logic.syntax import changed_atoms
@@ -18,7 +19,7 @@ from errandry_planners.selector import planning_of
 _SEARCH_SECONDS = 2.0
 _STATES_RELAXED = 30
 """In a space too large to finish, this many of the first states are tested for being dead ends."""
-_LONGEST_RUN = 10_000
+_MAX_RULE_STEPS = 10_000
 _WORLD = "the world"
 """The action of an operator by which a sensed fact changes with no skill's doing."""
 
@@ -84,7 +85,7 @@ def _world_matters(domain: Domain) -> bool:
 
 def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Finding]:
     model = task.model
-    faults = union(each.effect.add for action in model.actions for each in action.mishaps)
+    faults = union(each.effect.add for action in model.actions for each in action.faults)
     reached, _ = explore(domain.ops, domain.literals(model.start) | faults)
     possible = {op.action.skill.name for op in domain.ops if op.action is not _WORLD and op.needs & ~reached == 0}
     started = {edge.action.skill.name for edges in space.edges for edge in edges}
@@ -143,11 +144,11 @@ def _hand_rules(task: Task, space: StateSpace, starts: list[int], may_wait: bool
             fitting = (rule.request.fitting(state) for rule in task.hand if rule.test.holds(state))
             action = next(filter(None, fitting), [None])[0]
             run[state] = len(actions)
-            if action is None or len(actions) > _LONGEST_RUN:
+            if action is None or len(actions) > _MAX_RULE_STEPS:
                 break
             actions.append(action)
             state = space.after(state, action)
-        if len(actions) > _LONGEST_RUN:
+        if len(actions) > _MAX_RULE_STEPS:
             return
         (failing if state in run or state in failing else finishing).update(run)
         kind = "hand_stalls" if state in run and run[state] == len(actions) else "hand_loops"

@@ -10,11 +10,11 @@ from errandry.logic.model import Action
 from errandry.selectors.base import Task
 from errandry_planners.search.problem import Domain, Op, operators
 
-_MOST_UNDECIDED = 4
+_MAX_UNDECIDED = 4
 """Up to this many of a look's facts that are wanted both ways, it has an outcome for each way that they can fall."""
 
 
-class Wishes(NamedTuple):
+class Polarity(NamedTuple):
     """The facts that something may want to be true, and to be false."""
 
     true: int
@@ -28,30 +28,30 @@ def domain_of(task: Task) -> Domain:
 
 def build_domain(task: Task, more: Iterable[Op] = ()) -> Domain:
     """Build a task's domain, with more operators than its skills give."""
-    model, wishes = task.model, wishes_of(task)
-    for_goal = _wishes([task.goal.formula]).true
-    ops = [op for action in model.actions for op in _outcomes(action, wishes, for_goal, model.facts)]
+    model, polarity = task.model, polarity_of(task)
+    for_goal = _polarity([task.goal.formula]).true
+    ops = [op for action in model.actions for op in _outcomes(action, polarity, for_goal, model.facts)]
     return Domain([*ops, *more], task.goal.formula, len(model.facts.listed))
 
 
-def wishes_of(task: Task) -> Wishes:
+def polarity_of(task: Task) -> Polarity:
     """Find what the goal, the preconditions and the tests of effects may want of the facts that must be looked for."""
     hidden = task.model.facts.hidden
     actions = task.model.actions if hidden else ()
-    true, false = _wishes([task.goal.formula, *(action.requires.formula for action in actions)])
+    true, false = _polarity([task.goal.formula, *(action.requires.formula for action in actions)])
     tested = union(support(test) for action in actions for test, _, _ in action.effect.when)
-    return Wishes((true | tested) & hidden, (false | tested) & hidden)
+    return Polarity((true | tested) & hidden, (false | tested) & hidden)
 
 
-def _wishes(formulas: Iterable[Formula]) -> Wishes:
+def _polarity(formulas: Iterable[Formula]) -> Polarity:
     true = false = 0
     for formula in formulas:
         if isinstance(formula, Comparison):
             true, false = true | support(formula), false | support(formula)
         else:
-            inner = _wishes(formula.rest)
+            inner = _polarity(formula.rest)
             true, false = true | formula.true | inner.true, false | formula.false | inner.false
-    return Wishes(true, false)
+    return Polarity(true, false)
 
 
 def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> Iterator[Op]:
@@ -67,17 +67,17 @@ def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False)
     return operators(action, action.skill.cost, requires, Effect(add, effect.delete, when))
 
 
-def _outcomes(action: Action, wishes: Wishes, for_goal: int, facts: Facts) -> Iterator[Op]:
+def _outcomes(action: Action, polarity: Polarity, for_goal: int, facts: Facts) -> Iterator[Op]:
     """Give an action's operators. A look has some for each set of things that it may find, and for finding nothing."""
-    if hoped := action.observes & wishes.true & ~action.effect.delete:
-        for found in _finds(hoped, hoped & wishes.false, for_goal):
+    if hoped := action.observes & polarity.true & ~action.effect.delete:
+        for found in _finds(hoped, hoped & polarity.false, for_goal):
             yield from outcome(action, found, facts, only_if_new=True)
     yield from outcome(action, 0, facts)
 
 
 def _finds(hoped: int, undecided: int, for_goal: int) -> list[int]:
     """List the sets of facts worth supposing that a look finds: all, each alone, and all but some of the undecided."""
-    if undecided.bit_count() > _MOST_UNDECIDED:
+    if undecided.bit_count() > _MAX_UNDECIDED:
         choices = [undecided & for_goal, 0]
     else:
         choices = list(map(union, itertools.product(*((bit, 0) for bit in _bits(undecided)))))

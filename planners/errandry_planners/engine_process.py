@@ -9,12 +9,12 @@ from contextlib import redirect_stdout, suppress
 
 from errandry.errors import InputError
 from errandry.selectors.base import Halted
-from errandry_planners.search.solve import Answer
+from errandry_planners.search.solve import SearchResult
 
 _POLL_SECONDS = 0.05
 
 
-def run_apart(arguments: list[object], is_halted: Callable[[], bool]) -> tuple[Answer, list[tuple[str, ...]]]:
+def run_apart(arguments: list[object], is_halted: Callable[[], bool]) -> tuple[SearchResult, list[tuple[str, ...]]]:
     """Give what `run_engine(*arguments)` does, or raise `Halted`."""
     command, request = [sys.executable, "-m", __name__], json.dumps(arguments).encode()
     with tempfile.TemporaryFile() as question, tempfile.TemporaryDirectory() as folder:
@@ -28,11 +28,11 @@ def run_apart(arguments: list[object], is_halted: Callable[[], bool]) -> tuple[A
     raise Halted
 
 
-def _read_reply(text: bytes) -> tuple[Answer, list[tuple[str, ...]]]:
+def _read_reply(text: bytes) -> tuple[SearchResult, list[tuple[str, ...]]]:
     reply = json.loads(text or b'{"error": "the engine\'s process died"}')
     if "error" in reply:
         raise InputError(reply["error"])
-    return Answer(**reply["answer"]), list(map(tuple, reply["steps"]))
+    return SearchResult(**reply["answer"]), list(map(tuple, reply["steps"]))
 
 
 def _serve() -> None:

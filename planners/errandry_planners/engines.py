@@ -15,7 +15,7 @@ from errandry_planners.domains import outcome
 from errandry_planners.engine_process import run_apart
 from errandry_planners.pddl.writer import export
 from errandry_planners.search.problem import Op, Problem
-from errandry_planners.search.solve import Answer
+from errandry_planners.search.solve import SearchResult
 
 _FAST_DOWNWARD = "fast-downward"
 _OPTIMAL_SEARCH = "astar(hmax())"
@@ -44,7 +44,7 @@ def solve_task(
     optimal: bool,
     seconds: float,
     is_halted: Callable[[], bool],
-) -> Answer:
+) -> SearchResult:
     """Export a task from the problem's state, and have an engine solve it."""
     exported = export(task, problem.start, banned, idle=False)  # Fast Downward cannot read an action with no effect
     arguments = exported.domain, exported.problem, engine, optimal, seconds
@@ -60,7 +60,7 @@ def solve_task(
 
 def run_engine(
     domain: str, problem: str, engine: str, optimal: bool, seconds: float
-) -> tuple[Answer, list[tuple[str, ...]]]:
+) -> tuple[SearchResult, list[tuple[str, ...]]]:
     """Solve PDDL text. Gives an answer with no plan in it, and the plan as names."""
     factory = check_engine(engine).factory
     from unified_planning.io import PDDLReader
@@ -80,15 +80,17 @@ def run_engine(
         if optimal and not proven:
             raise InputError(f"the engine '{engine}' does not prove that its plan is the cheapest")
         steps = [(each.action.name, *map(str, each.actual_parameters)) for each in result.plan.actions]
-        return Answer("solved", optimal=proven), steps
+        return SearchResult("solved", optimal=proven), steps
     if status.startswith("UNSOLVABLE"):
-        return Answer("no_plan"), []
+        return SearchResult("no_plan"), []
     if status in ("TIMEOUT", "MEMOUT"):
-        return Answer("out_of_budget", spent=f"{engine} ran out of {'time' if status == 'TIMEOUT' else 'memory'}"), []
+        return SearchResult(
+            "out_of_budget", spent=f"{engine} ran out of {'time' if status == 'TIMEOUT' else 'memory'}"
+        ), []
     raise InputError(f"the engine '{engine}' ended with {status}")
 
 
-def with_plan(answer: Answer, state: int, steps: Iterable[Iterable[Op]]) -> Answer:
+def with_plan(answer: SearchResult, state: int, steps: Iterable[Iterable[Op]]) -> SearchResult:
     """Follow an engine's plan on our own operators, of which each step may have several. That also checks it."""
     plan: list[Op] = []
     for ops in steps:
@@ -97,4 +99,4 @@ def with_plan(answer: Answer, state: int, steps: Iterable[Iterable[Op]]) -> Answ
             raise InputError(f"step {len(plan) + 1} of the engine's plan cannot start")
         plan.append(op)
         state = op.apply(state)
-    return Answer(answer.status, plan, answer.optimal, spent=answer.spent)
+    return SearchResult(answer.status, plan, answer.optimal, spent=answer.spent)

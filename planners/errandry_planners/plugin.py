@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from errandry import hook
-from errandry.analysis import Check, Finding
+from errandry.analysis import Finding, TaskCheck
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def register_selectors() -> Mapping[str, SelectorFactory]:
 
 
 @hook
-def register_checks() -> Mapping[str, Check]:
+def register_checks() -> Mapping[str, TaskCheck]:
     """Offer the analysis of goals, skills, dead ends and hand rules."""
     return {"reachability": _check}
 

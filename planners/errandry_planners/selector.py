@@ -8,15 +8,15 @@ from pydantic import Field
 
 from errandry.logic.formulas import All
 from errandry.logic.model import Action
-from errandry.mission.sections import Section
-from errandry.results import Step
+from errandry.reading.sections import Section
+from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry.text import counted
 from errandry_planners.domains import domain_of
 from errandry_planners.search.ordering import Ordering
 from errandry_planners.search.problem import Op, Problem, cost_of, follow
 from errandry_planners.search.repair import repair
-from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, Answer, solve
+from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, SearchResult, solve
 
 AVOID_AFTER = 3
 """Failures of one action, with no success between, after which another route is taken if there is one."""
@@ -128,7 +128,7 @@ class Planner(Selector):
             GIVE_UP_AFTER_FAULTS if "fault" in self._latest[action].codes else GIVE_UP_AFTER
         )
 
-    def _search(self, state: int, banned: Collection[Action]) -> Answer:
+    def _search(self, state: int, banned: Collection[Action]) -> SearchResult:
         settings, domain = self.settings, self.domain
         problem = Problem(domain, state, [op for op in domain.ops if op.action not in banned] if banned else domain.ops)
         if settings.engine is not None:
@@ -144,10 +144,10 @@ class Planner(Selector):
                     self.task.cache[key] = answer
             return answer
         if len(self.plan) > LONG_PLAN and not (banned or settings.optimal) and (mended := repair(problem, self.plan)):
-            return Answer("solved", mended)
+            return SearchResult("solved", mended)
         return solve(problem, settings.optimal, settings.seconds, QUICK, self._is_halted)
 
-    def _explain(self, answer: Answer, hopeless: Collection[Action]) -> str:
+    def _explain(self, answer: SearchResult, hopeless: Collection[Action]) -> str:
         without = " or ".join(f"{action} ({self._latest[action].reason})" for action in hopeless)
         cause = f"no plan exists without {without}, which keeps failing" if hopeless else "no plan exists"
         names = self.task.model.facts.names

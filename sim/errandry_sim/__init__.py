@@ -1,5 +1,5 @@
 """Simulated scenes, robots and sensors."""
 
-from errandry.kernel_cache import ensure_kernel_cache
+from errandry.folders import ensure_kernel_cache
 
 ensure_kernel_cache()

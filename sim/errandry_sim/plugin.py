@@ -6,10 +6,10 @@ from errandry import hook
 from errandry.backends.base import BackendFactory
 from errandry.scene import Scene
 from errandry_sim.backend import SimulatedBackend
-from errandry_sim.described.scene import DescribedScene
-from errandry_sim.door_lane.scene import DoorLane
-from errandry_sim.errand2d.scene import ErrandScene
-from errandry_sim.fetch.scene import BuildingScene
+from errandry_sim.scenes.building.scene import BuildingScene
+from errandry_sim.scenes.described.scene import DescribedScene
+from errandry_sim.scenes.door_lane.scene import DoorLane
+from errandry_sim.scenes.errand_2d.scene import ErrandScene
 
 
 @hook

@@ -1,5 +1,5 @@
 """The built-in skills, and the controllers that carry them out."""
 
-from errandry.kernel_cache import ensure_kernel_cache
+from errandry.folders import ensure_kernel_cache
 
 ensure_kernel_cache()

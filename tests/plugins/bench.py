@@ -14,7 +14,7 @@ class Tool(Thing): ...
 class Place(Object): ...
 
 
-class Rig(Robot):
+class GraspRig(Robot):
     def __init__(self, clock):
         super().__init__(clock)
         self.log = []
@@ -32,7 +32,7 @@ class Rig(Robot):
 
 
 def make_robot(hardware):
-    return Rig(hardware)
+    return GraspRig(hardware)
 
 
 @belief

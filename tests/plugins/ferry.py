@@ -133,8 +133,8 @@ def register_selectors():
 @hook
 def register_trainers():
     return {
-        "copying": TrainerKind(lambda lesson: Copying("weights"), ".txt"),
-        "rival": TrainerKind(lambda lesson: Copying("other"), ".txt"),
+        "copying": TrainerKind(lambda spec: Copying("weights"), ".txt"),
+        "rival": TrainerKind(lambda spec: Copying("other"), ".txt"),
     }
 
 

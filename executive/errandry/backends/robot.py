@@ -13,7 +13,7 @@ from errandry.logic.model import Action
 from errandry.robot import Clock, Robot
 
 BARE_PERIOD = 0.02
-MOST_SETTLING_SECONDS = 5.0
+MAX_SETTLING_SECONDS = 5.0
 NEEDS_ITS_ROBOT = "a mission with a scene needs its robot; use --backend pybullet, or --backend model"
 
 
@@ -103,7 +103,7 @@ class RobotBackend(Backend):
 
     def settle(self) -> None:
         """Step until the robot is at rest. A real one gets its last commands even if it seems to be."""
-        end = self.time + MOST_SETTLING_SECONDS
+        end = self.time + MAX_SETTLING_SECONDS
         if self.is_real:
             try:
                 self.robot.update()

@@ -10,7 +10,7 @@ import typer
 from errandry.cli import comparing, listings, missions, running, scaffolding, training, viewing
 from errandry.cli.output import complain
 from errandry.errors import describe
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
 
 
 def _show_version(asked: bool) -> None:

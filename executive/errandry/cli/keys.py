@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from errandry.execution import Execution
+from errandry.runtime.execution import Execution
 
 _POLL_SECONDS = 0.05
 

@@ -9,9 +9,9 @@ from errandry.cli.options import Json, Plugins, open_registry
 from errandry.cli.output import reporting
 from errandry.declarations import AnySkill
 from errandry.errors import InputError
-from errandry.mission.reader import read_file
 from errandry.mission.schema import mission_schema
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
+from errandry.reading.yaml_reader import read_file
 
 _CONDITIONS = ("requires", "during", "effects", "observes")
 

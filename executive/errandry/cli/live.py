@@ -13,8 +13,8 @@ from rich.text import Text
 from rich.tree import Tree
 
 from errandry.cli.keys import keyboard
-from errandry.execution import Execution
-from errandry.results import Step
+from errandry.runtime.execution import Execution
+from errandry.runtime.results import Step
 from errandry.text import printable
 from errandry.tree.achieve import Achieve
 

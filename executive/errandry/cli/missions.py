@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from errandry import inspection
+from errandry.analysis import checking, drawing
 from errandry.cli.options import (
     BackendName,
     Json,
@@ -38,7 +38,7 @@ def check(
     """Find mistakes, dead ends and the like in a mission, without starting physics."""
     with reporting(as_json) as output:
         loaded = open_mission(mission, plugin, settings, suite, backend, shaping)
-        findings = inspection.check(loaded, seed, selector=selector, backend=backend, model=model)
+        findings = checking.check(loaded, seed, selector=selector, backend=backend, model=model)
         warnings = [{**vars(each), "where": str(each.where)} for each in findings]
         output.document({"success": True, "mission": loaded.name, "warnings": warnings})
         for finding in findings:
@@ -48,7 +48,7 @@ def check(
 
 def tree(
     mission: MissionName,
-    format: Annotated[str, typer.Option(metavar="|".join(inspection.TREE_FORMATS), help="How to draw it.")] = "text",
+    format: Annotated[str, typer.Option(metavar="|".join(drawing.TREE_FORMATS), help="How to draw it.")] = "text",
     plan: Annotated[bool, typer.Option("--plan", help="Show the planner's plan under each achieve.")] = False,
     plugin: Plugins = None,
     settings: Settings = None,
@@ -57,10 +57,10 @@ def tree(
 ) -> None:
     """Draw a mission's tree."""
     with reporting(as_json) as output:
-        drawing = inspection.draw(open_mission(mission, plugin, settings), format, seed, plan)
-        output.document({"format": format, "tree": drawing})
+        picture = drawing.draw(open_mission(mission, plugin, settings), format, seed, plan)
+        output.document({"format": format, "tree": picture})
         if not as_json:
-            output.write(drawing)
+            output.write(picture)
 
 
 COMMANDS = (check, tree)

@@ -7,7 +7,7 @@ import typer
 
 from errandry.cli.output import complain
 from errandry.mission.loader import NOMINAL, Mission, load
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
 
 MissionName = Annotated[str, typer.Argument(metavar="MISSION", help="A mission file, or an installed mission's name.")]
 Plugins = Annotated[list[Path] | None, typer.Option("--plugin", metavar="FILE", help="Load a plugin from a file.")]

@@ -23,10 +23,10 @@ from errandry.cli.options import (
 from errandry.cli.output import FAILED, Output, reporting
 from errandry.cli.progress import remarks
 from errandry.errors import InputError
-from errandry.execution import Execution
 from errandry.mission.loader import NOMINAL
 from errandry.pacing import Pace
-from errandry.results import Step
+from errandry.runtime.execution import Execution
+from errandry.runtime.results import Step
 from errandry.text import counted
 
 _FACTS_NAMED = 4
@@ -61,7 +61,7 @@ def run(
         try:
             with ExitStack() as stack:
                 if video is not None:
-                    from errandry.video import filming
+                    from errandry.viewer.video import filming
 
                     stack.enter_context(filming(execution, video, speed or 1.0))
                 _attend(execution, output, stack, speed, gui, serve, paused)

@@ -16,7 +16,7 @@ def new_plugin(
     as_json: Json = False,
 ) -> None:
     """Write an installable plugin, with skills, a mission and tests."""
-    from errandry import scaffold
+    from errandry.plugins import scaffold
 
     with reporting(as_json) as output:
         files = scaffold.new_plugin(name, out)

@@ -8,24 +8,24 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from errandry import training
 from errandry.cli.options import Json, MissionName, Plugins, Seed, Settings, Shaping, SuiteName, open_mission
 from errandry.cli.output import FAILED, INTERRUPTED, complain, reporting
 from errandry.cli.progress import progress
-from errandry.files import check_plot, check_writable
 from errandry.mission.loader import NOMINAL
-from errandry.saving import ModelOutput, curve_file
+from errandry.reading.files import check_plot, check_writable
 from errandry.text import counted
+from errandry.training import Attempt, running
+from errandry.training.saving import ModelOutput, curve_file
 
 _RECENT = 20
 
 
 @contextmanager
-def _showing(attempts: int | None) -> Iterator[Callable[[training.Attempt], None]]:
+def _showing(attempts: int | None) -> Iterator[Callable[[Attempt], None]]:
     recent: deque[bool] = deque(maxlen=_RECENT)
     with progress("attempts", attempts) as advance:
 
-        def show(attempt: training.Attempt) -> None:
+        def show(attempt: Attempt) -> None:
             recent.append(attempt.success)
             advance(f"{sum(recent)} of the last {len(recent)} succeeded")
 
@@ -55,8 +55,8 @@ def train(
         check_plot(curve_file(out))
         how = {"backend": backend, "seed": seed, "attempts": attempts, "recipe": recipe, "timed": timed}
         with _showing(attempts) as show:
-            done = training.train(loaded, selector, out, [show], start_from=model, **how)
-        from errandry.plots import plot_training
+            done = running.train(loaded, selector, out, [show], start_from=model, **how)
+        from errandry.training.plots import plot_training
 
         plot_training(done.history, f"{selector} on {loaded.name}", curve := curve_file(done.output.path))
         output.document({**done.to_json(), "model": done.output.path, "curve": curve})

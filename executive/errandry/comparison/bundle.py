@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from errandry.comparison import reads
-from errandry.comparison.parcel import Parcel, absolute, digest
+from errandry.comparison.file_set import FileSet, absolute, digest
 from errandry.mission.loader import Mission, load
 
 
@@ -18,7 +18,7 @@ class Bundle:
     """A mission as one suite has it on one backend.
 
     Attributes:
-        parcel: The mission, what it includes, its scene's files and the plugin files.
+        file_set: The mission, what it includes, its scene's files and the plugin files.
         scene_paths: The scene's options that are paths, by dotted key, for a worker to point at its own copies.
         key: Changes with any of those, and with the mission's place, since it may read the files beside it.
     """
@@ -28,7 +28,7 @@ class Bundle:
     settings: tuple[str, ...]
     suite: str
     backend: str
-    parcel: Parcel
+    file_set: FileSet
     scene_paths: Mapping[str, str]
     key: str
 
@@ -36,15 +36,15 @@ class Bundle:
     def of(cls, mission: Mission, backend: str) -> "Bundle":
         """Pack a mission that was loaded for this backend."""
         scene, registry = mission.scene, mission.registry
-        parcel = Parcel.of([*mission.sources, *registry.files, *(scene.files() if scene else ())])
-        _, *others = parcel.files.values()  # the mission counts by what it says, so comments and other suites do not
+        file_set = FileSet.of([*mission.sources, *registry.files, *(scene.files() if scene else ())])
+        _, *others = file_set.files.values()  # the mission counts by what it says, so comments and other suites do not
         return cls(
             path=absolute(mission.path),
             plugins=tuple(map(absolute, registry.files)),
             settings=tuple(mission.settings),
             suite=mission.suite,
             backend=backend,
-            parcel=parcel,
+            file_set=file_set,
             scene_paths=dict(_paths_in(scene, "world")),
             key=digest(absolute(mission.path), mission.file.without("suites").data, backend, others),
         )
@@ -61,8 +61,8 @@ class Bundle:
 @lru_cache(16)
 def unpack(bundle: Bundle) -> tuple[Mission, str]:
     """Load the mission on this machine. Also gives the prefix that its files' paths have, to take out of messages."""
-    reads.ignore(bundle.parcel.files)
-    root = bundle.parcel.open()
+    reads.ignore(bundle.file_set.files)
+    root = bundle.file_set.open()
     moved = [f"{key}={json.dumps(root + path, ensure_ascii=False)}" for key, path in bundle.scene_paths.items()]
     plugins = [root + plugin for plugin in bundle.plugins]
     mission = load(root + bundle.path, plugins, [*bundle.settings, *moved], bundle.suite, bundle.backend)

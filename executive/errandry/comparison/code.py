@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from errandry.comparison import reads
-from errandry.comparison.parcel import Parcel, digest
+from errandry.comparison.file_set import FileSet, digest
 from errandry.errors import InputError
-from errandry.plugins import Registry
-from errandry.sources import helper_modules, source_files
+from errandry.plugins.registry import Registry
+from errandry.plugins.sources import helper_modules, source_files
 
 _DIFFERENCES_NAMED = 5
 
@@ -29,7 +29,7 @@ class Code:
         digests: Of each file, under a name that is the same on every machine.
     """
 
-    plugins: Parcel = field(hash=False)
+    plugins: FileSet = field(hash=False)
     packages: tuple[str, ...]
     modules: tuple[str, ...]
     digests: Mapping[str, str] = field(hash=False)
@@ -44,7 +44,7 @@ class Code:
         packages = sorted({top for top in tops.values() if source_files(top)})
         modules = [*helper_modules(registry.plugins), *(name for name, top in tops.items() if top not in packages)]
         digests = {name: reads.file_digest(path) for name, path in _locate(packages, modules).items()}
-        return cls(Parcel.of(registry.files), tuple(packages), tuple(modules), digests)
+        return cls(FileSet.of(registry.files), tuple(packages), tuple(modules), digests)
 
     @property
     def key(self) -> str:

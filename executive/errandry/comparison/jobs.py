@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from errandry.comparison import reads
 from errandry.comparison.bundle import Bundle, unpack
-from errandry.comparison.parcel import digest, materialise
+from errandry.comparison.file_set import digest, materialise
 from errandry.errors import InputError, describe
-from errandry.execution import Execution
-from errandry.results import Result
-from errandry.training import train
+from errandry.runtime.execution import Execution
+from errandry.runtime.results import Result
+from errandry.training.running import train
 from errandry.tree.achieve import Achieve
 
 _CAUSES = {"limit": "out_of_skills_or_time", "referee": "goal_false", "crash": "raised"}
@@ -29,7 +29,7 @@ class ModelFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Played:
+class EpisodeResult:
     """How one episode went. It has no times by the wall but `decision_ms`, so the rest is repeatable.
 
     Attributes:
@@ -56,15 +56,15 @@ class Played:
         return self.stage == "setup" or self.cause == "worker_died"
 
 
-class Batch(NamedTuple):
+class EpisodeBatch(NamedTuple):
     """Some episodes, and the digests of the files that their worker has read."""
 
-    episodes: list[Played]
+    episodes: list[EpisodeResult]
     files: Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Episodes:
+class EpisodeJob:
     """Some seeds of one row. `key` names all that an episode depends on but the seed and the files read."""
 
     key: str
@@ -73,21 +73,23 @@ class Episodes:
     model: ModelFile | None
     seeds: Sequence[int]
 
-    def __call__(self) -> Batch:
+    def __call__(self) -> EpisodeBatch:
         """Play them. What plugins print goes to standard error."""
         with redirect_stdout(sys.stderr):
-            return Batch([self._play(seed) for seed in self.seeds], reads.files_read())
+            return EpisodeBatch([self._play(seed) for seed in self.seeds], reads.files_read())
 
-    def split(self) -> list["Episodes"]:
+    def split(self) -> list["EpisodeJob"]:
         """Give a job for each seed."""
         return [replace(self, seeds=[seed]) for seed in self.seeds]
 
-    def crashed(self, reason: str) -> Batch:
+    def crashed(self, reason: str) -> EpisodeBatch:
         """Count the episodes as crashed."""
-        lost = [Played(seed, asked=True, stage="crash", cause="worker_died", reason=reason) for seed in self.seeds]
-        return Batch(lost, {})
+        lost = [
+            EpisodeResult(seed, asked=True, stage="crash", cause="worker_died", reason=reason) for seed in self.seeds
+        ]
+        return EpisodeBatch(lost, {})
 
-    def _play(self, seed: int) -> Played:
+    def _play(self, seed: int) -> EpisodeResult:
         root, model = "", self.model and materialise(digest(self.model.content) + self.model.suffix, self.model.content)
         execution = None
         try:
@@ -97,17 +99,17 @@ class Episodes:
                 reads.note(path)
             played = _played(execution.run(), execution)
         except InputError as error:
-            played = Played(seed, stage="setup", cause="bad_input", reason=str(error))
+            played = EpisodeResult(seed, stage="setup", cause="bad_input", reason=str(error))
         except Exception as error:
-            played = Played(seed, stage="crash", cause=type(error).__name__, reason=describe(error))
+            played = EpisodeResult(seed, stage="crash", cause=type(error).__name__, reason=describe(error))
         played = _timed(played, execution) if execution else played
         reason = played.reason.replace(str(model), "the model") if model else played.reason
         return replace(played, reason=reason.replace(root, "") if root else reason)
 
 
-def _played(result: Result, execution: Execution) -> Played:
+def _played(result: Result, execution: Execution) -> EpisodeResult:
     stage, cause = _blame(result, execution)
-    return Played(
+    return EpisodeResult(
         seed=result.seed,
         success=result.success,
         skills=len(result.steps),
@@ -119,7 +121,7 @@ def _played(result: Result, execution: Execution) -> Played:
     )
 
 
-def _timed(played: Played, execution: Execution) -> Played:
+def _timed(played: EpisodeResult, execution: Execution) -> EpisodeResult:
     """Add the compared selector's choices: those at the nodes that name it, and at the nodes that name none."""
     asked = [times for name, times in execution.context.decision_seconds.items() if name in (None, execution.selector)]
     times = [1000 * each for times in asked for each in times]
@@ -142,7 +144,7 @@ def _blame(result: Result, execution: Execution) -> tuple[str, str]:
     return "selector" if is_compared and "stuck" in failure.codes else "tree", next(iter(failure.codes), "failed")
 
 
-class Trained(NamedTuple):
+class TrainedModel(NamedTuple):
     """A model with the report of its training and the digests of the files read, or why there is none."""
 
     content: bytes
@@ -152,14 +154,14 @@ class Trained(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingJob:
     """One training seed of one selector, on the bundle's backend."""
 
     bundle: Bundle
     selector: str
     seed: int
 
-    def __call__(self) -> Trained:
+    def __call__(self) -> TrainedModel:
         """Train."""
         try:
             with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
@@ -167,14 +169,14 @@ class Training:
                 done = train(unpack(self.bundle)[0], self.selector, out, backend=self.bundle.backend, seed=self.seed)
                 if done.interrupted:
                     raise KeyboardInterrupt
-                return Trained(out.read_bytes(), done.to_json(), reads.files_read())
+                return TrainedModel(out.read_bytes(), done.to_json(), reads.files_read())
         except Exception as error:
             return self.crashed(str(error) if isinstance(error, InputError) else describe(error))
 
-    def split(self) -> list["Training"]:
+    def split(self) -> list["TrainingJob"]:
         """It cannot be split."""
         return [self]
 
-    def crashed(self, reason: str) -> Trained:
+    def crashed(self, reason: str) -> TrainedModel:
         """Report that there is no model."""
-        return Trained(b"", {}, {}, f"training failed: {reason}")
+        return TrainedModel(b"", {}, {}, f"training failed: {reason}")

@@ -13,8 +13,8 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import Any
 
-from errandry.comparison.parcel import absolute
-from errandry.sources import library_folders
+from errandry.comparison.file_set import absolute
+from errandry.plugins.sources import library_folders
 
 ABSENT = "absent"
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from errandry.files import check_replaceable, starting_with, write_texts
-from errandry.pages import render
+from errandry.reading.files import check_replaceable, starting_with, write_texts
+from errandry.templating import render
 
 FORMAT, VERSION = "errandry-comparison", 1
 HEADINGS = (
@@ -90,7 +90,7 @@ def write_reports(rows: Sequence[Row], folder: str | Path) -> Path:
 
     data, table, page = report_files(folder)
     helpers = {"headings": HEADINGS, "cells": cells, "interval": interval}
-    html = render("comparison.html", rows=rows, charts=charts(rows), notes=notes(rows), **helpers)
+    html = render(__package__, "report.html", rows=rows, charts=charts(rows), notes=notes(rows), **helpers)
     write_texts({data: json.dumps(document(rows), indent=1) + "\n", table: _csv(rows), page: html})
     return page
 

@@ -7,8 +7,8 @@ from typing import Any, NoReturn, TypeAlias
 
 from errandry.comparison.bundle import Bundle
 from errandry.comparison.code import Code
-from errandry.comparison.jobs import Episodes, ModelFile, Played
-from errandry.comparison.parcel import digest
+from errandry.comparison.file_set import digest
+from errandry.comparison.jobs import EpisodeJob, EpisodeResult, ModelFile
 from errandry.comparison.reads import changed
 from errandry.comparison.report import check_reports
 from errandry.comparison.store import EpisodeLog, cache_model, cached_report
@@ -16,9 +16,9 @@ from errandry.comparison.study import LearnedModel, Row, Study, rows_of
 from errandry.comparison.summary import summary
 from errandry.comparison.workers import DaskWorkers, LocalWorkers, Workers, cores
 from errandry.errors import InputError, Where
-from errandry.files import check_writable
-from errandry.interrupts import deferring_interrupts
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
+from errandry.reading.files import check_writable
+from errandry.runtime.signals import deferring_interrupts
 
 _SEEDS_A_JOB = 25
 """On a backend with no scene to simulate, where an episode is quicker than sending it."""
@@ -94,13 +94,13 @@ def _train(models: Sequence[LearnedModel], pool: Workers, progress: Progress) ->
 def _play(study: Study, rows: Sequence[Row], code: Code, log: EpisodeLog, pool: Workers, progress: Progress) -> None:
     """Fill in each row's episodes. Rows that come to the same thing share their jobs."""
     shares: list[tuple[Row, str, range]] = []
-    jobs: dict[tuple[str, int], Episodes] = {}
+    jobs: dict[tuple[str, int], EpisodeJob] = {}
     for row in rows:
         for turn, model in enumerate(row.models or [None]):
             seeds = study.seeds[turn :: len(row.models) or 1]
             if model and model.error:
                 row.played |= {
-                    seed: Played(seed, stage="setup", cause="training", reason=model.error) for seed in seeds
+                    seed: EpisodeResult(seed, stage="setup", cause="training", reason=model.error) for seed in seeds
                 }
                 continue
             file = ModelFile(model.path.read_bytes(), model.suffix) if model else None
@@ -110,7 +110,9 @@ def _play(study: Study, rows: Sequence[Row], code: Code, log: EpisodeLog, pool: 
             row.reused += len(seeds) - len(missing)
             size = _SEEDS_A_JOB if row.bundle.backend in ("model", "bare") else 1
             for start in range(0, len(missing), size):
-                jobs[key, missing[start]] = Episodes(key, row.bundle, row.selector, file, missing[start : start + size])
+                jobs[key, missing[start]] = EpisodeJob(
+                    key, row.bundle, row.selector, file, missing[start : start + size]
+                )
     with progress("episodes", sum(len(job.seeds) for job in jobs.values())) as advance:
         for job, batch in pool.run(jobs.values()):
             _check_files(batch.files, job.bundle)

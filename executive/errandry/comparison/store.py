@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from errandry.comparison.jobs import Batch, Played, Trained
+from errandry.comparison.jobs import EpisodeBatch, EpisodeResult, TrainedModel
 from errandry.comparison.reads import changed
-from errandry.files import replacing, write_text, writing
+from errandry.reading.files import replacing, write_text, writing
 
 VERSION = 2
 
@@ -23,7 +23,7 @@ class EpisodeLog:
     def __init__(self, path: Path, comparison: str) -> None:
         self._path = path
         self._header = {"version": VERSION, "comparison": comparison}
-        self._episodes: dict[tuple[str, int], Played] = {}
+        self._episodes: dict[tuple[str, int], EpisodeResult] = {}
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("a+b") as file:
@@ -40,14 +40,16 @@ class EpisodeLog:
             return
         if "finished" in record:
             self._episodes.clear()
-        elif not (played := Played(**record["episode"])).may_be_the_machines_fault and not changed(record["files"]):
+        elif not (played := EpisodeResult(**record["episode"])).may_be_the_machines_fault and not changed(
+            record["files"]
+        ):
             self._episodes[record["key"], played.seed] = played
 
-    def get(self, key: str, seed: int) -> Played | None:
+    def get(self, key: str, seed: int) -> EpisodeResult | None:
         """Find an episode that has been played."""
         return self._episodes.get((key, seed))
 
-    def add(self, key: str, batch: Batch) -> None:
+    def add(self, key: str, batch: EpisodeBatch) -> None:
         """Save some episodes."""
         self._append([{"key": key, "episode": vars(played), "files": batch.files} for played in batch.episodes])
         self._episodes |= {(key, played.seed): played for played in batch.episodes}
@@ -76,7 +78,7 @@ def cached_report(model: Path) -> dict[str, Any] | None:
     return report if model.is_file() and not changed(report["files"]) else None
 
 
-def cache_model(model: Path, trained: Trained) -> None:
+def cache_model(model: Path, trained: TrainedModel) -> None:
     """Keep a model, and then its report."""
     with replacing(model) as draft:
         draft.write_bytes(trained.content)

@@ -10,21 +10,21 @@ from typing import Any
 
 from errandry.comparison.bundle import Bundle
 from errandry.comparison.code import Code
-from errandry.comparison.jobs import Played, Training
-from errandry.comparison.parcel import absolute, digest
+from errandry.comparison.file_set import absolute, digest
+from errandry.comparison.jobs import EpisodeResult, TrainingJob
 from errandry.comparison.store import cache_folder
-from errandry.context import Context
 from errandry.errors import InputError, MissingExtra, Where
-from errandry.execution import Execution
 from errandry.mission.loader import NOMINAL, Mission, find_mission, load
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
+from errandry.runtime.context import Context
+from errandry.runtime.execution import Execution
 from errandry.selectors.base import Episode, Selector, Task
 from errandry.selectors.baselines import Random
 from errandry.training import TRAINING_SEEDS, TrainerKind
 
 STRATEGIES = ("hand", "planner", "q", "embedding")
 FIRST_SEED = TRAINING_SEEDS + 1
-MOST_EPISODES = 1_000_000
+MAX_EPISODES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class LearnedModel:
 
     path: Path
     suffix: str
-    job: Training | None = None
+    job: TrainingJob | None = None
     report: dict[str, Any] | None = None
     error: str = ""
 
@@ -82,14 +82,14 @@ class Row:
     selector: str
     bundle: Bundle
     models: list[LearnedModel]
-    played: dict[int, Played] = field(default_factory=dict)
+    played: dict[int, EpisodeResult] = field(default_factory=dict)
     reused: int = 0
 
 
 def rows_of(study: Study, registry: Registry, code: Code) -> Iterator[Row]:
     """Load every mission and suite, so that bad input is found before anything runs."""
-    if not 0 < study.episodes <= MOST_EPISODES or study.training_seeds < 1 or study.seed < 0:
-        raise InputError(f"a comparison needs 1 to {MOST_EPISODES:,} episodes, a training seed, and seeds from 0 up")
+    if not 0 < study.episodes <= MAX_EPISODES or study.training_seeds < 1 or study.seed < 0:
+        raise InputError(f"a comparison needs 1 to {MAX_EPISODES:,} episodes, a training seed, and seeds from 0 up")
     sources: dict[str, str] = {}
     for named in study.missions:
         sources.setdefault(absolute(find_mission(named, registry)), str(named))
@@ -169,6 +169,6 @@ def _models(study: Study, source: str, mission: Mission, selector: str, code: Co
     bundle = Bundle.of(teacher, study.training_backend)
     key = digest(bundle.key, code.key, selector)
     return [
-        LearnedModel(cache_folder() / f"{key}-{seed}{kind.suffix}", kind.suffix, Training(bundle, selector, seed))
+        LearnedModel(cache_folder() / f"{key}-{seed}{kind.suffix}", kind.suffix, TrainingJob(bundle, selector, seed))
         for seed in range(min(study.training_seeds, study.episodes))
     ]

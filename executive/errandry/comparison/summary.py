@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
-from errandry.comparison.jobs import Played
+from errandry.comparison.jobs import EpisodeResult
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.comparison.study import LearnedModel, Row, Study
 from errandry.mission.loader import NOMINAL
@@ -58,14 +58,14 @@ def _fault(model: LearnedModel) -> str:
     return model.error
 
 
-def _scored(row: Row) -> dict[int, Played]:
+def _scored(row: Row) -> dict[int, EpisodeResult]:
     """Give the episodes that say something of the selector, by seed. If it was ever asked, errors count against it."""
     if not any(each.asked for each in row.played.values()):
         return {}
     return {seed: each for seed, each in sorted(row.played.items()) if each.asked or each.stage in ("setup", "crash")}
 
 
-def _scores(scored: Mapping[int, Played], baseline: Mapping[int, Played] | None) -> dict[str, Any]:
+def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeResult] | None) -> dict[str, Any]:
     """Skills and job time are over successful episodes, and their differences over successful pairs."""
     episodes = scored.values()
     won = [each for each in episodes if each.success]

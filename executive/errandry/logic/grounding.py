@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from errandry.errors import InputError
-from errandry.logic.allowance import Allowance
 from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import (
     FALSE,
@@ -25,6 +24,7 @@ from errandry.logic.formulas import (
     join,
     support,
 )
+from errandry.logic.quota import Quota
 from errandry.logic.syntax import (
     Atom,
     Binding,
@@ -41,7 +41,7 @@ from errandry.logic.syntax import (
     show,
 )
 
-MOST_FACTS = 50_000
+MAX_FACTS = 50_000
 _FACTS_PER_PART = 2_000
 """A mask this wide takes as much memory as the rest of a part, so parts count for more in a world of many facts."""
 
@@ -53,7 +53,7 @@ class Grounder:
         members: The objects of each type.
         fixed: The predicates that never change. Their facts become constants, true if they are among `first_facts`.
         types: The types of the predicates' parameters, where variables may range wider than those.
-        allowance: Limits the parts that are ground.
+        quota: Limits the parts that are ground.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Grounder:
         fixed: Collection[str],
         first_facts: Collection[Atom],
         types: Mapping[str, Sequence[type]] | None = None,
-        allowance: Allowance | None = None,
+        quota: Quota | None = None,
     ) -> None:
         self.facts = facts
         self._members = members
@@ -72,7 +72,7 @@ class Grounder:
         self._overrule: Callable[[Fact, bool], bool] | None = None
         self._types = types or {}
         self._quantified: dict[tuple[Quantified, tuple[str, ...], bool], Formula] = {}
-        self._allowance = allowance or Allowance()
+        self._quota = quota or Quota()
 
     def formula(self, condition: Expression, binding: Binding, wanted: bool = True) -> Formula:
         """Ground a condition or, with `wanted` false, its negation."""
@@ -80,7 +80,7 @@ class Grounder:
             case Atom(predicate, terms):
                 if predicate not in self.fixed and (bit := self.bit(condition, binding)):
                     return All(true=bit) if wanted else All(false=bit)
-                self._allowance.spend(1)
+                self._quota.spend(1)
                 key = predicate, bound(terms, binding)
                 value = key in self._first
                 return _constant((self._overrule(Fact(*key), value) if self._overrule else value) == wanted)
@@ -97,10 +97,10 @@ class Grounder:
                     instances = (self.formula(instance, inner, wanted) for inner in self.bindings(condition, binding))
                     self._quantified[case] = join(joint, instances)
                 ground = self._quantified[case]
-                self._allowance.spend(len(getattr(ground, "rest", ())))  # joining it to others copies these
+                self._quota.spend(len(getattr(ground, "rest", ())))  # joining it to others copies these
                 return ground
             case Same(left, right):
-                self._allowance.spend(1)
+                self._quota.spend(1)
                 left, right = bound((left, right), binding)
                 return _constant((left == right) == wanted)
             case Known(atom):
@@ -111,7 +111,7 @@ class Grounder:
                 cases = (Junction("and", (test, then)), Junction("and", (Not(test), otherwise)))
                 return self.formula(Junction("or", cases), binding, wanted)
             case Operation(symbol, left, right):
-                self._allowance.spend(1)
+                self._quota.spend(1)
                 numbers = self.number(left, binding), self.number(right, binding)
                 comparison = Comparison(symbol if wanted else OPPOSITES[symbol], *numbers)
                 return comparison if support(comparison) else _constant(comparison.holds(0))
@@ -121,7 +121,7 @@ class Grounder:
         """Ground a number. A condition counts as 0 or 1."""
         match expression:
             case float():
-                self._allowance.spend(1)
+                self._quota.spend(1)
                 return Count(expression)
             case Operation(symbol, left, right) if is_number(expression):
                 return Arithmetic(symbol, self.number(left, binding), self.number(right, binding))
@@ -173,16 +173,16 @@ class Grounder:
         objects = bound(atom.terms, binding)
         if not all(map(isinstance, objects, self._types.get(atom.predicate, ()))):
             return 0
-        if (width := len(self.facts.listed)) > MOST_FACTS:
-            raise InputError(f"there are more than {MOST_FACTS:,} ground facts")
-        self._allowance.spend(1 + width // _FACTS_PER_PART)
+        if (width := len(self.facts.listed)) > MAX_FACTS:
+            raise InputError(f"there are more than {MAX_FACTS:,} ground facts")
+        self._quota.spend(1 + width // _FACTS_PER_PART)
         return self.facts.bit(atom.predicate, objects, hidden)
 
     def bindings(self, loop: Quantified, outer: Binding) -> Iterator[Binding]:
         """List the values that a quantifier's variables take."""
         names = [variable for variable, _ in loop.variables]
         ranges = [self._members[type_name] for _, type_name in loop.variables]
-        self._allowance.spend(math.prod(map(len, ranges)))
+        self._quota.spend(math.prod(map(len, ranges)))
         return ({**outer, **dict(zip(names, values, strict=True))} for values in itertools.product(*ranges))
 
     def culprits(self, condition: Expression, binding: Binding, state: int, most: int) -> list[str]:
@@ -192,7 +192,7 @@ class Grounder:
     def unlimited(self) -> "Grounder":
         """Give a copy for grounding again what has been compiled, which any number of runs may do."""
         other = copy.copy(self)
-        other._allowance = Allowance(sys.maxsize)
+        other._quota = Quota(sys.maxsize)
         return other
 
     def overruled(self, value_of: Callable[[Fact, bool], bool]) -> "Grounder":

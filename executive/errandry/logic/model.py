@@ -18,7 +18,7 @@ from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom, Binding, Expression, Junction, changed_atoms, show
 from errandry.logic.vocabulary import Vocabulary
 
-MOST_ACTIONS = 200_000
+MAX_ACTIONS = 200_000
 _PARTS_PER_FAULT = 4
 _CULPRITS_NAMED = 3
 _EXPLANATIONS_KEPT = 512
@@ -88,7 +88,7 @@ class Fault(NamedTuple):
     stand_in: bool = False
 
 
-class Mishap(NamedTuple):
+class GroundFault(NamedTuple):
     """A fault of one action. It can happen only where `test` holds."""
 
     fault: Fault
@@ -119,7 +119,7 @@ class Action:
     during: Condition
     prefer: Formula
     effect: Effect
-    mishaps: Sequence[Mishap]
+    faults: Sequence[GroundFault]
     observes: int
 
     def __str__(self) -> str:
@@ -197,7 +197,7 @@ class Model:
         self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
         members = {name: vocabulary.members(kind) for name, kind in vocabulary.types.items()}
         types = {name: tuple(each.parameters.values()) for name, each in vocabulary.predicates.items()}
-        self._grounder = Grounder(self.facts, members, fixed, self.fixed, types, vocabulary.allowance)
+        self._grounder = Grounder(self.facts, members, fixed, self.fixed, types, vocabulary.quota)
         self._candidates: dict[tuple[str, tuple[tuple[str, Object], ...]], list[Action]] = {}
         self._actions = self._ground_all()
         self.actions = [
@@ -251,9 +251,9 @@ class Model:
     def _ground_all(self) -> dict[str, dict[tuple[Object, ...], Action]]:
         choices = {name: self._choices(each.skill, {}) for name, each in self.operators.items()}
         sizes = {name: math.prod(map(len, each)) for name, each in choices.items()}
-        if sum(sizes.values()) > MOST_ACTIONS:
+        if sum(sizes.values()) > MAX_ACTIONS:
             name = max(sizes, key=sizes.__getitem__)
-            cause = f"a mission may have {MOST_ACTIONS:,} ground actions, and skill '{name}' alone has {sizes[name]:,}"
+            cause = f"a mission may have {MAX_ACTIONS:,} ground actions, and skill '{name}' alone has {sizes[name]:,}"
             raise InputError(cause, self.operators[name].skill.where)
         # A fact must be marked as hidden before anything else mentions it.
         observes = {}
@@ -278,7 +278,7 @@ class Model:
 
     def _ground(self, operator: Operator, objects: tuple[Object, ...], observes: int) -> Action:
         grounder = self._grounder
-        self.vocabulary.allowance.spend(_PARTS_PER_FAULT * len(operator.faults))
+        self.vocabulary.quota.spend(_PARTS_PER_FAULT * len(operator.faults))
         binding = dict(zip(operator.skill.parameters, objects, strict=True))
         requires = Condition(grounder, operator.requires, binding)
         if requires.formula is FALSE:
@@ -291,7 +291,7 @@ class Model:
             grounder.formula(operator.prefer, binding),
             grounder.effect(operator.effects, binding),
             [
-                Mishap(each, grounder.formula(each.test, binding), grounder.effect(each.effects, binding))
+                GroundFault(each, grounder.formula(each.test, binding), grounder.effect(each.effects, binding))
                 for each in operator.faults
             ],
             observes,

@@ -25,9 +25,9 @@ from errandry.logic.syntax import (
 )
 from errandry.logic.vocabulary import Vocabulary
 
-MOST_CHARACTERS = 100_000
-MOST_NESTING = 60
-MOST_PARTS = 1_000_000
+MAX_CHARACTERS = 100_000
+MAX_NESTING = 60
+MAX_PARTS = 1_000_000
 """Facts, operators and numbers in one condition, with its quantifiers written out."""
 RESERVED = ("all", "any", "count", "known")
 
@@ -41,8 +41,8 @@ _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.G
 
 def parse(text: str, vocabulary: Vocabulary, scope: Scope) -> Expression:
     """Parse a condition or a number."""
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"a condition may have at most {MOST_CHARACTERS:,} characters")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"a condition may have at most {MAX_CHARACTERS:,} characters")
     if not text.strip():
         raise InputError("the condition is empty")
     source = f"({text}\n)"  # in brackets, it may take several lines
@@ -51,10 +51,10 @@ def parse(text: str, vocabulary: Vocabulary, scope: Scope) -> Expression:
     except (SyntaxError, ValueError) as error:
         raise InputError(f"cannot read {_quoted(text)}: {error.args[0]}") from None
     except (RecursionError, MemoryError):
-        raise InputError(f"a condition may nest at most {MOST_NESTING} deep") from None
+        raise InputError(f"a condition may nest at most {MAX_NESTING} deep") from None
     if (tree.lineno, tree.col_offset) == (1, 0) and not isinstance(tree, ast.Tuple | ast.GeneratorExp):
         raise InputError(f"cannot read {_quoted(text)}: unmatched ')'")
-    vocabulary.allowance.spend(_count_parts(tree, vocabulary) + len(text))
+    vocabulary.quota.spend(_count_parts(tree, vocabulary) + len(text))
     return _Parser(source, vocabulary, scope).expression(tree)
 
 
@@ -79,14 +79,14 @@ def _count_parts(tree: ast.expr, vocabulary: Vocabulary) -> int:
     """Find how large a condition is once it is written out, and refuse one that is too large or too deep."""
     level: list[tuple[ast.AST, int]] = [(tree, 1)]
     parts = 0
-    for _ in range(MOST_NESTING):
+    for _ in range(MAX_NESTING):
         parts += sum(copies for node, copies in level if isinstance(node, ast.expr) and not isinstance(node, ast.Name))
-        if parts > MOST_PARTS:
-            raise InputError(f"a condition may have at most {MOST_PARTS:,} parts, with its quantifiers written out")
+        if parts > MAX_PARTS:
+            raise InputError(f"a condition may have at most {MAX_PARTS:,} parts, with its quantifiers written out")
         level = [(child, copies * times) for node, copies in level for child, times in _children(node, vocabulary)]
         if not level:
             return parts
-    raise InputError(f"a condition may nest at most {MOST_NESTING} deep")
+    raise InputError(f"a condition may nest at most {MAX_NESTING} deep")
 
 
 def _children(node: ast.AST, vocabulary: Vocabulary) -> Iterator[tuple[ast.AST, int]]:

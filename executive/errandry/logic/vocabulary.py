@@ -6,12 +6,8 @@ from dataclasses import dataclass, field
 
 from errandry.declarations import AnyPredicate, AnySkill, Object
 from errandry.errors import InputError, look_up, unknown
-from errandry.logic.allowance import Allowance
-
-
-def composed(text: str) -> str:
-    """Give the usual spelling of text with accents. Some programs save a letter and its accent apart."""
-    return unicodedata.normalize("NFC", text)
+from errandry.logic.quota import Quota
+from errandry.text import composed
 
 
 def canonical(name: str) -> str:
@@ -21,13 +17,13 @@ def canonical(name: str) -> str:
 
 @dataclass
 class Vocabulary:
-    """Look-ups raise `InputError`, without a place. Parsing and grounding with these names draw on `allowance`."""
+    """Look-ups raise `InputError`, without a place. Parsing and grounding with these names draw on `quota`."""
 
     types: Mapping[str, type[Object]]
     predicates: Mapping[str, AnyPredicate]
     skills: Mapping[str, AnySkill]
     objects: dict[str, Object] = field(default_factory=dict)
-    allowance: Allowance = field(default_factory=Allowance, init=False, compare=False)
+    quota: Quota = field(default_factory=Quota, init=False, compare=False)
     _members: dict[type[Object], list[Object]] = field(default_factory=dict, init=False, compare=False)
 
     def add(self, type_name: str, name: str) -> None:

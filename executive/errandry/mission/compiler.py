@@ -12,21 +12,21 @@ from typing import Any, TypeAlias
 from py_trees.behaviour import Behaviour
 from pydantic import PydanticUserError
 
-from errandry.context import Context
 from errandry.declarations import Object
 from errandry.errors import unknown
-from errandry.logic.allowance import Allowance
 from errandry.logic.model import Condition, Goal, Model, Request
 from errandry.logic.parser import Scope
+from errandry.logic.quota import Quota
 from errandry.logic.vocabulary import canonical
-from errandry.mission.entry import Entry
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
+from errandry.reading.entry import Entry
+from errandry.runtime.context import Context
 from errandry.selectors.base import Task
 from errandry.tree.leaves import SkillLeaf
 
-MOST_NODES = 50_000
-MOST_DEPTH = 100
-MOST_VALUES_READ = 5_000_000
+MAX_NODES = 50_000
+MAX_DEPTH = 100
+MAX_VALUES_READ = 5_000_000
 """Each time that a node is compiled, all that is written under it is validated."""
 _TOO_MANY_NODES = "the mission has more than {} nodes, rules and steps once it is expanded"
 _TOO_MANY_VALUES = "expanding the mission takes reading more than {} values"
@@ -70,8 +70,8 @@ class Compiler:
     tasks: list[Task] = field(default_factory=list)
     included: dict[Path, Entry] = field(default_factory=dict)
     kinds: dict[str, NodeKind | None] = field(default_factory=dict)
-    nodes: Allowance = field(default_factory=lambda: Allowance(MOST_NODES, _TOO_MANY_NODES))
-    values: Allowance = field(default_factory=lambda: Allowance(MOST_VALUES_READ, _TOO_MANY_VALUES))
+    nodes: Quota = field(default_factory=lambda: Quota(MAX_NODES, _TOO_MANY_NODES))
+    values: Quota = field(default_factory=lambda: Quota(MAX_VALUES_READ, _TOO_MANY_VALUES))
 
     def node(self, entry: Entry) -> Blueprint:
         """Compile a node of any kind, or a call."""
@@ -79,8 +79,8 @@ class Compiler:
         return lambda context: context.placed(blueprint(context), entry.where)
 
     def _node(self, entry: Entry) -> Blueprint:
-        if self.depth > MOST_DEPTH:
-            raise entry.error(f"the tree is more than {MOST_DEPTH} nodes deep")
+        if self.depth > MAX_DEPTH:
+            raise entry.error(f"the tree is more than {MAX_DEPTH} nodes deep")
         self.spend(entry)
         names = [name for name in self._names(entry) if self._kind(name, entry)]
         if not names:
@@ -148,8 +148,8 @@ class Compiler:
         for entry in variables:
             with entry.blamed():
                 ranges.append(self.model.vocabulary.members(self.model.vocabulary.kind(entry.parse(str, "a type"))))
-        if math.prod(map(len, ranges)) > MOST_NODES:
-            raise variables.error(_TOO_MANY_NODES.format(f"{MOST_NODES:,}"))
+        if math.prod(map(len, ranges)) > MAX_NODES:
+            raise variables.error(_TOO_MANY_NODES.format(f"{MAX_NODES:,}"))
         for objects in itertools.product(*ranges):
             yield replace(
                 self, scope={**self.scope, **dict(zip(map(canonical, variables.parts), objects, strict=True))}

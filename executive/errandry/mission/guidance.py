@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from errandry.mission.compiler import Compiler
-from errandry.mission.entry import Entry
 from errandry.mission.sections import Guidance
+from errandry.reading.entry import Entry
 from errandry.selectors.base import HandRule, ScriptStep, Task
 
 

@@ -11,21 +11,22 @@ from typing import Any
 
 from py_trees.behaviour import Behaviour
 
-from errandry.context import Context
 from errandry.errors import InputError, look_up, unknown
 from errandry.logic.model import Goal, Model
-from errandry.logic.vocabulary import Vocabulary, composed
+from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
-from errandry.mission.entry import Entry
 from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.nodes import compile_root
-from errandry.mission.options import Options
-from errandry.mission.reader import MOST_NESTING, read_file, read_yaml
 from errandry.mission.sections import MissionFile, Suite
 from errandry.mission.world import build_model, read_scene
-from errandry.plugins import Plugin, Registry
+from errandry.plugins.options import Options
+from errandry.plugins.registry import Plugin, Registry
+from errandry.reading.entry import Entry
+from errandry.reading.yaml_reader import MAX_NESTING, read_file, read_yaml
+from errandry.runtime.context import Context
 from errandry.scene import Inventory
 from errandry.selectors.base import Task
+from errandry.text import composed
 from errandry.tree.foreign import adopt_foreign_nodes
 
 NOMINAL = "nominal"
@@ -46,8 +47,8 @@ class Program:
     """The mission's own goal and guidance."""
     tasks: Sequence[Task]
     """One for each `achieve` node or, if there is none, one for the goal."""
-    most_skills: float
-    most_seconds: float
+    max_skills: float
+    max_seconds: float
 
     def root(self, context: Context) -> Behaviour:
         """Build the tree for one run."""
@@ -167,8 +168,8 @@ def load(
     settings = list(settings)
     changes = map(_read_setting, settings)
     for key, value in (*_suite_changes(file, suite, backend), *changes):
-        if key.count(".") >= MOST_NESTING:
-            raise value.error(f"the key nests more than {MOST_NESTING} deep")
+        if key.count(".") >= MAX_NESTING:
+            raise value.error(f"the key nests more than {MAX_NESTING} deep")
         file = file.replaced(composed(key).split("."), value)
     return Mission(path, file, registry, settings, suite)
 

@@ -12,21 +12,22 @@ from py_trees import behaviours, composites, decorators
 from py_trees.behaviour import Behaviour
 from pydantic import ConfigDict, Field
 
-from errandry.context import Context
 from errandry.errors import InputError
 from errandry.logic.vocabulary import canonical
 from errandry.mission.compiler import Blueprint, Compiler, NodeKind
-from errandry.mission.entry import Entry
 from errandry.mission.guidance import compile_task, inheriting
-from errandry.mission.reader import MOST_VALUES, read_file
-from errandry.mission.sections import ConditionText, Guidance, NodeText, Part, Section
+from errandry.mission.sections import ConditionText, Guidance, NodeText, Part
+from errandry.reading.entry import Entry
+from errandry.reading.sections import Section
+from errandry.reading.yaml_reader import MAX_VALUES, read_file
+from errandry.runtime.context import Context
 from errandry.tree.achieve import Achieve
 from errandry.tree.control import Guard, Recover, Timeout, Together
 from errandry.tree.leaves import Check, Priority
 
-MOST_INCLUDE_DEPTH = 20
-MOST_INCLUDED_FILES = 500
-SHORTEST_TIMEOUT = 0.001
+MAX_INCLUDE_DEPTH = 20
+MAX_INCLUDED_FILES = 500
+MIN_TIMEOUT = 0.001
 """Seconds. The model's clock stops at each deadline, so a loop round a shorter one would keep it from advancing."""
 
 _Children = Annotated[list[NodeText], Field(min_length=1)]
@@ -62,7 +63,7 @@ class RepeatNode(Section):
 class TimeoutNode(Section):
     """Halt the child and fail when it has run this long on the backend's clock."""
 
-    seconds: float = Field(ge=SHORTEST_TIMEOUT)
+    seconds: float = Field(ge=MIN_TIMEOUT)
     do: NodeText
 
 
@@ -162,14 +163,14 @@ def _include(compiler: Compiler, entry: Entry, node: IncludeNode) -> Blueprint:
         compiler.included[path] = _read_part(path, entry)
     file = compiler.included[path]
     if (
-        len(compiler.included) > MOST_INCLUDED_FILES
-        or sum(each.size for each in compiler.included.values()) > MOST_VALUES
+        len(compiler.included) > MAX_INCLUDED_FILES
+        or sum(each.size for each in compiler.included.values()) > MAX_VALUES
     ):
-        raise entry.error(f"a mission may include {MOST_INCLUDED_FILES} files, with {MOST_VALUES:,} values in all")
+        raise entry.error(f"a mission may include {MAX_INCLUDED_FILES} files, with {MAX_VALUES:,} values in all")
     if any(map(path.samefile, compiler.files)):
         raise entry.error("include cycle: " + " -> ".join(each.name for each in (*compiler.files, path)))
-    if len(compiler.files) > MOST_INCLUDE_DEPTH:
-        raise entry.error(f"includes go more than {MOST_INCLUDE_DEPTH} deep")
+    if len(compiler.files) > MAX_INCLUDE_DEPTH:
+        raise entry.error(f"includes go more than {MAX_INCLUDE_DEPTH} deep")
     compiler.values.spend(file.size, entry.where)
     _refuse_unused(entry["with"], file)
     scope = {}

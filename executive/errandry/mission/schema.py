@@ -8,8 +8,9 @@ from pydantic import PydanticUserError, TypeAdapter
 
 from errandry.declarations import AnySkill
 from errandry.mission.compiler import NodeKind, option_type
-from errandry.mission.sections import Chance, FaultSection, MissionFile, World
-from errandry.plugins import Registry
+from errandry.mission.sections import FaultSection, MissionFile, WorldSection
+from errandry.plugins.registry import Registry
+from errandry.reading.sections import Chance
 
 Schema = dict[str, Any]
 
@@ -43,11 +44,11 @@ def mission_schema(registry: Registry) -> Schema:
     loop = {"type": "object", "required": ["do"]}
     definitions["Step"] = {"anyOf": [{"$ref": "#/$defs/Call"}, _keyed("for_each", loop)]}
     definitions["Faults"] = describe(dict[str, Chance | FaultSection | list[FaultSection]])
-    world = describe(World)
+    world = describe(WorldSection)
     world["allOf"] = []
     for name in registry.names("scene"):
         options = describe(registry.get("scene", name), f"{name}.")
-        options["properties"] = {**dict.fromkeys(World.model_fields, True), **options.get("properties", {})}
+        options["properties"] = {**dict.fromkeys(WorldSection.model_fields, True), **options.get("properties", {})}
         world["allOf"].append(
             {"if": {"properties": {"scene": {"const": name}}, "required": ["scene"]}, "then": options}
         )

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import ConfigDict, Field, WithJsonSchema
+
+from errandry.reading.sections import Chance, Section
 
 NodeText = Annotated[Any, WithJsonSchema({"x-refers-to": "Node"})]
 """A tree node. The compiler checks it, since plugins add kinds of node and skills."""
@@ -10,26 +12,11 @@ NodeText = Annotated[Any, WithJsonSchema({"x-refers-to": "Node"})]
 CallText = Annotated[Any, WithJsonSchema({"x-refers-to": "Call"})]
 StepText = Annotated[Any, WithJsonSchema({"x-refers-to": "Step"})]
 ConditionText = Annotated[str | bool, Field(description="A condition, such as near(fern) and not watered(fern).")]
-MOST_CHANGES = 200
-Chance = Annotated[float, Field(ge=0, le=1)]
-_Changes = Annotated[dict[str, Any], Field(max_length=MOST_CHANGES)]
+MAX_CHANGES = 200
+_Changes = Annotated[dict[str, Any], Field(max_length=MAX_CHANGES)]
 
 
-class Section(BaseModel):
-    """A mapping with fixed keys. An optional key with an empty value counts as left out."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_empty(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        known = {each.alias or name for name, each in cls.model_fields.items()}
-        return {key: value for key, value in data.items() if value is not None or key not in known}
-
-
-class World(Section):
+class WorldSection(Section):
     """Objects and first facts, or a scene. With `scene`, the other keys are its options."""
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": True})
@@ -90,11 +77,11 @@ class Part(Guidance):
     name: str = ""
     description: str = ""
     uses: list[str] = Field([], description="The plugins whose skills it may call.")
-    world: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "World"})] = {}
+    world: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "World"})] = Field({})
     robot: dict[str, Any] = Field({}, description="Options for the plugin that makes the robot.")
     goal: ConditionText | None = None
     limits: Limits = Field(default_factory=Limits)
-    faults: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "Faults"})] = {}
+    faults: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "Faults"})] = Field({})
     tree: NodeText = None
     suites: dict[str, Suite] = Field({}, description="Variations, by name.")
 

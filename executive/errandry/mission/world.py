@@ -14,27 +14,29 @@ from errandry.errors import InputError, look_up, unknown
 from errandry.logic.model import Fault, Model
 from errandry.logic.parser import parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom
-from errandry.logic.vocabulary import Vocabulary, composed
-from errandry.mission.entry import Entry
-from errandry.mission.sections import Chance, FaultSection, World
-from errandry.plugins import Registry
+from errandry.logic.vocabulary import Vocabulary
+from errandry.mission.sections import FaultSection, WorldSection
+from errandry.plugins.registry import Registry
+from errandry.reading.entry import Entry
+from errandry.reading.sections import Chance
 from errandry.scene import Inventory, Scene
+from errandry.text import composed
 
 T = TypeVar("T")
 
 
 def read_scene(world: Entry, registry: Registry) -> Scene | None:
     """Check the section, and give its scene with the options set, if it names one."""
-    options = world.without(*World.model_fields)
-    name = world.without(*options.parts).parse(World, "`world`").scene
+    options = world.without(*WorldSection.model_fields)
+    name = world.without(*options.parts).parse(WorldSection, "`world`").scene
     if name is None:
         for key, part in options.parts.items():
-            raise part.error(unknown("key", key, World.model_fields))
+            raise part.error(unknown("key", key, WorldSection.model_fields))
         return None
     scene: type[Scene] = registry.get("scene", name, world["scene"].where)
     for key, part in options.parts.items():
         if key not in scene.model_fields:
-            raise part.error(unknown("key", key, [*World.model_fields, *scene.model_fields]))
+            raise part.error(unknown("key", key, [*WorldSection.model_fields, *scene.model_fields]))
     empty = [key for key, value in options.data.items() if value is None]
     return _anchored(options.without(*empty).parse(scene, f"scene '{name}'"), options)
 

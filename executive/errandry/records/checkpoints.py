@@ -15,14 +15,14 @@ from typing import Any
 from pydantic_core import to_json
 
 from errandry.backends.base import Backend
-from errandry.context import Context
 from errandry.errors import Abort, InputError, Where, describe
-from errandry.files import replacing
 from errandry.mission.loader import Mission
-from errandry.plugins import Plugin
+from errandry.plugins.registry import Plugin
+from errandry.reading.files import replacing
 from errandry.records import node_states
 from errandry.records.physics_log import PhysicsLog
 from errandry.records.snapshot import Classes, Restorer, Saver, Unsavable
+from errandry.runtime.context import Context
 
 INLINE_BYTES = 1000
 """A state with no arrays that is this small goes into the journal, which is quicker than making a file."""

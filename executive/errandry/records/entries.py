@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
 
 from errandry.errors import InputError, Where, look_up
-from errandry.results import Outcome
+from errandry.runtime.results import Outcome
 
 T = TypeVar("T")
 

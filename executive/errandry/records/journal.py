@@ -15,13 +15,13 @@ from typing import Any, BinaryIO
 from pydantic_core import to_json
 
 from errandry.errors import InputError, Where
-from errandry.files import writing
+from errandry.reading.files import writing
 from errandry.records.entries import check_entry
 
 FORMAT, VERSION = "errandry-journal", 2
 NAME = "journal.jsonl"
-MOST_LINE_BYTES = 250_000_000
-_TOO_LONG = f"a line is longer than the limit of {MOST_LINE_BYTES // 1_000_000} MB"
+MAX_LINE_BYTES = 250_000_000
+_TOO_LONG = f"a line is longer than the limit of {MAX_LINE_BYTES // 1_000_000} MB"
 _FIRST_LOOK_BYTES = 1_000_000
 
 
@@ -115,7 +115,7 @@ def _entries(path: Path) -> Iterator[tuple[Where, range, dict[str, Any]]]:
         if opening.strip() and FORMAT.encode() not in opening:
             _check_format({}, Where(str(path), 1))
         end, damaged = file.seek(len(codecs.BOM_UTF8) if opening.startswith(codecs.BOM_UTF8) else 0), None
-        for number, line in enumerate(iter(partial(file.readline, MOST_LINE_BYTES + 1), b""), 1):
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
             span = range(end, end := end + len(line))
             if line.isspace():
                 continue
@@ -135,7 +135,7 @@ def _entries(path: Path) -> Iterator[tuple[Where, range, dict[str, Any]]]:
 
 def _parse(line: bytes, where: Where) -> dict[str, Any]:
     """Give a line's JSON object, or an empty one if it has none."""
-    if len(line) > MOST_LINE_BYTES:
+    if len(line) > MAX_LINE_BYTES:
         raise InputError(_TOO_LONG, where)
     try:
         entry = json.loads(line.decode())
@@ -183,7 +183,7 @@ class JournalWriter:
     def append(self, entry: Mapping[str, Any]) -> None:
         """Add a line. It may wait in a buffer until `flush`."""
         with writing(self.path):
-            if len(line := encode(entry) + b"\n") > MOST_LINE_BYTES:
+            if len(line := encode(entry) + b"\n") > MAX_LINE_BYTES:
                 raise OSError(_TOO_LONG)
             self._file.write(line)
 

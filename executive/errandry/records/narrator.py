@@ -9,9 +9,9 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import Abort
-from errandry.execution import Execution
 from errandry.logic.model import Action
-from errandry.results import Failure, Step
+from errandry.runtime.execution import Execution
+from errandry.runtime.results import Failure, Step
 from errandry.tree.achieve import Achieve
 from errandry.tree.draw import detail
 from errandry.tree.leaves import Check, Priority, SkillLeaf

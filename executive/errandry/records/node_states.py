@@ -6,9 +6,9 @@ from typing import Any
 from py_trees.behaviour import Behaviour
 from py_trees.blackboard import Blackboard
 
-from errandry.context import Context
 from errandry.records.snapshot import Classes, Saver, Unsavable
 from errandry.robot import Robot
+from errandry.runtime.context import Context
 
 
 def collect(context: Context, classes: Classes) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from errandry.files import writing
+from errandry.reading.files import writing
 from errandry.scene import Simulation
 
 _SIZE = struct.Struct("<Q")

@@ -9,15 +9,15 @@ from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 
 from errandry.errors import InputError, Where
-from errandry.execution import Execution
-from errandry.files import read_bytes
 from errandry.mission.loader import Mission, load
+from errandry.plugins.sources import helper_modules, source_files
+from errandry.reading.files import read_bytes
 from errandry.records.entries import Recipe
 from errandry.records.narrator import source_text
 from errandry.records.trust import is_trusted
-from errandry.sources import helper_modules, source_files
+from errandry.runtime.execution import Execution
 
-_MOST_GROWTH_BYTES = 10_000_000
+_MAX_GROWTH_BYTES = 10_000_000
 _WEIGHTS = (".safetensors", ".pt", ".pth", ".onnx", ".npz", ".npy")
 """The files in `robot:` that are surely read and not written, as a log or a map may be."""
 
@@ -108,7 +108,7 @@ def _digest(path: Path) -> str:
 
 
 def _check_text(path: Path, recorded: str) -> None:
-    lines = source_text(read_bytes(path, _MOST_GROWTH_BYTES + 4 * len(recorded))).splitlines()
+    lines = source_text(read_bytes(path, _MAX_GROWTH_BYTES + 4 * len(recorded))).splitlines()
     for number, (was, now) in enumerate(itertools.zip_longest(recorded.splitlines(), lines, fillvalue=""), 1):
         if was != now:
             cause = f"the run cannot be resumed, since this has changed: it was '{was[:200]}', and is now '{now[:200]}'"

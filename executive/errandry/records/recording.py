@@ -10,7 +10,6 @@ from py_trees.common import Status
 
 from errandry.backends.base import Backend
 from errandry.errors import InputError, Where
-from errandry.execution import Execution
 from errandry.records.checkpoints import Checkpoints
 from errandry.records.entries import Recipe
 from errandry.records.journal import FORMAT, NAME, VERSION, Journal, JournalWriter, encode, journal_path, read_journal
@@ -18,7 +17,8 @@ from errandry.records.narrator import Narrator
 from errandry.records.recipe import follow_recipe, write_recipe
 from errandry.records.tape import Diverged, Tape
 from errandry.records.trust import trust
-from errandry.results import Step
+from errandry.runtime.execution import Execution
+from errandry.runtime.results import Step
 from errandry.tree.control import ancestors, refund_lost_time
 
 _CUT_SHORT = ("stop", "crash")

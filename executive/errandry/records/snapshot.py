@@ -24,9 +24,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
+from errandry.plugins.sources import OWN_ORIGIN, helper_modules
+from errandry.records.renames import current_name
 from errandry.records.values import READERS, SPELLINGS
-from errandry.sources import OWN_ORIGIN, helper_modules
 
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _FACTORIES = {each.__name__: each for each in (int, float, str, list, dict, set)}
@@ -65,6 +66,7 @@ class Classes:
 
     def find(self, name: str) -> type[Any]:
         """Give the class of that name."""
+        name = current_name(name)
         module, _, path = name.partition(":")
         is_built_in = module.partition(".")[0] in self._built_in and "__" not in module
         found: Any = (

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from errandry.errors import Where
 from errandry.logic.model import Action, Condition, Goal, Model, Request
 from errandry.logic.parser import Scope
-from errandry.mission.entry import Entry
-from errandry.results import Step
+from errandry.reading.entry import Entry
+from errandry.runtime.results import Step
 
 T = TypeVar("T")
 

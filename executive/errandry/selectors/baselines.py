@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from errandry.errors import InputError
-from errandry.results import Step
+from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 
 

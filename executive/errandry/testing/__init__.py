@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from errandry.results import Result
+    from errandry.runtime.results import Result
     from errandry.testing.trials import Trial
 
 

@@ -9,11 +9,11 @@ from typing import Any
 from errandry.backends.base import Backend, BackendFactory, Setup
 from errandry.declarations import Failed, Ticks
 from errandry.errors import look_up
-from errandry.execution import run
 from errandry.logic.model import Action
 from errandry.mission.loader import Mission, load
-from errandry.plugins import Plugin
-from errandry.results import Result
+from errandry.plugins.registry import Plugin
+from errandry.runtime.execution import run
+from errandry.runtime.results import Result
 from errandry.text import counted
 
 SUCCEEDED = "succeeded"

@@ -11,13 +11,13 @@ from errandry.errors import InputError, Where
 from errandry.logic.formulas import union
 from errandry.logic.model import Model
 from errandry.mission.compiler import Compiler
-from errandry.mission.entry import Entry
 from errandry.mission.loader import Mission, load
-from errandry.referee import true_state
-from errandry.rehearsal import Rehearsal
-from errandry.results import Step
+from errandry.reading.entry import Entry
+from errandry.runtime.referee import true_state
+from errandry.runtime.rehearsal import Rehearsal
+from errandry.runtime.results import Step
 
-Call: TypeAlias = str | Mapping[str, Mapping[str, Any]]
+CallSpec: TypeAlias = str | Mapping[str, Mapping[str, Any]]
 """As in a mission file: "water", or {"water": {"plant": "fern"}}."""
 
 _TEST = Where("the test")
@@ -51,11 +51,11 @@ class Trial:
 
 def run_skill(
     mission: Mission | str | Path,
-    call: Call,
+    call: CallSpec,
     *,
     facts: Sequence[str] | None = None,
     prepare: Callable[[Any], object] | None = None,
-    after: Sequence[Call] = (),
+    after: Sequence[CallSpec] = (),
     backend: str | None = None,
     seed: int = 0,
 ) -> Trial:
@@ -97,7 +97,7 @@ def run_skill(
     return Trial(step, frozenset(names(before)), frozenset(names(now)), _surprises(model, step, before, now), robot)
 
 
-def check_effects(mission: Mission | str | Path, call: Call, **options: Any) -> Trial:
+def check_effects(mission: Mission | str | Path, call: CallSpec, **options: Any) -> Trial:
     """Run one call as `run_skill` does, and assert that it succeeds and changes just the facts that it declares."""
     __tracebackhide__ = True
     trial = run_skill(mission, call, **options)

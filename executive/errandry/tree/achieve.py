@@ -8,14 +8,14 @@ from py_trees import composites
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from errandry.context import Context
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.model import Action, Request
-from errandry.results import Step
+from errandry.runtime.context import Context
+from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Halted, Situation, Stuck, Task
 from errandry.tree.control import conclude, is_recoverable
 from errandry.tree.leaves import SkillLeaf, overtaken_by
-from errandry.tree.thinking import Thinker, Thought
+from errandry.tree.selector_thread import Query, SelectorRunner
 
 PATIENCE = 10
 """How often in a row one call may go wrong before the node gives up. Injected faults aside."""
@@ -33,7 +33,7 @@ class Achieve(composites.Composite):
         self.own_selector = own_selector
         self.selector = context.make_selector(task, own_selector)
         self.plan: tuple[Action, ...] = ()
-        self._thinker = Thinker(context, self.selector.is_quick)
+        self._runner = SelectorRunner(context, self.selector.is_quick)
         self._deliberation: Generator[None, None, Status | None] | None = None
         self._is_choosing = False
         self._has_begun = False
@@ -109,7 +109,7 @@ class Achieve(composites.Composite):
         context = self.context
         last, self._last = self._last, None
         if last is not None:
-            yield from self._thinker.think(lambda _: self.selector.learn(last))
+            yield from self._runner.ask(lambda _: self.selector.learn(last))
         self._is_choosing = True
         setback = last if self._has_begun and last is not None and last.outcome in ("failed", "refused") else None
         if self.task.goal.holds(context.knowledge.current()):
@@ -136,9 +136,9 @@ class Achieve(composites.Composite):
                 raise Stuck(self._stuck[1])  # thinking it over again would halt the lower branch again
             is_first, self._has_begun = not self._has_begun, True
             try:
-                choice = yield from self._thinker.think(partial(self._choose, state, is_first))
+                choice = yield from self._runner.ask(partial(self._choose, state, is_first))
             except Stuck as stuck:
-                self._stuck = (state, str(stuck)) if self._thinker.is_off_tick else None
+                self._stuck = (state, str(stuck)) if self._runner.is_off_tick else None
                 stale_refusals += 1
                 if knowledge.current() == state or stale_refusals >= PATIENCE:
                     raise
@@ -157,7 +157,7 @@ class Achieve(composites.Composite):
         is_busy = any(request.skill.needs & call.action.skill.needs for call in context.running)
         return is_busy and bool(request.fitting(context.knowledge.current())) and not any(overtaken_by(self))
 
-    def _choose(self, state: int, is_first: bool, thought: Thought) -> Choice:
+    def _choose(self, state: int, is_first: bool, query: Query) -> Choice:
         """Ask the selector. This may run in another thread."""
         context, began = self.context, time.perf_counter()
         times = context.decision_seconds[self.own_selector]  # the key shows that it was asked, even if it never answers
@@ -165,15 +165,15 @@ class Achieve(composites.Composite):
         def resolve(request: Request) -> Action | None:
             fitting = request.fitting(state)
             if len(fitting) > 1 and request.skill.order:
-                return thought.on_tick(partial(context.channel.first, fitting))
+                return query.on_tick(partial(context.channel.first, fitting))
             return next(iter(fitting), None)
 
         try:
             if is_first:
                 self.selector.begin()
-            if thought.is_halted():  # while it waited for an earlier one
+            if query.is_halted():  # while it waited for an earlier one
                 raise Halted
-            choice = self.selector.choose(Situation(state, context.model, resolve, thought.is_halted))
+            choice = self.selector.choose(Situation(state, context.model, resolve, query.is_halted))
         except (Stuck, Halted, Abort, InputError):
             raise
         except Exception as error:

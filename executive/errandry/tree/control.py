@@ -7,12 +7,12 @@ from py_trees import common, composites, decorators
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from errandry.calls import Call
-from errandry.context import Context
 from errandry.errors import Where
 from errandry.logic.model import Condition
 from errandry.robot import TIME_TOLERANCE
-from errandry.tree.foreign import Activity
+from errandry.runtime.call import Call
+from errandry.runtime.context import Context
+from errandry.tree.foreign import ForeignNode
 
 
 def conclude(node: Behaviour, status: Status) -> Behaviour:
@@ -130,7 +130,7 @@ class Timeout(_Watch):
 
 def refund_lost_time(context: Context) -> None:
     """Give timeouts and the mission's limit back the time of what is running, since that starts anew."""
-    restarted: list[tuple[Behaviour | None, Call | Activity]] = [(call.step.node, call) for call in context.running]
+    restarted: list[tuple[Behaviour | None, Call | ForeignNode]] = [(call.step.node, call) for call in context.running]
     restarted += [each for each in context.foreign.items() if each[0].status == Status.RUNNING and not each[0].children]
     refunds: dict[Timeout | None, float] = {}
     for node, activity in restarted:

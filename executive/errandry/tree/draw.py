@@ -11,7 +11,7 @@ from errandry.text import printable
 from errandry.tree.achieve import Achieve
 from errandry.tree.leaves import Check, SkillLeaf
 
-_LONGEST_DETAIL = 110
+_MAX_DETAIL_CHARACTERS = 110
 # The SVG's measures, in pixels. Its font is fixed-width, so that text can be measured without one.
 _CHARACTER, _SMALL_CHARACTER, _LINE, _PADDING, _GAP, _INDENT = 7.9, 6.7, 16, 7, 7, 26
 _FILLS = {Achieve: "#e6dcff", Check: "#fff3c9", SkillLeaf: "#dff3e4", composites.Composite: "#dbe9ff"}
@@ -35,7 +35,9 @@ def detail(node: Behaviour) -> list[str]:
 
 def _short_detail(node: Behaviour) -> list[str]:
     lines = map(printable, detail(node))
-    return [line if len(line) <= _LONGEST_DETAIL else line[: _LONGEST_DETAIL - 3] + "..." for line in lines]
+    return [
+        line if len(line) <= _MAX_DETAIL_CHARACTERS else line[: _MAX_DETAIL_CHARACTERS - 3] + "..." for line in lines
+    ]
 
 
 def to_text(root: Behaviour) -> str:
@@ -64,7 +66,7 @@ def to_dot(root: Behaviour) -> str:
 
 def to_svg(root: Behaviour) -> str:
     """Draw a tree as an indented outline of boxes. It needs no Graphviz."""
-    from errandry.pages import render
+    from errandry.templating import render
 
     boxes: list[dict[str, Any]] = []
     for node, depth, parent in _outline(root):
@@ -77,7 +79,8 @@ def to_svg(root: Behaviour) -> str:
         boxes.append({**box, "node": node, "round": isinstance(node, decorators.Decorator | Check), "parent": parent})
     by_node = {box["node"]: box for box in boxes}
     width, height = (max(box[a] + box[b] for box in boxes) + _GAP for a, b in (("x", "width"), ("y", "height")))
-    return render("tree.svg", boxes=boxes, by_node=by_node, width=width, height=height, line=_LINE, pad=_PADDING) + "\n"
+    measures = {"width": width, "height": height, "line": _LINE, "pad": _PADDING}
+    return render(__package__, "tree.svg", boxes=boxes, by_node=by_node, **measures) + "\n"
 
 
 def _outline(node: Behaviour, depth: int = 0) -> Iterator[tuple[Behaviour, int, Behaviour | None]]:

@@ -7,8 +7,8 @@ from py_trees import behaviours, composites, decorators
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from errandry.context import Context
-from errandry.results import Failure
+from errandry.runtime.context import Context
+from errandry.runtime.results import Failure
 
 _PLAIN = (
     composites.Sequence,
@@ -32,7 +32,7 @@ def adopt_foreign_nodes(root: Behaviour, context: Context) -> Behaviour:
         context.on_visit.append(_Reasons(context, set(foreign)).visit)
     for node in foreign:
         if not isinstance(node, composites.Composite):
-            context.foreign[node] = Activity(node, context)
+            context.foreign[node] = ForeignNode(node, context)
     return root
 
 
@@ -59,7 +59,7 @@ class _Reasons:
         return Failure((message, "node") if message else ("node",), lambda: text, self._context.place_of(node))
 
 
-class Activity:
+class ForeignNode:
     """Stands in for a node's `initialise`, `update` and `terminate`, so that a played-back record does not run them.
 
     py_trees' own decorators do run, since they act on nothing and keep the tree's position.

@@ -6,12 +6,12 @@ from py_trees import composites
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from errandry.calls import Call
-from errandry.context import OVERTAKEN, Context
 from errandry.errors import Where
 from errandry.logic.formulas import FALSE
 from errandry.logic.model import Action, Condition, Request
-from errandry.results import Step
+from errandry.runtime.call import Call
+from errandry.runtime.context import OVERTAKEN, Context
+from errandry.runtime.results import Step
 
 
 class Priority(composites.Selector):

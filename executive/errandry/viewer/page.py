@@ -9,11 +9,11 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from errandry.files import check_replaceable, replacing, starting_with
-from errandry.pages import render
+from errandry.reading.files import check_replaceable, replacing, starting_with
 from errandry.records.journal import encode, journal_path, read_journal
 from errandry.records.narrator import SCENE_SECONDS
-from errandry.viewer.thinning import MOST_SCENE_BYTES, thinned
+from errandry.templating import render
+from errandry.viewer.thinning import MAX_SCENE_BYTES, thinned
 
 _SCRIPTS = ("dom", "history", "tree", "scene", "timeline", "panels", "player", "live", "main")
 _FOR_RESUMING = ("tape", "moment", "checkpoint", "snapshot", "physics", "node", "recipe")
@@ -34,7 +34,7 @@ def write_page(
     path = journal_path(folder).with_name("view.html") if out is None else Path(out)
     check_replaceable(path, starting_with(_OPENING), "a page that `view` wrote")
     journal = read_journal(folder, progress=progress)
-    stride = math.ceil(journal.scene_bytes / MOST_SCENE_BYTES) or 1
+    stride = math.ceil(journal.scene_bytes / MAX_SCENE_BYTES) or 1
     header = {**journal.header, "scene_seconds": round(stride * SCENE_SECONDS, 1)} if stride > 1 else journal.header
 
     def frames() -> Iterator[dict[str, Any]]:
@@ -50,12 +50,13 @@ def write_page(
 def page(entries: Iterable[Mapping[str, Any]] | None) -> Iterator[bytes]:
     """Make the page of a header and its frames, piece by piece. Given None, it asks its server for them."""
     style = _asset("viewer.css")
-    script = '"use strict";\n' + "\n".join(_asset(f"viewer.{name}.js") for name in _SCRIPTS)
+    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; img-src data:; "
         "base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if entries is None else "")
     )
-    before, after = render("viewer.html", policy=policy, style=style, script=script, journal=_SLOT).split(_SLOT)
+    html = render(__package__, "viewer.html", policy=policy, style=style, script=script, journal=_SLOT)
+    before, after = html.split(_SLOT)
     yield before.encode()
     if entries is None:
         yield b"null"
@@ -79,7 +80,7 @@ def _for_viewing(entry: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _asset(name: str) -> str:
-    return (resources.files("errandry") / "templates" / name).read_text(encoding="utf-8")
+    return (resources.files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

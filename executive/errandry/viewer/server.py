@@ -15,15 +15,15 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from errandry.errors import InputError
-from errandry.execution import Execution
 from errandry.records.narrator import Narrator
+from errandry.runtime.execution import Execution
 from errandry.viewer.page import for_page, page
 
 _ADDRESS = "127.0.0.1"
 _BATCH_SECONDS = 0.1
 _BATCH_ENTRIES = 5000
 _LINGER_SECONDS = 1.5
-_LONGEST_PATH = 4096
+_MAX_PATH_CHARACTERS = 4096
 _CONTROLS = ("/pause", "/resume", "/step", "/stop")
 
 
@@ -127,7 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Leave the terminal to the run."""
 
     def _refusal(self, token: str) -> HTTPStatus | None:
-        if len(self.path) > _LONGEST_PATH:
+        if len(self.path) > _MAX_PATH_CHARACTERS:
             return HTTPStatus.REQUEST_URI_TOO_LONG
         if self.headers.get("Content-Length", "0") != "0" or "Transfer-Encoding" in self.headers:
             return HTTPStatus.REQUEST_ENTITY_TOO_LARGE

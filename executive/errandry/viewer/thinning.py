@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-MOST_SCENE_BYTES = 20_000_000
+MAX_SCENE_BYTES = 20_000_000
 DETAIL_SECONDS = 300.0
 """On each side of a time that the user asks to see in full."""
 

@@ -12,8 +12,8 @@ from errandry.cli.output import reporting
 from errandry.cli.progress import progress
 from errandry.cli.training import conclude
 from errandry.errors import InputError, Where
-from errandry.files import readable_by
-from errandry.saving import ModelOutput, curve_file
+from errandry.reading.files import readable_by
+from errandry.training.saving import ModelOutput, curve_file
 from errandry_learners.model_files import need_torch
 
 

@@ -1,4 +1,4 @@
-"""The 2-D fetch as Gymnasium vector environments: a skill call an episode, or a whole errand an episode."""
+"""The 2-D fetch as a Gymnasium vector environment, in which an episode is one call of a skill."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -11,17 +11,16 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from errandry.mission.loader import Program
-from errandry.navigation import NAVIGATION_PERIOD
 from errandry.selectors.base import Selector
 from errandry_learners.composition.errands import Errand
-from errandry_learners.composition.pilots import CUES, DOCK, GO_TO, NO_SKILL, SEARCH, SKILLS, Pilots
+from errandry_learners.composition.pilots import CUES, DOCK, GO_TO, SEARCH, SKILLS, Pilots
 from errandry_learners.tabular.online import LearningSelector
 from errandry_sim.buildings.geometry import Reals
 from errandry_sim.buildings.vector import END_REWARD
-from errandry_sim.errand2d.flats import ROOMS
-from errandry_sim.errand2d.fleet import DOCKED, SENSING, Flags, Fleet, Rows
-from errandry_sim.errand2d.scene import TARGETS
-from errandry_sim.errand2d.sites import Sites
+from errandry_sim.scenes.errand_2d.flats import ROOMS
+from errandry_sim.scenes.errand_2d.fleet import DOCKED, SENSING, Flags, Fleet, Rows
+from errandry_sim.scenes.errand_2d.options import TARGETS
+from errandry_sim.scenes.errand_2d.sites import Sites
 
 FACING_COST = 0.4
 """For each radian between the heading and the target, while docking."""
@@ -86,7 +85,7 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         visits, contact = int(self.fleet.visits[row]), bool(self.fleet.readings.bumped[row])
         seconds = float(self.fleet.seconds[row])
         return Ending(
-            visits, contact, seconds, visits == len(TARGETS) and not contact and seconds <= self._program.most_seconds
+            visits, contact, seconds, visits == len(TARGETS) and not contact and seconds <= self._program.max_seconds
         )
 
     def _finish(self, endings: dict[int, Ending]) -> None:
@@ -97,24 +96,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
             self.fleet.restart(rows := np.array(list(endings)))
             self.pilots.restart(rows)
             self._start(rows)
-
-
-class FlatEnv(ErrandEnv):
-    """No skills and no selector: the one reward is for the whole errand. The policy is told which target is next."""
-
-    def _start(self, rows: Rows) -> None:
-        self.pilots.skill[rows], self.pilots.most_steps[rows] = NO_SKILL, self._program.most_seconds / NAVIGATION_PERIOD
-        self.fleet.aim(rows, np.full(len(rows), len(ROOMS)))
-
-    def _settle(self, progress: Reals) -> tuple[Reals, Flags, Flags]:
-        fleet, pilots = self.fleet, self.pilots
-        done, contact = fleet.visits == len(TARGETS), fleet.readings.bumped.copy()
-        if len(rows := np.flatnonzero((fleet.visits > pilots.target) & ~done)):
-            pilots.target[rows] = fleet.visits[rows]
-            fleet.aim(rows, len(ROOMS) + pilots.target[rows])
-        ended = done | contact | (pilots.steps >= pilots.most_steps)
-        self._finish({row: self._ending(row) for row in np.flatnonzero(ended).tolist()})
-        return END_REWARD * (done & ~contact), ended, done & ~contact
 
 
 class SkillEnv(ErrandEnv):
@@ -190,7 +171,7 @@ class SkillEnv(ErrandEnv):
         if isinstance(errand.selector, LearningSelector):
             lost = ending.contact or (done and ending.visits < len(TARGETS))
             errand.selector.update(before, errand.action, errand.state, not failure, lost)
-        spent = errand.calls >= self._program.most_skills or ending.seconds >= self._program.most_seconds
+        spent = errand.calls >= self._program.max_skills or ending.seconds >= self._program.max_seconds
         if done or ending.contact or spent or not errand.choose():
             return ending._replace(success=ending.success and done)
         return None

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from errandry.backends.base import Setup
 from errandry.backends.model import ModelBackend
-from errandry.knowledge import Knowledge
 from errandry.logic.model import Action
-from errandry.results import Step
 from errandry.robot import Robot
+from errandry.runtime.knowledge import Knowledge
+from errandry.runtime.results import Step
 from errandry.selectors.base import Selector, Situation, Stuck, Task
 
 

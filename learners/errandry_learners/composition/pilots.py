@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from errandry.navigation import NAVIGATION_PERIOD
-from errandry_sim.errand2d.flats import ROOMS
-from errandry_sim.errand2d.fleet import Docking, Flags, Readings, Rows, frame, pairs
-from errandry_sim.errand2d.scene import TARGETS
+from errandry_sim.scenes.errand_2d.flats import ROOMS
+from errandry_sim.scenes.errand_2d.fleet import Docking, Flags, Readings, Rows, frame, pairs
+from errandry_sim.scenes.errand_2d.options import TARGETS
 
 SKILL_SECONDS = {"go_to": 30.0, "search": 10.0, "dock": 15.0}
 SKILLS = tuple(SKILL_SECONDS)
@@ -34,7 +34,7 @@ class Pilots:
 
     def __init__(self, readings: Readings) -> None:
         self.readings, count = readings, len(readings.ranges)
-        self.skill, self.room, self.target, self.steps, self.most_steps = np.zeros((5, count), int)
+        self.skill, self.room, self.target, self.steps, self.max_steps = np.zeros((5, count), int)
         self.estimates, self.winding = np.full((count, len(TARGETS)), np.nan, complex), np.zeros(count)
         self._all = np.arange(count)
 
@@ -45,7 +45,7 @@ class Pilots:
     def begin(self, row: int, skill: str, room: str | None = None, target: str | None = None) -> None:
         """Start a call."""
         self.skill[row], self.steps[row] = SKILLS.index(skill), 0
-        self.most_steps[row] = round(SKILL_SECONDS[skill] / NAVIGATION_PERIOD)
+        self.max_steps[row] = round(SKILL_SECONDS[skill] / NAVIGATION_PERIOD)
         if room:
             self.room[row] = ROOMS.index(room)
         if target:
@@ -64,7 +64,7 @@ class Pilots:
     def observations(self) -> NDArray[np.float32]:
         """Give the scan, the goal, the velocity, the `CUES`, and the skill as one-hot columns."""
         goal, rooms = self._aims()
-        cues = self._in_view(), self.target, np.tanh(self.winding / math.pi), self.steps / self.most_steps
+        cues = self._in_view(), self.target, np.tanh(self.winding / math.pi), self.steps / self.max_steps
         columns = self.readings.ranges, pairs(goal[:, None]), self.readings.velocity, np.transpose(cues)
         chosen = self.skill[:, None] == np.arange(len(SKILLS))
         return np.concatenate([*columns, pairs(rooms) / _ROOM_SCALE, chosen], 1, dtype=np.float32)
@@ -74,7 +74,7 @@ class Pilots:
         (goal, _), in_view, bumped = self._aims(), self._in_view(), self.readings.bumped
         docked = in_view & SURELY_DOCKED.holds(goal, self.readings.velocity)
         achieved = np.choose(self.skill, [abs(goal) <= ARRIVAL, in_view, docked]) & ~bumped
-        return achieved | bumped | (self.steps >= self.most_steps), achieved
+        return achieved | bumped | (self.steps >= self.max_steps), achieved
 
     def failure(self, row: int, achieved: bool) -> str:
         """Give the reason why a call that has ended failed, if it did. A search may well find nothing."""

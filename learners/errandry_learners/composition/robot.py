@@ -8,13 +8,13 @@ from errandry_learners.composition.pilots import CUES, SKILLS, Pilots
 from errandry_learners.model_files import shipped_file
 from errandry_learners.navigation.checkpoints import read_policy
 from errandry_learners.navigation.driving import Drivers
-from errandry_learners.navigation.network import Policy
-from errandry_sim.errand2d.world import Base
+from errandry_learners.navigation.network import NavigationPolicy
+from errandry_sim.scenes.errand_2d.world import FleetBase
 
 SKILLS_FILE = "fetch_2d.skills.safetensors"
 
 
-def read_skills(path: Path | None = None) -> Policy:
+def read_skills(path: Path | None = None) -> NavigationPolicy:
     """Read a skill-conditioned policy, by default the one that comes with errandry."""
     return read_policy(path or shipped_file(SKILLS_FILE), SKILLS, CUES)
 
@@ -24,7 +24,7 @@ class LearnedRobot(Robot):
 
     UNSAVED = ("_drivers",)
 
-    def __init__(self, base: Base, policy: Policy) -> None:
+    def __init__(self, base: FleetBase, policy: NavigationPolicy) -> None:
         super().__init__(base)
         self.base, self._pilots, self._drivers = base, Pilots(base.readings), Drivers(policy)
         self.sightings: dict[tuple[str, str], bool] = {}
@@ -53,7 +53,7 @@ class LearnedRobot(Robot):
         self.base.action[:] = 0
 
 
-def _compile_policy(base: Base, policy: Policy) -> None:
+def _compile_policy(base: FleetBase, policy: NavigationPolicy) -> None:
     """Choose one action and drop it, so that the first skill does not wait for the kernels."""
     pilots = Pilots(base.readings)
     pilots.begin(0, "go_to")

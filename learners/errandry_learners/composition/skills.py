@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from errandry import Object, Ticks, belief, hook, predicate, skill
 from errandry.errors import InputError
-from errandry.mission.options import Options
-from errandry.mission.sections import Section
+from errandry.plugins.options import Options
+from errandry.reading.sections import Section
 from errandry.robot import Clock
 from errandry_learners.model_files import need_torch
 
@@ -95,14 +95,14 @@ def dock(robot: "LearnedRobot", target: Target) -> Ticks:
     yield from robot.perform("dock", target=target)
 
 
-class RobotSection(Section):
+class LearnedRobotSection(Section):
     """A mission's `robot:` section. By default the `policy` is the one that comes with errandry."""
 
     policy: str | None = None
 
 
 def _policy_file(options: Options) -> Path | None:
-    name = options.parse(RobotSection).policy
+    name = options.parse(LearnedRobotSection).policy
     if name is None:
         return None
     where = options.where("policy")
@@ -123,6 +123,6 @@ def make_robot(hardware: Clock, options: Options) -> "LearnedRobot | None":
     """Put the policy on the base of the `errand_2d` scene."""
     need_torch("the fetch_2d plugin")
     from errandry_learners.composition.robot import LearnedRobot, read_skills
-    from errandry_sim.errand2d.world import Base
+    from errandry_sim.scenes.errand_2d.world import FleetBase
 
-    return LearnedRobot(hardware, read_skills(_policy_file(options))) if isinstance(hardware, Base) else None
+    return LearnedRobot(hardware, read_skills(_policy_file(options))) if isinstance(hardware, FleetBase) else None

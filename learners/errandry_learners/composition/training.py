@@ -11,20 +11,18 @@ import numpy as np
 
 from errandry.mission.loader import Mission, load
 from errandry.selectors.base import Episode, Selector
-from errandry_learners.composition.environments import ErrandEnv, FlatEnv, SkillEnv
+from errandry_learners.composition.environments import ErrandEnv, SkillEnv
 from errandry_learners.composition.pilots import CUES, SKILLS
 from errandry_learners.navigation import runs
 from errandry_learners.navigation.driving import Drivers
-from errandry_learners.navigation.network import Policy
-from errandry_learners.navigation.ppo import Training
+from errandry_learners.navigation.network import NavigationPolicy
+from errandry_learners.navigation.ppo import PpoTraining
 from errandry_learners.navigation.settings import Settings
 from errandry_learners.tabular.online import LearningSelector
-from errandry_sim.errand2d.scene import ErrandScene
-from errandry_sim.errand2d.sites import Sites, lay_out
+from errandry_sim.scenes.errand_2d.scene import ErrandScene
+from errandry_sim.scenes.errand_2d.sites import Sites, lay_out
 
 SKILL_RECIPE = Settings(cues=CUES, skills=len(SKILLS), pool=1000, collision_cost=10.0, steps=23_500_000)
-FLAT_RECIPE = replace(SKILL_RECIPE, step_cost=0.0, collision_cost=0.0, closeness_cost=0.0, discount=0.999, trace=0.97)
-"""Its one reward comes hundreds of steps after the start."""
 SELECTOR_STEPS = 512_000
 
 _SELECTOR_ROBOTS = 64
@@ -56,24 +54,25 @@ class Errands:
         task = self.mission.program().tasks[0]
         return lambda: factory(task, episode)
 
-    def environment(self, robots: int, selectors: Callable[[], Selector] | None) -> ErrandEnv:
-        """Make the environment. Without `selectors`, it is the flat one."""
-        parts = robots, self.sites, self.mission.program()
-        return FlatEnv(*parts) if selectors is None else SkillEnv(*parts, selectors)
+    def environment(self, robots: int, selectors: Callable[[], Selector]) -> ErrandEnv:
+        """Make the environment in which each errand gets one of these selectors."""
+        return SkillEnv(robots, self.sites, self.mission.program(), selectors)
 
     def train(
         self,
-        training: Training,
-        selectors: Callable[[], Selector] | None,
+        training: PpoTraining,
+        selectors: Callable[[], Selector],
         out: Path,
-        on_update: Callable[[Training], None] = lambda _: None,
+        on_update: Callable[[PpoTraining], None] = lambda _: None,
     ) -> ErrandEnv:
         """Train a policy on the calls that the selectors make, and write it. Give the environment."""
         env = self.environment(training.policy.settings.environments, selectors)
         runs.run(training, out, on_update, env, lambda policy: self.reaches_goal(policy, selectors))
         return env
 
-    def train_selector(self, policy: Policy, learner: LearningSelector, steps: int) -> Generator[int, None, None]:
+    def train_selector(
+        self, policy: NavigationPolicy, learner: LearningSelector, steps: int
+    ) -> Generator[int, None, None]:
         """Let a selector learn over frozen skills, giving the count of steps so far."""
         env = self.environment(_SELECTOR_ROBOTS, lambda: learner)
         yield from takewhile(lambda taken: taken <= steps, play(policy, env, policy.settings.seed))
@@ -82,19 +81,19 @@ class Errands:
         """Make a selector that has learned nothing yet."""
         return LearningSelector(self.mission.program().tasks[0], seed)
 
-    def score(self, policy: Policy, selectors: Callable[[], Selector] | None) -> ErrandEnv:
+    def score(self, policy: NavigationPolicy, selectors: Callable[[], Selector]) -> ErrandEnv:
         """Run one errand on each floor. Give the environment, whose `firsts` say how they ended."""
         env = self.environment(len(self.seeds), selectors)
         next(steps for steps in play(policy, env, self.seeds[0]) if len(env.firsts) == env.num_envs)
         return env
 
-    def reaches_goal(self, policy: Policy, selectors: Callable[[], Selector] | None) -> bool:
+    def reaches_goal(self, policy: NavigationPolicy, selectors: Callable[[], Selector]) -> bool:
         """Tell whether an errand succeeds on any of the first few floors."""
         endings = replace(self, seeds=self.seeds[:_TRIAL_FLOORS]).score(policy, selectors).firsts
         return any(each.success for each in endings.values())
 
 
-def play(policy: Policy, env: ErrandEnv, seed: int) -> Iterator[int]:
+def play(policy: NavigationPolicy, env: ErrandEnv, seed: int) -> Iterator[int]:
     """Let a frozen policy drive for ever, giving the count of steps so far."""
     drivers, (observations, _) = Drivers(policy, env.num_envs), env.reset(seed=seed)
     starts = np.ones(env.num_envs, bool)

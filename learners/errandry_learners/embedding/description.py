@@ -38,7 +38,7 @@ class Option(NamedTuple):
     actions: tuple[Action, ...]
 
 
-class Memory:
+class CallHistory:
     """What one run has done so far: its latest call, and its choices in each state since the latest failure."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class Describer:
         self._goals = [(part, *_polarities(part)) for part in conjuncts(task.goal.formula)]
         self._options = lru_cache(_STATES_KEPT)(self._find_options)
 
-    def options(self, state: int, memory: Memory) -> list[Option]:
+    def options(self, state: int, memory: CallHistory) -> list[Option]:
         """Describe the actions that can start."""
         latest = self._pack([memory.action is not None, memory.failures > 0], [0, 0, 0, self._words(memory.gained)])
         grouped: defaultdict[int, list[Action]] = defaultdict(list)

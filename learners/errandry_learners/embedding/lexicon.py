@@ -10,7 +10,7 @@ from errandry.selectors.base import Task
 
 UNKNOWN = "?"
 """Stands for every predicate and type that training did not have."""
-MOST_WORDS = 300
+MAX_WORDS = 300
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Lexicon:
         facts = [(f.predicate, f.objects) for model in models for f in model.facts.listed if not f.knowledge]
         facts += [(atom.predicate, atom.terms) for model in models for atom in model.fixed]
         specific = Counter(word for fact in facts if (word := _specific(*fact, frozenset(named))))
-        room = max(0, MOST_WORDS - len(general))
+        room = max(0, MAX_WORDS - len(general))
         return cls(named, [UNKNOWN, *sorted(general), *sorted(word for word, _ in specific.most_common(room))])
 
     def mask(self, name: str, objects: Sequence[str] = ()) -> int:

@@ -11,22 +11,22 @@ from torch import Tensor, nn
 
 from errandry.errors import InputError
 from errandry_learners.embedding.description import Option, widths
-from errandry_learners.embedding.lexicon import MOST_WORDS, Lexicon
+from errandry_learners.embedding.lexicon import MAX_WORDS, Lexicon
 from errandry_learners.weights import WeightFormat
 
 FORMAT = WeightFormat("errandry-embedding-policy", 1, "a skill-embedding policy")
 EMBEDDING, HIDDEN = 32, 96
-MOST_POLICY_WORDS = 10 * MOST_WORDS
+MAX_POLICY_WORDS = 10 * MAX_WORDS
 
 
-class Batch(NamedTuple):
+class OptionBatch(NamedTuple):
     """The options of several choices: all their `rows`, and for each choice their `places`, padded with -1."""
 
     rows: Tensor
     places: Tensor
 
     @classmethod
-    def of(cls, choices: Sequence[Sequence[Option]], width: int) -> "Batch":
+    def of(cls, choices: Sequence[Sequence[Option]], width: int) -> "OptionBatch":
         """Unpack the options' bits."""
         size = (width + 7) // 8
         packed = b"".join([option.row.to_bytes(size, "little") for options in choices for option in options])
@@ -37,13 +37,13 @@ class Batch(NamedTuple):
         return cls(torch.from_numpy(bits).float(), places)
 
 
-class Policy(nn.Module):
+class EmbeddingPolicy(nn.Module):
     """score(option) = f(h, max over the options of h), where h = g(embed(declaration), what it would do, the state)."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         super().__init__()
-        if not 0 < (words := len(lexicon.words)) <= MOST_POLICY_WORDS:
-            raise InputError(f"a policy has 1 to {MOST_POLICY_WORDS:,} words for predicates and types, not {words:,}")
+        if not 0 < (words := len(lexicon.words)) <= MAX_POLICY_WORDS:
+            raise InputError(f"a policy has 1 to {MAX_POLICY_WORDS:,} words for predicates and types, not {words:,}")
         self.lexicon = lexicon
         self._declared, *others = widths(lexicon)
         self.width = self._declared + sum(others)
@@ -52,7 +52,7 @@ class Policy(nn.Module):
         self.score = _two_layers(2 * HIDDEN, 1)
         self.critic = _two_layers(HIDDEN + len(lexicon.words), 1)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: OptionBatch) -> tuple[Tensor, Tensor]:
         """Give each choice's log-probabilities, shaped like `places`, and its summary for the critic."""
         declared, rest = batch.rows[:, : self._declared], batch.rows[:, self._declared :]
         padding = batch.places < 0
@@ -72,15 +72,15 @@ def _two_layers(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, outputs))
 
 
-def write_policy(policy: Policy, path: Path, training: Mapping[str, Any]) -> None:
+def write_policy(policy: EmbeddingPolicy, path: Path, training: Mapping[str, Any]) -> None:
     """Write the weights, with the format version, the lexicon and the training settings as one JSON text."""
     header = {"named": policy.lexicon.named, "words": policy.lexicon.words, "training": training}
     FORMAT.write(path, policy.state_dict(), header)
 
 
-def read_policy(path: Path) -> Policy:
+def read_policy(path: Path) -> EmbeddingPolicy:
     """Read a policy's file."""
     with FORMAT.reading(path) as (weights, header):
-        policy = Policy(TypeAdapter(Lexicon).validate_python(header))
+        policy = EmbeddingPolicy(TypeAdapter(Lexicon).validate_python(header))
         policy.load_state_dict(weights)
     return policy

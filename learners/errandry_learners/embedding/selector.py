@@ -6,10 +6,10 @@ import torch
 
 from errandry.errors import InputError, Where
 from errandry.logic.model import Action, Request
-from errandry.results import Step
+from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
-from errandry_learners.embedding.description import Memory, describer_of
-from errandry_learners.embedding.network import Batch, Policy, read_policy
+from errandry_learners.embedding.description import CallHistory, describer_of
+from errandry_learners.embedding.network import EmbeddingPolicy, OptionBatch, read_policy
 from errandry_learners.model_files import EMBEDDING_SUFFIX, open_model
 from errandry_learners.objective import objective_of
 
@@ -26,12 +26,12 @@ class EmbeddingSelector(Selector):
         check_fit(self.policy, task, path)
         self.objective = objective_of(task)
         self.describer = describer_of(task, self.policy.lexicon)
-        self.memory = Memory()
+        self.memory = CallHistory()
         self._chosen: tuple[int, Action] | None = None
 
     def begin(self) -> None:
         """Start with an empty memory."""
-        self.memory = Memory()
+        self.memory = CallHistory()
 
     def choose(self, situation: Situation) -> Choice:
         """Score the options. Among actions that look alike, the skill's own order decides."""
@@ -40,7 +40,7 @@ class EmbeddingSelector(Selector):
         if not (options := self.describer.options(state, self.memory)):
             raise Stuck("no skill can start")
         with torch.inference_mode():
-            logs = self.policy(Batch.of([options], self.policy.width))[0][0]
+            logs = self.policy(OptionBatch.of([options], self.policy.width))[0][0]
         scores = [
             log - CIRCLING_PENALTY * self.memory.taken[state, o.actions[0]]
             for log, o in zip(logs.tolist(), options, strict=True)
@@ -62,7 +62,7 @@ class EmbeddingSelector(Selector):
         self.memory.note(*self._chosen, step.outcome == "succeeded")
 
 
-def check_fit(policy: Policy, task: Task, path: Path) -> None:
+def check_fit(policy: EmbeddingPolicy, task: Task, path: Path) -> None:
     """Refuse a policy that knows fewer than half of a task's predicates."""
     known = policy.lexicon.knows(task.model.vocabulary.predicates)
     if 2 * sum(known) < len(known):

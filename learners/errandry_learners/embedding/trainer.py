@@ -11,18 +11,18 @@ from typing import NamedTuple
 import torch
 
 from errandry.errors import InputError
-from errandry.training import Attempt, Lesson, Trainer
-from errandry_learners.attempts import Try, provenance, tasks_by_goal
+from errandry.training import Attempt, Trainer, TrainingSpec
+from errandry_learners.attempts import TaskEpisode, provenance, tasks_by_goal
 from errandry_learners.embedding.curriculum import Curriculum, Variation, sample_tasks
-from errandry_learners.embedding.description import Memory, Option, describer_of
+from errandry_learners.embedding.description import CallHistory, Option, describer_of
 from errandry_learners.embedding.lexicon import Lexicon
-from errandry_learners.embedding.network import Batch, Policy, read_policy, write_policy
+from errandry_learners.embedding.network import EmbeddingPolicy, OptionBatch, read_policy, write_policy
 from errandry_learners.embedding.selector import check_fit
 from errandry_learners.gradients import clipped_gain, descend, estimate_advantages
 
 
 @dataclass(frozen=True)
-class Settings:
+class EmbeddingSettings:
     """PPO's settings. The learning rate and the entropy bonus fall to zero as the budget is spent."""
 
     skill_calls: int = 150_000
@@ -44,7 +44,7 @@ class Settings:
     """Skills with no new best progress, after which an attempt is cut short."""
 
 
-OFF_THE_MODEL = Settings(skill_calls=20_000, environments=4, steps=32)
+OFF_THE_MODEL = EmbeddingSettings(skill_calls=20_000, environments=4, steps=32)
 FINE_TUNING = replace(OFF_THE_MODEL, skill_calls=1_500, learning_rate=1e-4, entropy=0.003, curiosity=0.0)
 
 
@@ -62,10 +62,10 @@ class _Sample(NamedTuple):
 class _Environment:
     """One attempt in progress."""
 
-    def __init__(self, variation: Variation, attempt: Try, lexicon: Lexicon) -> None:
+    def __init__(self, variation: Variation, attempt: TaskEpisode, lexicon: Lexicon) -> None:
         self.variation, self.attempt = variation, attempt
         self.describer = describer_of(attempt.rehearsal.task, lexicon)
-        self.memory = Memory()
+        self.memory = CallHistory()
         self.best, self.stalled = attempt.view.progress, 0
         self.ended = False
         self.look()
@@ -79,25 +79,25 @@ class _Environment:
 class EmbeddingTrainer(Trainer):
     """Learns from the mission's reward alone. On the model, attempts are drawn from a curriculum."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        if lesson.recipe != "default":
-            raise InputError(f"the embedding selector has only the default recipe, not '{lesson.recipe}'")
+    def __init__(self, spec: TrainingSpec) -> None:
+        if spec.recipe != "default":
+            raise InputError(f"the embedding selector has only the default recipe, not '{spec.recipe}'")
         torch.set_num_threads(1)  # the batches are small, and sums keep one order
-        self.lesson = lesson
-        self._tasks = list(tasks_by_goal(lesson.mission))
-        self._rng = random.Random(f"training {lesson.seed}")
-        self._dice = torch.Generator().manual_seed(lesson.seed)
-        tasks, on_model = sample_tasks(lesson.mission, self._tasks), lesson.backend == "model"
-        if lesson.start_from is None:
+        self.spec = spec
+        self._tasks = list(tasks_by_goal(spec.mission))
+        self._rng = random.Random(f"training {spec.seed}")
+        self._dice = torch.Generator().manual_seed(spec.seed)
+        tasks, on_model = sample_tasks(spec.mission, self._tasks), spec.backend == "model"
+        if spec.start_from is None:
             with torch.random.fork_rng():
-                torch.manual_seed(lesson.seed)
-                self.policy = Policy(Lexicon.of(tasks))
-            self.settings = Settings() if on_model else OFF_THE_MODEL
+                torch.manual_seed(spec.seed)
+                self.policy = EmbeddingPolicy(Lexicon.of(tasks))
+            self.settings = EmbeddingSettings() if on_model else OFF_THE_MODEL
         else:
-            self.policy = read_policy(lesson.start_from)
-            check_fit(self.policy, tasks[0], lesson.start_from)
-            self.settings = replace(Settings(), learning_rate=5e-4) if on_model else FINE_TUNING
-        self._curriculum = Curriculum(lesson.mission, self.policy.lexicon, self._rng) if on_model else None
+            self.policy = read_policy(spec.start_from)
+            check_fit(self.policy, tasks[0], spec.start_from)
+            self.settings = replace(EmbeddingSettings(), learning_rate=5e-4) if on_model else FINE_TUNING
+        self._curriculum = Curriculum(spec.mission, self.policy.lexicon, self._rng) if on_model else None
         self._optimiser = torch.optim.Adam(self.policy.parameters(), eps=1e-5, fused=True)
         self._met: Counter[int] = Counter()
         self._calls = self._finished = 0
@@ -119,23 +119,23 @@ class EmbeddingTrainer(Trainer):
 
     def save(self, path: Path) -> None:
         """Write the weights, with how they were trained."""
-        lesson, settings = self.lesson, asdict(replace(self.settings, skill_calls=self._calls))
-        origin = {"mission": lesson.mission.name, "fine_tuned": lesson.start_from is not None}
-        write_policy(self.policy, path, {**origin, **provenance(lesson), **settings})
+        spec, settings = self.spec, asdict(replace(self.settings, skill_calls=self._calls))
+        origin = {"mission": spec.mission.name, "fine_tuned": spec.start_from is not None}
+        write_policy(self.policy, path, {**origin, **provenance(spec), **settings})
 
     @property
     def _spent(self) -> float:
-        attempts = self.lesson.attempts
+        attempts = self.spec.attempts
         return self._calls / self.settings.skill_calls if attempts is None else self._finished / attempts
 
     def _start(self) -> _Environment:
-        lesson = self.lesson
+        spec = self.spec
         for _ in range(100):
-            variation = self._curriculum.next() if self._curriculum else Variation(lesson.mission)
+            variation = self._curriculum.next() if self._curriculum else Variation(spec.mission)
             task, seed = self._rng.choice(self._tasks), self._rng.choice(variation.seeds)
             variation.attempts += 1
             if task < len(variation.mission.program(seed).tasks):
-                attempt = Try(variation.mission, task, lesson.backend, seed, lesson.timed)
+                attempt = TaskEpisode(variation.mission, task, spec.backend, seed, spec.timed)
                 if not (attempt.terminated or attempt.truncated):
                     return _Environment(variation, attempt, self.policy.lexicon)
                 attempt.rehearsal.close()
@@ -143,7 +143,7 @@ class EmbeddingTrainer(Trainer):
 
     def _evaluate(self, environments: list[_Environment]) -> tuple[torch.Tensor, list[float]]:
         with torch.no_grad():
-            logs, summary = self.policy(Batch.of([each.options for each in environments], self.policy.width))
+            logs, summary = self.policy(OptionBatch.of([each.options for each in environments], self.policy.width))
             return logs, self.policy.value(summary, torch.tensor([each.tallies for each in environments])).tolist()
 
     def _step(self, environments: list[_Environment]) -> list[_Sample]:
@@ -183,7 +183,7 @@ class EmbeddingTrainer(Trainer):
                 each.variation.successes += attempt.view.done
                 environments[place] = self._start()
                 attempt.rehearsal.close()
-                if self._finished != self.lesson.attempts:
+                if self._finished != self.spec.attempts:
                     self._finished += 1
                     yield attempt.summary
 
@@ -200,7 +200,7 @@ class EmbeddingTrainer(Trainer):
         old_logs, picks = torch.tensor([s.log for s in samples]), torch.tensor([[s.pick] for s in samples])
         tallies = torch.tensor([sample.tallies for sample in samples])
         parts = torch.randperm(len(samples), generator=self._dice).chunk(settings.minibatches)
-        batches = [Batch.of([samples[n].options for n in part.tolist()], self.policy.width) for part in parts]
+        batches = [OptionBatch.of([samples[n].options for n in part.tolist()], self.policy.width) for part in parts]
         left = max(1 - self._spent, 0.05)
         self._optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         for part, batch in list(zip(parts, batches, strict=True)) * settings.epochs:

@@ -8,16 +8,16 @@ import torch
 from pydantic import TypeAdapter
 
 from errandry.errors import InputError, Where
-from errandry.files import check_plot, readable_by, replacing
-from errandry.saving import ModelOutput, curve_file
-from errandry_learners.navigation.network import Policy
-from errandry_learners.navigation.ppo import Point, Training
+from errandry.reading.files import check_plot, readable_by, replacing
+from errandry.training.saving import ModelOutput, curve_file
+from errandry_learners.navigation.network import NavigationPolicy
+from errandry_learners.navigation.ppo import Point, PpoTraining
 from errandry_learners.navigation.settings import Settings
 from errandry_learners.weights import WeightFormat
 
 FORMAT = WeightFormat("errandry-navigation-policy", 1, "a navigation policy")
-MOST_LAYERS, MOST_WIDTH = 4, 1024
-MOST_POOL, MOST_BATCH = 5_000, 200_000
+MAX_LAYERS, MAX_WIDTH = 4, 1024
+MAX_POOL, MAX_BATCH = 5_000, 200_000
 """For a training to be resumed: its prepared worlds, and the steps that one update learns from."""
 
 _COUNTS = ("steps", "environments", "sequence", "epochs", "minibatches")
@@ -25,7 +25,7 @@ _SETTINGS = TypeAdapter(Settings)
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
-def write_training(training: Training, path: Path) -> None:
+def write_training(training: PpoTraining, path: Path) -> None:
     """Write the weights, the settings and the curve, or leave the file that was there."""
     tensors = {**training.policy.state_dict(), "curve": torch.tensor(training.curve, dtype=torch.float64)}
     if training.curve and not training.finished:
@@ -52,7 +52,7 @@ def output_for(settings: Settings, out: Path) -> ModelOutput:
     return output
 
 
-def read_policy(path: Path, skills: Sequence[str] = (), cues: int = 0) -> Policy:
+def read_policy(path: Path, skills: Sequence[str] = (), cues: int = 0) -> NavigationPolicy:
     """Read the policy alone. It must be for these skills and so many cues; a navigator's has neither."""
     policy = _read(path)
     if (policy.settings.skills, policy.settings.cues) != (len(skills), cues):
@@ -60,9 +60,9 @@ def read_policy(path: Path, skills: Sequence[str] = (), cues: int = 0) -> Policy
     return policy
 
 
-def read_training(path: Path) -> Training:
+def read_training(path: Path) -> PpoTraining:
     """Take up a navigator's training where it was written. It goes on in the same file."""
-    training = Training(read_policy(path))
+    training = PpoTraining(read_policy(path))
     with FORMAT.reading(path) as (tensors, _):
         _check_training(training.policy.settings)
         training.curve = [Point(*map(float, row)) for row in tensors["curve"].tolist()]
@@ -76,30 +76,30 @@ def read_training(path: Path) -> Training:
     return training
 
 
-def _read(path: Path) -> Policy:
+def _read(path: Path) -> NavigationPolicy:
     with FORMAT.reading(path) as (tensors, header):
         settings = _SETTINGS.validate_python(header["settings"], extra="forbid")
         _check_network(settings)
-        policy = Policy(settings)
+        policy = NavigationPolicy(settings)
         policy.load_state_dict({name: tensors[name] for name in policy.state_dict()})
     return policy
 
 
 def _check_network(settings: Settings) -> None:
-    _check_range("the number of layers", len(settings.encoder), 1, MOST_LAYERS)
+    _check_range("the number of layers", len(settings.encoder), 1, MAX_LAYERS)
     for width in (*settings.encoder, settings.hidden):
-        _check_range("a layer's width", width, 1, MOST_WIDTH)
+        _check_range("a layer's width", width, 1, MAX_WIDTH)
     for inputs in (settings.skills, settings.cues):
-        _check_range("the number of skills or cues", inputs, 0, MOST_WIDTH)
+        _check_range("the number of skills or cues", inputs, 0, MAX_WIDTH)
 
 
 def _check_training(settings: Settings) -> None:
     for name, value in vars(settings).items():
         if isinstance(value, int | float):
             _check_range(name, value, name in _COUNTS, sys.maxsize)
-    _check_range("the number of kinds of world", len(settings.worlds), 1, MOST_POOL)
-    _check_range("pool", settings.pool, 1, MOST_POOL)
-    _check_range("an update's steps", settings.environments * (settings.sequence + settings.burn_in), 1, MOST_BATCH)
+    _check_range("the number of kinds of world", len(settings.worlds), 1, MAX_POOL)
+    _check_range("pool", settings.pool, 1, MAX_POOL)
+    _check_range("an update's steps", settings.environments * (settings.sequence + settings.burn_in), 1, MAX_BATCH)
 
 
 def _check_range(what: str, value: float, least: int, most: int) -> None:

@@ -12,7 +12,7 @@ from errandry.cli.output import reporting
 from errandry.cli.progress import progress
 from errandry.cli.training import conclude
 from errandry.errors import InputError, unknown
-from errandry.saving import curve_file
+from errandry.training.saving import curve_file
 from errandry_learners.model_files import need_torch
 
 

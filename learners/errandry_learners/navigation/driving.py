@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from errandry_learners.navigation.network import ACTIONS, Policy
+from errandry_learners.navigation.network import ACTIONS, NavigationPolicy
 from errandry_learners.navigation.observations import inputs_of
 from errandry_learners.navigation.ppo import environment
 
@@ -16,7 +16,7 @@ _TRIALS = 24
 class Drivers:
     """Runs a policy on some bases, taking the mean action."""
 
-    def __init__(self, policy: Policy, count: int = 1) -> None:
+    def __init__(self, policy: NavigationPolicy, count: int = 1) -> None:
         torch.set_num_threads(1)
         self._policy = policy
         self._hidden, self._action = torch.zeros(count, policy.settings.hidden), torch.zeros(count, ACTIONS)
@@ -31,7 +31,7 @@ class Drivers:
         return self._action.numpy()
 
 
-def mostly_arrives(policy: Policy) -> bool:
+def mostly_arrives(policy: NavigationPolicy) -> bool:
     """Tell whether a navigator's policy succeeds in most of a few training episodes. Some succeed by chance."""
     settings = policy.settings
     floors = min(settings.pool, max(_TRIALS, len(settings.worlds)))

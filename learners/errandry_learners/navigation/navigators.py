@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from errandry.motion import within_limits
+from errandry.hardware.motion import within_limits
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Navigator, Pose2, Reading, Scan, Twist
 from errandry_learners.model_files import shipped_file
 from errandry_learners.navigation.checkpoints import read_policy
 from errandry_learners.navigation.driving import Drivers
 from errandry_learners.navigation.foresight import with_cues
-from errandry_learners.navigation.network import Policy
+from errandry_learners.navigation.network import NavigationPolicy
 from errandry_learners.navigation.observations import BEAMS, BEARINGS, REACH
 from errandry_sim.buildings.episodes import LIMITS, SECONDS
 from errandry_skills.navigation.classical import AT_REST, ClassicalNavigator
@@ -26,7 +26,7 @@ _NEARBY, _SEARCH_SECONDS_PER_METRE, _SETTLING_SECONDS = 1.0, 5.0, 5.0
 
 
 @cache
-def shipped_policy(navigator: str) -> Policy:
+def shipped_policy(navigator: str) -> NavigationPolicy:
     """Read the policy that comes with errandry."""
     return read_policy(shipped_file(f"{navigator}.navigation.safetensors"))
 
@@ -42,7 +42,7 @@ def resampled(scan: Scan) -> NDArray[np.float64]:
 class Driver:
     """Shows a policy one base's situation. For a wider base, everything is made to look nearer."""
 
-    def __init__(self, policy: Policy, limits: BaseLimits) -> None:
+    def __init__(self, policy: NavigationPolicy, limits: BaseLimits) -> None:
         self._drivers, self._foresight = Drivers(policy), policy.settings.foresight
         self._extra_radius = limits.radius - LIMITS.radius
 
@@ -61,7 +61,7 @@ class Driver:
 class LearnedPlanner:
     """A local planner whose policy heads for a point on the route. The classical one brings it to rest at the end."""
 
-    def __init__(self, policy: Policy, limits: BaseLimits) -> None:
+    def __init__(self, policy: NavigationPolicy, limits: BaseLimits) -> None:
         self._driver, self._classical = Driver(policy, limits), RolloutPlanner(limits)
         self._lookahead = policy.settings.waypoint or _LOOKAHEAD
 
@@ -73,7 +73,7 @@ class LearnedPlanner:
         return command if along[-1] > _LAST_STRETCH else self._classical.plan(situation)
 
 
-def hybrid(policy: Policy, limits: BaseLimits) -> Navigator:
+def hybrid(policy: NavigationPolicy, limits: BaseLimits) -> Navigator:
     """Make a navigator with classical mapping and routing over a learned local planner."""
     return ClassicalNavigator(limits, LearnedPlanner(policy, limits))
 
@@ -85,7 +85,7 @@ class EndToEndNavigator(Navigator):
     that in proportion to the way it came. Then the classical local planner brings it to rest where odometry says.
     """
 
-    def __init__(self, policy: Policy, limits: BaseLimits) -> None:
+    def __init__(self, policy: NavigationPolicy, limits: BaseLimits) -> None:
         self._policy, self._limits, self._classical = policy, limits, RolloutPlanner(limits)
         self._reading: Reading | None = None
         self.head_for(None)

@@ -33,7 +33,7 @@ class Gaussian(NamedTuple):
         return -((action - self.mean) / self.log_std.exp()).square().sum(-1) / 2 - self.log_std.sum()
 
 
-class Policy(nn.Module):
+class NavigationPolicy(nn.Module):
     """h′ = GRU(h, encode(scan, cues), goal vector, velocity, previous action, embed(skill)).
 
     A Gaussian actor and a critic read h′. The encoder sees the goal vector and the motion too.

@@ -10,10 +10,10 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
-from errandry.saving import ModelOutput
+from errandry.training.saving import ModelOutput
 from errandry_learners.gradients import clipped_gain, descend, estimate_advantages
 from errandry_learners.navigation.foresight import Foreseeing
-from errandry_learners.navigation.network import ACTIONS, Policy
+from errandry_learners.navigation.network import ACTIONS, NavigationPolicy
 from errandry_learners.navigation.observations import inputs_of
 from errandry_learners.navigation.settings import Settings
 from errandry_sim.buildings.pool import Pool
@@ -23,7 +23,7 @@ Environment: TypeAlias = VectorEnv[Any, Any, Any]
 """It restarts in the same step, and its `info` is like `NavigationEnv`'s."""
 
 
-class Step(NamedTuple):
+class RolloutStep(NamedTuple):
     """One step of every environment or, stacked with time first, sequences. `hidden` is the state before the step."""
 
     inputs: Tensor
@@ -59,7 +59,7 @@ def environment(settings: Settings, pool: Pool | None = None) -> Environment:
 class Collector:
     """Drives every environment with actions that are sampled from a policy."""
 
-    def __init__(self, policy: Policy, env: Environment, seed: int) -> None:
+    def __init__(self, policy: NavigationPolicy, env: Environment, seed: int) -> None:
         self._policy, self._env = policy, env
         self.dice = torch.Generator().manual_seed(seed)
         observations, info = env.reset(seed=seed)
@@ -71,7 +71,7 @@ class Collector:
         """Episodes that have ended, their successes, their collisions, and the sum of their SPL."""
 
     @torch.no_grad()
-    def step(self) -> Step:
+    def step(self) -> RolloutStep:
         """Act once. Where the time limit cuts an episode short, the reward includes the value of what was to come."""
         policy, settings = self._policy, self._policy.settings
         hidden = policy.step(self._inputs, self._starts, self._hidden)
@@ -91,7 +91,7 @@ class Collector:
         log, value = actions.log_density(action), policy.value(hidden, self._state)
         self._inputs, self._state = inputs_of(observations, taken * ~ended[:, None]), torch.tensor(info["state"])
         self._starts, self._hidden = ended, hidden
-        return Step(*before, action, log, value, reward, settings.discount * ~ended)
+        return RolloutStep(*before, action, log, value, reward, settings.discount * ~ended)
 
     @torch.no_grad()
     def value(self) -> Tensor:
@@ -99,7 +99,7 @@ class Collector:
         return self._policy.value(self._policy.step(self._inputs, self._starts, self._hidden), self._state)
 
 
-class Training:
+class PpoTraining:
     """A policy with all that its training needs in order to go on.
 
     Attributes:
@@ -109,7 +109,7 @@ class Training:
 
     output: ModelOutput
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: NavigationPolicy) -> None:
         self.policy = policy
         self.optimiser = torch.optim.Adam(policy.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
         self.curve: list[Point] = []
@@ -130,7 +130,7 @@ class Training:
         torch.set_num_threads(1)  # the batches are small, and sums keep one order
         settings = self.policy.settings
         collector = Collector(self.policy, env, settings.seed + self.steps)
-        window: list[Step] = []
+        window: list[RolloutStep] = []
         while not self.finished:
             began = time.perf_counter()
             with _fast_arithmetic():
@@ -143,7 +143,7 @@ class Training:
             collector.tally[:] = 0
             yield self.curve[-1]
 
-    def _update(self, window: list[Step], later: Tensor, dice: torch.Generator) -> None:
+    def _update(self, window: list[RolloutStep], later: Tensor, dice: torch.Generator) -> None:
         settings = self.policy.settings
         terms = [(step.reward, step.value, step.discount) for step in window]
         advantages = torch.stack(estimate_advantages(terms, later, settings.trace))
@@ -153,26 +153,26 @@ class Training:
         self.optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         for _ in range(settings.epochs):
             for part in torch.randperm(len(later), generator=dice).chunk(settings.minibatches):
-                batch = Step(*(each.index_select(1, part) for each in sequences))
+                batch = RolloutStep(*(each.index_select(1, part) for each in sequences))
                 with _fast_arithmetic():
                     total = loss(self.policy, batch, advantages[:, part], settings.entropy * left)
                 descend(self.optimiser, total)
 
 
-def stacked(steps: list[Step]) -> Step:
+def stacked(steps: list[RolloutStep]) -> RolloutStep:
     """Join steps into sequences. Of the hidden states only the first is kept, as the rest follow from it."""
-    columns = dict(zip(Step._fields, zip(*steps, strict=True), strict=True), hidden=(steps[0].hidden,))
-    return Step(*map(torch.stack, columns.values()))
+    columns = dict(zip(RolloutStep._fields, zip(*steps, strict=True), strict=True), hidden=(steps[0].hidden,))
+    return RolloutStep(*map(torch.stack, columns.values()))
 
 
-def loss(policy: Policy, batch: Step, advantages: Tensor, entropy_bonus: float) -> Tensor:
+def loss(policy: NavigationPolicy, batch: RolloutStep, advantages: Tensor, entropy_bonus: float) -> Tensor:
     """Give PPO's loss on sequences. Their burn-in steps only bring the stored hidden state up to date."""
     burn_in, hidden = policy.settings.burn_in, batch.hidden[0]
     if burn_in:
         with torch.no_grad():
             hidden = policy(batch.inputs[:burn_in], batch.starts[:burn_in], hidden)[-1]
         torch.clear_autocast_cache()  # weights that were cast without a gradient would stay without one
-    batch, advantages = Step(*(each[burn_in:] for each in batch)), advantages[burn_in:]
+    batch, advantages = RolloutStep(*(each[burn_in:] for each in batch)), advantages[burn_in:]
     hidden = policy(batch.inputs, batch.starts, hidden)
     actions = policy.actions(hidden, batch.inputs)
     normalised = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from errandry.errors import InputError, Where
-from errandry.plots import plot_series
-from errandry.saving import curve_file
+from errandry.training.plots import plot_series
+from errandry.training.saving import curve_file
 from errandry_learners.navigation.checkpoints import output_for, read_policy, write_training
 from errandry_learners.navigation.driving import mostly_arrives
-from errandry_learners.navigation.network import Policy
-from errandry_learners.navigation.ppo import Environment, Point, Training, environment
+from errandry_learners.navigation.network import NavigationPolicy
+from errandry_learners.navigation.ppo import Environment, Point, PpoTraining, environment
 from errandry_learners.navigation.settings import Settings
 
 _CHECKPOINT_SECONDS = 15.0
@@ -21,24 +21,24 @@ _RECENT = 20
 _MEASURES = ("success", "collision", "spl")
 
 
-def begin(settings: Settings, start_from: Path | None = None) -> Training:
+def begin(settings: Settings, start_from: Path | None = None) -> PpoTraining:
     """Set up a new training, from random weights or from those in a file."""
     if start_from is None:
-        return Training(Policy(settings))
+        return PpoTraining(NavigationPolicy(settings))
     earlier = read_policy(start_from)
     if earlier.settings.foresight != settings.foresight:
         raise InputError("it is a policy for the other navigator; say which with --navigator", Where(str(start_from)))
-    policy = Policy(replace(settings, hidden=earlier.settings.hidden, encoder=earlier.settings.encoder))
+    policy = NavigationPolicy(replace(settings, hidden=earlier.settings.hidden, encoder=earlier.settings.encoder))
     policy.load_state_dict(earlier.state_dict())
-    return Training(policy)
+    return PpoTraining(policy)
 
 
 def run(
-    training: Training,
+    training: PpoTraining,
     out: Path,
-    on_update: Callable[[Training], None] = lambda _: None,
+    on_update: Callable[[PpoTraining], None] = lambda _: None,
     env: Environment | None = None,
-    judge: Callable[[Policy], bool] = mostly_arrives,
+    judge: Callable[[NavigationPolicy], bool] = mostly_arrives,
 ) -> None:
     """Train until the budget is spent, writing the policy every few seconds, at the end, and before Ctrl-C is raised.
 
@@ -73,7 +73,7 @@ def recent(curve: Sequence[Point]) -> dict[str, float]:
     return {name: sum(getattr(point, name) for point in curve[-_RECENT:]) / episodes for name in _MEASURES}
 
 
-def updates_left(training: Training) -> int:
+def updates_left(training: PpoTraining) -> int:
     """Count the updates until the budget is spent."""
     settings = training.policy.settings
     return math.ceil((settings.steps - training.steps) / (settings.environments * settings.sequence))

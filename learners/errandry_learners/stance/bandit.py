@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from errandry.saving import ModelOutput
+from errandry.training.saving import ModelOutput
 from errandry_learners.gradients import descend
 from errandry_learners.stance.features import ARMS, describe
 from errandry_learners.stance.policy import LearnedStance, read_stance

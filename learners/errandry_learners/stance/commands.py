@@ -9,9 +9,9 @@ from errandry.cli.options import Json, Seed
 from errandry.cli.output import reporting
 from errandry.cli.progress import progress
 from errandry.cli.training import conclude
-from errandry.files import readable_by
-from errandry.saving import ModelOutput
+from errandry.reading.files import readable_by
 from errandry.training import TRAINING_SEEDS
+from errandry.training.saving import ModelOutput
 from errandry_learners.model_files import need_torch
 
 

@@ -9,17 +9,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from errandry.building import Building
 from errandry.navigation import Pose2
+from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.floor import Floor, grid_of
-from errandry_sim.fetch.machine import LIMITS
-from errandry_sim.fetch.scene import BuildingScene
-from errandry_sim.fetch.world import FetchWorld
+from errandry_sim.robots.manipulator import LIMITS
+from errandry_sim.scenes.building.scene import BuildingScene
+from errandry_sim.scenes.building.world import BuildingWorld
 from errandry_skills.fetch import Manipulator, approach
 from errandry_skills.navigation.classical import ClassicalNavigator
 
 
-class Rig:
+class GraspRig:
     """A seed's building, with the robot at rest near the mug and facing it. `watch` is called after every tick.
 
     The robot starts `distance` from the mug and at most `oblique` from the normal of its surface, where there is room.
@@ -30,7 +30,7 @@ class Rig:
         self, seed: int, distance: float = 2.0, oblique: float = 0.5, clear: bool = True, **options: Any
     ) -> None:
         scene = BuildingScene(**options)
-        self.world = FetchWorld(scene, _staged(scene, seed, distance, oblique, clear), seed)
+        self.world = BuildingWorld(scene, _staged(scene, seed, distance, oblique, clear), seed)
         self.robot = Manipulator(self.world.hardware, ClassicalNavigator(LIMITS))
         self.watch: Callable[[], None] = lambda: None
 
@@ -61,7 +61,7 @@ class Rig:
 def _staged(scene: BuildingScene, seed: int, distance: float, oblique: float, clear: bool) -> Building:
     """Give the seed's building, with its start moved."""
     building = scene.building(seed)
-    survey = FetchWorld(scene, building, seed)
+    survey = BuildingWorld(scene, building, seed)
     foot = survey.mug.foot if survey.mug else None
     survey.close()
     if foot is None:

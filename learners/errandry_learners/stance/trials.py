@@ -8,10 +8,10 @@ import numpy as np
 from errandry import Failed
 from errandry.navigation import Pose2
 from errandry.stance import Outlook, Stance, StancePolicy
-from errandry_learners.stance.rig import Rig
-from errandry_sim.fetch.machine import UNDERFOOT
-from errandry_sim.fetch.world import FetchWorld
-from errandry_sim.physics import CONTACT_GAP
+from errandry_learners.stance.rig import GraspRig
+from errandry_sim.bullet.client import CONTACT_GAP
+from errandry_sim.robots.manipulator import UNDERFOOT
+from errandry_sim.scenes.building.world import BuildingWorld
 from errandry_skills.control.whole_body import manipulability
 from errandry_skills.fetch import approach, grasp, lift
 
@@ -23,11 +23,11 @@ LEAD_IN, ASIDE, ERRAND = 36, 1.2, 1.5
 """The most ticks for which the navigator first drives, and the radians and metres to where it drives."""
 LONGEST = 15.0
 """Seconds after which a grasp has failed."""
-MISHAP = 3.0
+FAILURE_SECONDS = 3.0
 """The seconds that a failure or a contact costs, about as many as another attempt."""
 
 
-class Trial(NamedTuple):
+class GraspTrial(NamedTuple):
     """What came of a grasp. A failure has the figures of the moment at which it failed."""
 
     outlook: Outlook
@@ -46,17 +46,17 @@ class Trial(NamedTuple):
     @property
     def cost(self) -> float:
         """The seconds that a policy should minimise."""
-        return self.seconds + self.lifting + MISHAP * (self.touched + (not self.lifted))
+        return self.seconds + self.lifting + FAILURE_SECONDS * (self.touched + (not self.lifted))
 
 
-def attempt(seed: int, policy: StancePolicy) -> Trial | None:
+def attempt(seed: int, policy: StancePolicy) -> GraspTrial | None:
     """Approach, grasp and lift from the seed's start, or give None if the seed has no start that shows the mug.
 
     As in a mission, the base is already on its way somewhere else. The policy has no say in anything before that.
     """
     random = np.random.default_rng([seed, 2])
     try:
-        rig = Rig(seed, random.uniform(*DISTANCES), OBLIQUE, clear=False)
+        rig = GraspRig(seed, random.uniform(*DISTANCES), OBLIQUE, clear=False)
     except LookupError:
         return None
     with rig:
@@ -66,21 +66,21 @@ def attempt(seed: int, policy: StancePolicy) -> Trial | None:
 
 
 class _Observer:
-    def __init__(self, rig: Rig, policy: StancePolicy) -> None:
+    def __init__(self, rig: GraspRig, policy: StancePolicy) -> None:
         self._rig, self._policy = rig, policy
         self._began, self._pose = rig.robot.time, rig.world.machine.pose
         self._outlook: Outlook | None = None
         self._travel, self._touched = 0.0, False
         rig.robot.stance, rig.watch = self._choose, self._watch
 
-    def pick_up(self) -> Trial | None:
+    def pick_up(self) -> GraspTrial | None:
         robot, world = self._rig.robot, self._rig.world
         grasped = self._succeeds(approach, grasp)
         held_at, travel = robot.time, self._travel
         dexterity = manipulability(np.array(world.machine.arm.positions()))
         lifted = grasped and self._succeeds(lift) and bool(world.truth("holding", ["mug"]))
         seconds = held_at - self._began, robot.time - held_at
-        return self._outlook and Trial(self._outlook, lifted, self._touched, *seconds, dexterity, travel)
+        return self._outlook and GraspTrial(self._outlook, lifted, self._touched, *seconds, dexterity, travel)
 
     def _succeeds(self, *skills: Callable[..., Any]) -> bool:
         try:
@@ -102,7 +102,7 @@ class _Observer:
             raise Failed("too_slow")
 
 
-def _touching(world: FetchWorld) -> bool:
+def _touching(world: BuildingWorld) -> bool:
     """Whether the robot touches anything but the floor, the mug and itself."""
     allowed = world.machine.body, world.mug and world.mug.body
     points = world.client.getContactPoints(bodyA=world.machine.body)

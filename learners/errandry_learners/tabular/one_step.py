@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from errandry_learners.attempts import Transition
-from errandry_learners.objective import Objective, View
+from errandry_learners.objective import LearnerState, Objective
 
 
 class OneStep:
@@ -13,7 +13,7 @@ class OneStep:
         self.values: defaultdict[str, dict[str, float]] = defaultdict(dict)
         self._masked = masked
 
-    def row(self, objective: Objective, view: View) -> dict[str, float]:
+    def row(self, objective: Objective, view: LearnerState) -> dict[str, float]:
         """Give a state's values by action."""
         row, names = self.values[view.key], objective.actions
         for name in map(names.__getitem__, view.able) if self._masked else names:

@@ -12,7 +12,7 @@ from errandry_learners.tabular.one_step import OneStep
 from errandry_learners.tabular.table import write_tables
 
 EXPLORATION = 0.2
-LEAST_RATE = 0.02
+MIN_RATE = 0.02
 """The learning rate falls as n^−0.6 to this, so that the values follow skills that are still improving."""
 
 
@@ -38,7 +38,7 @@ class LearningSelector(Selector):
         after = after._replace(done=after.done and not lost, dead=lost)
         transition = Transition(before, name, after, succeeded, 1.0, objective.reward(before, after, succeeded))
         self._updates[before.key, name] += 1
-        self._q.update(objective, transition, max(self._updates[before.key, name] ** -0.6, LEAST_RATE))
+        self._q.update(objective, transition, max(self._updates[before.key, name] ** -0.6, MIN_RATE))
 
     def save(self, path: Path) -> None:
         """Write the table."""

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from errandry_learners.attempts import Transition
-from errandry_learners.objective import Objective, View
+from errandry_learners.objective import LearnerState, Objective
 from errandry_learners.tabular.table import Values
 
 DISCOUNT = 0.99
@@ -32,7 +32,7 @@ THRIFTY_ATTEMPTS = 6
 _SETTLED = 1e-6
 _SETTLED_FOR_EXPLORING = 1e-2
 _MARGIN = 1e-3
-_MOST_SWEEPS = 3000
+_MAX_SWEEPS = 3000
 
 Floats = NDArray[np.float64]
 
@@ -54,7 +54,7 @@ class ReplayLearner:
     """
 
     attempts = 3000
-    most_skills: int | None = None
+    max_skills: int | None = None
 
     def __init__(self, rng: random.Random, thrifty: bool, attempts: int | None) -> None:
         self._exploring_left = math.inf if attempts is None else EXPLORING_SHARE * attempts
@@ -98,7 +98,7 @@ class ReplayLearner:
             self.finished |= self._round == len(ROUNDS) - 1
             self._round, self._round_attempts, self._quiet = min(self._round + 1, len(ROUNDS) - 1), 0, 0
 
-    def choose(self, view: View) -> int | None:
+    def choose(self, view: LearnerState) -> int | None:
         """Choose among the actions that can start, or give up an attempt in which nothing is left to gain or learn."""
         state, names = self._state(view), self._objective.actions
         pairs = [self._pairs[state][names[number]] for number in view.able]
@@ -150,7 +150,7 @@ class ReplayLearner:
         """The return of calling skills for ever without reaching the goal."""
         return min(0.0, self._objective.section.rewards.skill) / (1 - DISCOUNT)
 
-    def _potential(self, view: View) -> float:
+    def _potential(self, view: LearnerState) -> float:
         """What shaping takes off every value in a state."""
         return 0.0 if self._objective.section.shaping == "none" else view.progress
 
@@ -162,7 +162,7 @@ class ReplayLearner:
     def _is_untried(self, pair: _Pair) -> bool:
         return pair.calls < max(ROUNDS[self._round], 0 if pair.successes else RETRIES)
 
-    def _state(self, view: View) -> int:
+    def _state(self, view: LearnerState) -> int:
         state = self._states.setdefault(view.key, len(self._states))
         if state == len(self._pairs):
             self._pairs.append({})
@@ -188,7 +188,7 @@ class ReplayLearner:
         hope = 2 * abs(self._objective.section.rewards.goal) + 1
         guesses = np.full(fixed.sum(), hope) if optimistic else floor[owners[fixed]]
         best = floor
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(_MAX_SWEEPS):
             values = paid + np.bincount(pairs, weights * best[targets], len(owners))
             values[fixed] = guesses
             previous, best = best, floor.copy()

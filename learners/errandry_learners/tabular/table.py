@@ -10,13 +10,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import FailFast, ValidationError, model_validator
 
 from errandry.errors import InputError, Where, unknown
-from errandry.files import read_bytes, starting_with
-from errandry.mission.sections import Section
+from errandry.reading.files import read_bytes, starting_with
+from errandry.reading.sections import Section
 from errandry_learners.objective import Objective
 
 FORMAT = "errandry-q-table"
 VERSION = 1
-MOST_OTHER_BYTES = 20_000_000
+MAX_OTHER_BYTES = 20_000_000
 """Of a file that does not start as `write_tables` starts one. Those that do are read whatever their size."""
 _is_as_written = starting_with(rb'\s*\{\s*"format":\s*"%b"' % FORMAT.encode())
 
@@ -88,9 +88,7 @@ def read_tables(path: Path) -> TableFile:
         return mapping
 
     limit = (
-        path.stat().st_size
-        if os.access(path, os.R_OK) and path.is_file() and _is_as_written(path)
-        else MOST_OTHER_BYTES
+        path.stat().st_size if os.access(path, os.R_OK) and path.is_file() and _is_as_written(path) else MAX_OTHER_BYTES
     )
     try:
         data = json.loads(read_bytes(path, limit), object_pairs_hook=without_duplicates)

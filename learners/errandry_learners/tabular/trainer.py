@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Protocol
 
 from errandry.errors import InputError, look_up
-from errandry.training import TRAINING_SEEDS, Attempt, Lesson, Trainer
-from errandry_learners.attempts import Transition, Try, provenance, tasks_by_goal
-from errandry_learners.objective import Objective, View, objective_of
+from errandry.training import TRAINING_SEEDS, Attempt, Trainer, TrainingSpec
+from errandry_learners.attempts import TaskEpisode, Transition, provenance, tasks_by_goal
+from errandry_learners.objective import LearnerState, Objective, objective_of
 from errandry_learners.tabular.replay import ReplayLearner
 from errandry_learners.tabular.table import Values, write_tables
 from errandry_learners.tabular.tutorial import TutorialLearner
@@ -18,13 +18,13 @@ class Learner(Protocol):
     """A recipe at work on one table."""
 
     attempts: int
-    most_skills: int | None
+    max_skills: int | None
     finished: bool
 
     def begin(self, objective: Objective) -> None:
         """Start an attempt."""
 
-    def choose(self, view: View) -> int | None:
+    def choose(self, view: LearnerState) -> int | None:
         """Choose an action, or None to give the attempt up."""
 
     def learn(self, transition: Transition) -> None:
@@ -34,32 +34,32 @@ class Learner(Protocol):
         """Give the table."""
 
 
-RECIPES: dict[str, Callable[[random.Random, Lesson], Learner]] = {
+RECIPES: dict[str, Callable[[random.Random, TrainingSpec], Learner]] = {
     # Off the model experience is dear, and only the search for shortcuts in time is worth exploring to the end.
-    "default": lambda rng, lesson: ReplayLearner(rng, lesson.backend != "model" and not lesson.timed, lesson.attempts),
-    "tutorial": lambda rng, lesson: TutorialLearner(rng),
+    "default": lambda rng, spec: ReplayLearner(rng, spec.backend != "model" and not spec.timed, spec.attempts),
+    "tutorial": lambda rng, spec: TutorialLearner(rng),
 }
 
 
 class QTrainer(Trainer):
     """`learners` holds one for each task that is trained, by the task's number."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        if lesson.start_from is not None:
+    def __init__(self, spec: TrainingSpec) -> None:
+        if spec.start_from is not None:
             raise InputError("a Q-table keeps no experience, so its training cannot go on from --model")
-        self.lesson = lesson
-        self._rng = random.Random(f"training {lesson.seed}")
-        recipe = look_up("recipe", lesson.recipe, RECIPES)
-        self._objectives = {number: objective_of(task) for number, task in tasks_by_goal(lesson.mission).items()}
-        self.learners = {number: recipe(self._rng, lesson) for number in self._objectives}
+        self.spec = spec
+        self._rng = random.Random(f"training {spec.seed}")
+        recipe = look_up("recipe", spec.recipe, RECIPES)
+        self._objectives = {number: objective_of(task) for number, task in tasks_by_goal(spec.mission).items()}
+        self.learners = {number: recipe(self._rng, spec) for number in self._objectives}
 
     def attempts(self) -> Iterator[Attempt]:
         """Train the tables one after another."""
-        lesson = self.lesson
+        spec = self.spec
         for number, learner in self.learners.items():
-            for _ in range(lesson.attempts or learner.attempts):
+            for _ in range(spec.attempts or learner.attempts):
                 world = self._rng.randrange(TRAINING_SEEDS)
-                attempt = Try(lesson.mission, number, lesson.backend, world, lesson.timed, learner.most_skills)
+                attempt = TaskEpisode(spec.mission, number, spec.backend, world, spec.timed, learner.max_skills)
                 try:
                     learner.begin(attempt.objective)
                     while not (attempt.terminated or attempt.truncated):
@@ -69,11 +69,11 @@ class QTrainer(Trainer):
                 finally:
                     attempt.rehearsal.close()
                 yield attempt.summary
-                if learner.finished and lesson.attempts is None:
+                if learner.finished and spec.attempts is None:
                     break
 
     def save(self, path: Path) -> None:
         """Write the tables."""
         values = {objective: self.learners[number].values() for number, objective in self._objectives.items()}
-        training = {**provenance(self.lesson), "shaping": next(iter(values)).section.shaping}
-        write_tables(path, self.lesson.mission.name, training, values)
+        training = {**provenance(self.spec), "shaping": next(iter(values)).section.shaping}
+        write_tables(path, self.spec.mission.name, training, values)

@@ -3,12 +3,12 @@
 import random
 
 from errandry_learners.attempts import Transition
-from errandry_learners.objective import Objective, View
+from errandry_learners.objective import LearnerState, Objective
 from errandry_learners.tabular.one_step import OneStep
 from errandry_learners.tabular.table import Values
 
 LEARNING_RATE = 0.3
-LEAST_EPSILON = 0.05
+MIN_EPSILON = 0.05
 DECAY_ATTEMPTS = 240
 
 
@@ -16,7 +16,7 @@ class TutorialLearner:
     """It explores with ε = max(0.05, 1 − attempt / 240)."""
 
     attempts = 400
-    most_skills: int | None = 40
+    max_skills: int | None = 40
     finished = False
 
     def __init__(self, rng: random.Random) -> None:
@@ -29,10 +29,10 @@ class TutorialLearner:
         self._objective = objective
         self._attempt += 1
 
-    def choose(self, view: View) -> int | None:
+    def choose(self, view: LearnerState) -> int | None:
         """Explore, or take the best action with ties broken at random."""
         row = self._q.row(self._objective, view)
-        if self._rng.random() < max(LEAST_EPSILON, 1 - self._attempt / DECAY_ATTEMPTS):
+        if self._rng.random() < max(MIN_EPSILON, 1 - self._attempt / DECAY_ATTEMPTS):
             return self._rng.randrange(len(self._objective.actions))
         best = max(row.values())
         return self._rng.choice([n for n, name in enumerate(self._objective.actions) if row[name] == best])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from errandry.logic.formulas import Arithmetic, Comparison, Count, Number
 
-MOST_CASES = 50_000
+MAX_CASES = 50_000
 TRUE, FALSE = "(and)", "(or)"
 
 
@@ -27,7 +27,7 @@ def spell_out(comparison: Comparison, leaves: Sequence[str]) -> str:
     cases, everything = itertools.count(), (1 << len(leaves)) - 1
 
     def split(settled: int, true: int) -> str:
-        if next(cases) > MOST_CASES:
+        if next(cases) > MAX_CASES:
             raise OverflowError
         if settled == len(leaves) or _is_decided(comparison, true, true | everything >> settled << settled):
             return TRUE if comparison.holds(true) else FALSE

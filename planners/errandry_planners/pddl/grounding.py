@@ -14,13 +14,13 @@ from typing import NamedTuple
 from errandry.errors import InputError, Where
 from errandry.logic.facts import Facts
 from errandry.logic.formulas import All, Effect, join, union
-from errandry.logic.grounding import MOST_FACTS, Grounder
-from errandry.logic.model import MOST_ACTIONS
+from errandry.logic.grounding import MAX_FACTS, Grounder
+from errandry.logic.model import MAX_ACTIONS
 from errandry.logic.syntax import Atom, Expression, Junction, Not, Variable, bound, changed_atoms
 from errandry_planners.pddl.description import Description, Members, Schema
 from errandry_planners.search.problem import Domain, Op, Problem, operators
 
-MOST_ACTIONS_TIMES_FACTS = 400_000_000
+MAX_ACTIONS_TIMES_FACTS = 400_000_000
 """Each action keeps several masks with a bit for each fact, so this is at most about 500 MB."""
 
 _Row = tuple[str, ...]
@@ -178,9 +178,9 @@ def _bindings(
 
 
 def _check_size(actions: int, facts: int = 0) -> None:
-    if actions > MOST_ACTIONS:
-        raise InputError(f"there are more than {MOST_ACTIONS:,} ground actions")
-    if facts > MOST_FACTS:
-        raise InputError(f"there are more than {MOST_FACTS:,} ground facts")
-    if actions * facts > MOST_ACTIONS_TIMES_FACTS:
-        raise InputError(f"ground actions times ground facts come to more than {MOST_ACTIONS_TIMES_FACTS:,}")
+    if actions > MAX_ACTIONS:
+        raise InputError(f"there are more than {MAX_ACTIONS:,} ground actions")
+    if facts > MAX_FACTS:
+        raise InputError(f"there are more than {MAX_FACTS:,} ground facts")
+    if actions * facts > MAX_ACTIONS_TIMES_FACTS:
+        raise InputError(f"ground actions times ground facts come to more than {MAX_ACTIONS_TIMES_FACTS:,}")

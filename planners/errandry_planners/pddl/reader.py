@@ -9,12 +9,12 @@ from lark import Lark, UnexpectedInput
 from pddl.parser import GRAMMAR_FILE
 
 from errandry.errors import InputError, Where
-from errandry.files import read_bytes
+from errandry.reading.files import read_bytes
 from errandry_planners.pddl.builder import Builder
 from errandry_planners.pddl.description import Description
 
-MOST_BYTES = 5_000_000
-MOST_DEPTH = 250
+MAX_BYTES = 5_000_000
+MAX_DEPTH = 250
 """Of parentheses."""
 
 _AS_PEOPLE_WRITE_IT = r"""
@@ -47,7 +47,7 @@ def parser() -> Lark:
 
 def read_text(path: Path) -> str:
     """Read a PDDL file, lowered, since PDDL ignores case. Its comments may be in any encoding."""
-    return normalize("NFC", read_bytes(path, MOST_BYTES).decode("utf-8-sig", errors="replace").lower())
+    return normalize("NFC", read_bytes(path, MAX_BYTES).decode("utf-8-sig", errors="replace").lower())
 
 
 def read(domain: Path, problem: Path) -> Description:
@@ -69,8 +69,8 @@ def _check_depth(code: str, file: str) -> None:
     for mark in re.findall(r"[()\n]", code):
         if mark == "\n":
             line += 1
-        elif (depth := depth + (1 if mark == "(" else -1)) > MOST_DEPTH:
-            raise InputError(f"parentheses nest more than {MOST_DEPTH} deep", Where(file, line))
+        elif (depth := depth + (1 if mark == "(" else -1)) > MAX_DEPTH:
+            raise InputError(f"parentheses nest more than {MAX_DEPTH} deep", Where(file, line))
 
 
 def _syntax_error(code: str, error: UnexpectedInput, file: str, expected: str) -> InputError:

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from errandry.declarations import Object
 from errandry.errors import InputError
-from errandry.files import check_replaceable, starting_with, write_texts
 from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, indices, union
 from errandry.logic.model import Action, Operator
 from errandry.logic.syntax import (
@@ -34,8 +33,9 @@ from errandry.logic.syntax import (
     show,
 )
 from errandry.mission.loader import Mission
+from errandry.reading.files import check_replaceable, starting_with, write_texts
 from errandry.selectors.base import Task
-from errandry_planners.domains import wishes_of
+from errandry_planners.domains import polarity_of
 from errandry_planners.pddl.counts import TRUE, joined, negated, spell_out
 
 _REQUIREMENTS = (
@@ -96,7 +96,7 @@ class _Writer:
         self.taken = set(_KEYWORDS.split())
         self.constants: dict[str, None] = {}
         self.hidden = self.model.facts.hidden_predicates
-        hoped, feared = ({fact.predicate for fact in self.model.facts.among(each)} for each in wishes_of(task))
+        hoped, feared = ({fact.predicate for fact in self.model.facts.among(each)} for each in polarity_of(task))
         self.found, self.supposable = hoped - feared, hoped & feared
         for kind, table in (("skill", self.vocabulary.skills), ("predicate", self.vocabulary.predicates)):
             for name in table:

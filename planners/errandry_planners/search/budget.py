@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from errandry.selectors.base import Halted
 
-MOST_STATES = 1_500_000
-MOST_STATE_BITS = 1_000_000_000
+MAX_STATES = 1_500_000
+MAX_STATE_BITS = 1_000_000_000
 """One search keeps at most so many states, and so many bits in them all. Together that is about 600 MB."""
 
 
@@ -29,7 +29,7 @@ class Budget:
         self._is_halted = is_halted
         self.seconds = seconds
         self.share = math.inf
-        self._most_states = min(MOST_STATES, MOST_STATE_BITS // max(facts, 1))
+        self._max_states = min(MAX_STATES, MAX_STATE_BITS // max(facts, 1))
         self._deadline = time.perf_counter() + seconds
 
     def spend(self, work: int, states: int) -> None:
@@ -41,5 +41,5 @@ class Budget:
             raise Halted
         if time.perf_counter() > self._deadline:
             raise OutOfBudget(f"its {self.seconds:g} s ran out")
-        if states > self._most_states:
-            raise OutOfBudget(f"it reached the limit of {self._most_states:,} states")
+        if states > self._max_states:
+            raise OutOfBudget(f"it reached the limit of {self._max_states:,} states")

@@ -11,7 +11,7 @@ from errandry_planners.search.relaxation import explore, relaxed_plan
 
 _BOOST = 100
 """Turns that the helpful queue gains when the estimate improves."""
-_LONGEST_PRUNED = 1000
+_MAX_PRUNED_STEPS = 1000
 
 
 def greedy(problem: Problem, budget: Budget) -> list[Op] | None:
@@ -59,7 +59,7 @@ def greedy(problem: Problem, budget: Budget) -> list[Op] | None:
 def prune(problem: Problem, plan: list[Op]) -> list[Op]:
     """Drop each step that the goal can do without, together with the steps that depended on it."""
     state, position = problem.start, 0
-    while position < len(plan) <= _LONGEST_PRUNED:
+    while position < len(plan) <= _MAX_PRUNED_STEPS:
         end, kept = state, []
         for op in plan[position + 1 :]:
             if op.can_start(end):

@@ -21,7 +21,7 @@ from errandry.logic.formulas import (
     support,
 )
 
-MOST_ALTERNATIVES = 64
+MAX_ALTERNATIVES = 64
 """A disjunction that would split an operator further than this stays in its `test`."""
 
 
@@ -82,14 +82,14 @@ def alternatives(formula: Formula) -> list[All]:
     found = [All(formula.true, formula.false)]
     for part in formula.rest:
         options = alternatives(part)
-        if len(found) > 1 and len(found) * len(options) > MOST_ALTERNATIVES:
+        if len(found) > 1 and len(found) * len(options) > MAX_ALTERNATIVES:
             options = [All(rest=(part,))]
         pairs = (All(a.true | b.true, a.false | b.false, a.rest + b.rest) for a in found for b in options)
         found = [each for each in pairs if not each.true & each.false]
     return found
 
 
-class Goal(NamedTuple):
+class Subgoal(NamedTuple):
     """One conjunct of the goal. Its relaxation `needs` some literals; `reads` are those it depends on besides."""
 
     formula: Formula
@@ -139,20 +139,20 @@ class Domain:
     def _both(self, facts: int) -> int:
         return facts | facts << self.width
 
-    def _split(self, goal: Formula) -> Iterator[Goal]:
+    def _split(self, goal: Formula) -> Iterator[Subgoal]:
         goal = goal if isinstance(goal, All) else All(rest=(goal,))
         for index in indices(goal.true | goal.false << self.width):
             bit = 1 << index
-            yield Goal(All(true=bit) if index < self.width else All(false=bit >> self.width), bit, bit)
+            yield Subgoal(All(true=bit) if index < self.width else All(false=bit >> self.width), bit, bit)
         for number, part in enumerate(goal.rest):
             if isinstance(part, Comparison):
-                yield from (Goal(stage, 0, self._both(support(part))) for stage in _stages(part))
+                yield from (Subgoal(stage, 0, self._both(support(part))) for stage in _stages(part))
                 continue
             own = 1 << 2 * self.width + number
             for op in operators(None, 0.0, part, Effect()):
                 op.gives = own
                 self.finishers.append(op)
-            yield Goal(part, own, own)
+            yield Subgoal(part, own, own)
 
 
 def _stages(comparison: Comparison) -> list[Comparison]:

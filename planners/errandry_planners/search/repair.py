@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from errandry_planners.search.problem import Op, Problem, Successors, follow, merge
 
-_MOST_NEW_STEPS = 4
-_MOST_SKIPPED = 2
-_MOST_STATES = 200
+_MAX_NEW_STEPS = 4
+_MAX_SKIPPED = 2
+_MAX_STATES = 200
 
 
 def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
@@ -16,8 +16,8 @@ def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
     """
     if any(op.test or op.when for op in plan):
         return None
-    rest = merge(plan[_MOST_SKIPPED:])
-    tails = [(skipped, merge([*plan[skipped:_MOST_SKIPPED], rest])) for skipped in reversed(range(_MOST_SKIPPED + 1))]
+    rest = merge(plan[_MAX_SKIPPED:])
+    tails = [(skipped, merge([*plan[skipped:_MAX_SKIPPED], rest])) for skipped in reversed(range(_MAX_SKIPPED + 1))]
 
     def lack(state: int) -> int:
         return min((tail.true & ~state | tail.false & state).bit_count() for _, tail in tails)
@@ -25,7 +25,7 @@ def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
     successors = Successors(problem.ops)
     paths: dict[int, list[Op]] = {problem.start: []}
     pending = {problem.start: lack(problem.start)}
-    for _ in range(_MOST_STATES):
+    for _ in range(_MAX_STATES):
         state = min(pending, key=pending.__getitem__, default=None)
         if state is None:
             break
@@ -33,7 +33,7 @@ def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
         for skipped, tail in tails:
             if (end := follow([tail], state)) is not None and problem.domain.goal.holds(end):
                 return [*paths[state], *plan[skipped:]]
-        for op in successors(state) if len(paths[state]) < _MOST_NEW_STEPS else ():
+        for op in successors(state) if len(paths[state]) < _MAX_NEW_STEPS else ():
             if (after := op.apply(state)) not in paths:
                 paths[after] = [*paths[state], op]
                 pending[after] = lack(after) + len(paths[after])

@@ -29,7 +29,7 @@ _BLIND = 300_000
 
 
 @dataclass(frozen=True)
-class Answer:
+class SearchResult:
     """How a search ended.
 
     Attributes:
@@ -51,13 +51,13 @@ def solve(
     seconds: float = DEFAULT_SECONDS,
     effort: int = QUICK,
     is_halted: Callable[[], bool] = lambda: False,
-) -> Answer:
+) -> SearchResult:
     """Find a good plan fast, then spend `effort` on finding the cheapest or, if `optimal`, all the budget."""
     domain, budget = problem.domain, Budget(seconds, problem.domain.width, is_halted)
     if domain.goal.holds(problem.start):
-        return Answer("solved", optimal=True)
+        return SearchResult("solved", optimal=True)
     if unreachable := unreachable_goals(problem):
-        return Answer("no_plan", unreachable=unreachable)
+        return SearchResult("no_plan", unreachable=unreachable)
     wanted = union(goal.reads for goal in domain.goals)
     ops = useful(domain, [*problem.ops, *domain.finishers], domain.literals(problem.start), wanted)
     problem = replace(problem, ops=[op for op in ops if op.action is not None])
@@ -65,7 +65,7 @@ def solve(
     try:
         plan = _any_plan(problem, budget)
         if plan is None:
-            return Answer("no_plan")
+            return SearchResult("no_plan")
         if len(plan) > _LONG_PLAN:
             effort //= _LONG_PLAN_THRIFT
         for share, estimated in ((_BLIND, False), (math.inf, True)) if optimal else ((effort, False),):
@@ -74,11 +74,11 @@ def solve(
                 better = cheapest(problem, budget, cost_of(plan), LandmarkCut(problem) if estimated else None)
             except GaveUp:
                 continue
-            return Answer("solved", plan if better is None else better, optimal=True)
+            return SearchResult("solved", plan if better is None else better, optimal=True)
     except OutOfBudget as spent:
         if plan is None or optimal:
-            return Answer("out_of_budget", plan or (), spent=str(spent))
-    return Answer("solved", plan)
+            return SearchResult("out_of_budget", plan or (), spent=str(spent))
+    return SearchResult("solved", plan)
 
 
 def unreachable_goals(problem: Problem) -> list[Formula]:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 from errandry.logic.formulas import TRUE, All, Formula, join, union
 from errandry_planners.search.budget import Budget
-from errandry_planners.search.problem import Domain, Goal, Op, Problem, Successors, merge
+from errandry_planners.search.problem import Domain, Op, Problem, Subgoal, Successors, merge
 from errandry_planners.search.relaxation import explore, relaxed_plan, useful
 
 _OWN_WEIGHT = 0.2
@@ -27,7 +27,7 @@ _DETOUR_WEIGHT = 2.0
 
 @dataclass
 class _Stage:
-    goal: Goal
+    goal: Subgoal
     wanted: int
     """The literals in its relaxed plan."""
     length: int
@@ -67,7 +67,7 @@ class Stages:
             (plan, state), kept = woven, protected
         return plan
 
-    def _wanted_again(self, goal: Goal, plan: list[Op]) -> int:
+    def _wanted_again(self, goal: Subgoal, plan: list[Op]) -> int:
         """Find the literals that restore a goal which held at the start, and which the plan has undone."""
         domain = self._problem.domain
         visited = domain.literals(self._problem.start) | union(op.gives for op in plan)

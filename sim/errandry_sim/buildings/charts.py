@@ -5,15 +5,15 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from errandry.files import replacing
-from errandry_sim.buildings.study import Row, summary
+from errandry.reading.files import replacing
+from errandry_sim.buildings.study import ScoreRow, summary
 from errandry_sim.buildings.worlds import World
 
 _MEASURES = {"success": "success", "collision": "collision", "spl": "SPL"}
 _DODGE = 0.08
 
 
-def plot_study(rows: Sequence[Row], title: str, path: Path) -> None:
+def plot_study(rows: Sequence[ScoreRow], title: str, path: Path) -> None:
     """Draw each measure with its interval, against each kind of world's density, with a line for each navigator."""
     panels = list(dict.fromkeys(_sweep(row.world)[0] for row in rows))
     navigators = list(dict.fromkeys(row.navigator for row in rows))

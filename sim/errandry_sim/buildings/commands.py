@@ -11,12 +11,12 @@ from errandry.cli.options import Json, Plugins, open_registry
 from errandry.cli.output import Output, reporting
 from errandry.cli.progress import progress
 from errandry.errors import InputError, unknown
-from errandry.files import check_plot
+from errandry.reading.files import check_plot
 from errandry.text import counted
 from errandry_sim.buildings.worlds import sweep
 
 if TYPE_CHECKING:
-    from errandry_sim.buildings.study import Row
+    from errandry_sim.buildings.study import ScoreRow
 
 _FIRST_SEED = 10_001
 _MEASURES = ("success", "collision", "spl")
@@ -84,7 +84,7 @@ def _listed(text: str, convert: Callable[[str], T], option: str) -> list[T]:
         raise InputError(f"{option} takes {kind} with commas between them, not '{text}'") from None
 
 
-def _report(output: Output, rows: Sequence["Row"], title: str, document: dict[str, Any]) -> None:
+def _report(output: Output, rows: Sequence["ScoreRow"], title: str, document: dict[str, Any]) -> None:
     """Print every row. A lone navigator's episodes are also pooled in the JSON, and a lone row's failures listed."""
     from errandry_sim.buildings.episodes import Score
     from errandry_sim.buildings.study import summary

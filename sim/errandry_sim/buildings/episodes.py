@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from errandry.errors import InputError, Where
 from errandry.maps import read_map
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Navigator, NavigatorFactory, Pose2
-from errandry.plugins import Registry
+from errandry.plugins.registry import Registry
 from errandry_sim.buildings.crowd import COLUMNS, scatter
 from errandry_sim.buildings.floor import Floor
 from errandry_sim.buildings.geometry import Reals
@@ -51,7 +51,7 @@ class Search(NamedTuple):
     ends: NDArray[np.intp]
 
 
-class Episode(NamedTuple):
+class PointGoalEpisode(NamedTuple):
     """A start and a goal in the floor's frame, and the length of the shortest route between them (m).
 
     `people` keep to a script, and the `crowd` finds its own way.
@@ -68,7 +68,7 @@ class Episode(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PointGoalResult:
     """How an episode went. `remaining` is the straight line from where it ended to the goal. Metres and seconds."""
 
     seed: int
@@ -89,7 +89,7 @@ class Outcome:
 class Score:
     """Some episodes' outcomes, and their means from 0 to 1."""
 
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[PointGoalResult]
 
     @property
     def success(self) -> float:
@@ -139,7 +139,7 @@ class Course:
             self._where,
         )
 
-    def episode(self, seed: int, people: int = 0, reacting: bool = True) -> Episode:
+    def episode(self, seed: int, people: int = 0, reacting: bool = True) -> PointGoalEpisode:
         """Draw a start evenly from the floor, a goal evenly from the places in range, and people joined to them."""
         rng, routes = np.random.default_rng([seed, 0]), self.routes
         searches, shortest = self.searches(rng, ROUTE_LENGTH[1]), 0.0
@@ -151,25 +151,20 @@ class Course:
         if people:
             x, y = routes.places[search.node]
             scatter(crowd, routes.places[np.isfinite(search.distances)], x, y, reacting, rng)
-        return Episode(seed, self.floor, start, routes.place(goal), shortest, crowd=crowd)
+        return PointGoalEpisode(seed, self.floor, start, routes.place(goal), shortest, crowd=crowd)
 
 
-def generated_episode(seed: int, world: World = BUILDING) -> Episode:
-    """Draw an episode inside the world of the same seed."""
-    return Course.of(world, seed).episode(seed, world.people, world.reacting)
-
-
-def play(episode: Episode, factory: NavigatorFactory, body: type[Simulator] = Simulator) -> Outcome:
+def play(episode: PointGoalEpisode, factory: NavigatorFactory, body: type[Simulator] = Simulator) -> PointGoalResult:
     """Run a new navigator, which gets only readings and the goal in the frame that it starts in."""
     rng = np.random.default_rng([episode.seed, 1])
     limits, people, crowd = episode.rules.limits, episode.people, episode.crowd.copy()
     with closing(body(episode.floor, episode.start, rng, limits=limits, people=people, crowd=crowd)) as world:
         ending = _drive(episode, factory(limits), world)
     remaining = world.pose.distance(episode.goal)
-    return Outcome(episode.seed, ending, world.time, episode.shortest, world.travelled, remaining, world.gap)
+    return PointGoalResult(episode.seed, ending, world.time, episode.shortest, world.travelled, remaining, world.gap)
 
 
-def _drive(episode: Episode, navigator: Navigator, world: Simulator) -> Ending:
+def _drive(episode: PointGoalEpisode, navigator: Navigator, world: Simulator) -> Ending:
     navigator.observe(world.read())
     navigator.head_for(episode.start.relative(episode.goal)._replace(yaw=0.0))
     for _ in range(round(episode.rules.seconds / NAVIGATION_PERIOD)):

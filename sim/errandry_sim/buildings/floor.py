@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from errandry.building import Building
 from errandry.maps import FREE, OCCUPIED, GridMap
 from errandry.navigation import Pose2
 from errandry.scene import Area
 from errandry_sim.buildings.areas import STEP
+from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.geometry import Reals, aim, cast_at_boxes, cast_at_discs, cover, to_boxes, to_discs
 
 _ROUNDING = 1e-6

@@ -8,14 +8,15 @@ import math
 import random
 from collections.abc import Mapping, Sequence
 
-from errandry.building import ROOM_NAMES, Block, Building, Surface
 from errandry.errors import InputError
 from errandry.navigation import Pose2
 from errandry.scene import Area
 from errandry_sim.buildings.areas import draw, grown, overlap, spanning
+from errandry_sim.buildings.building import Block, Building, Surface
+from errandry_sim.buildings.rooms import ROOM_NAMES
 
 WALL_HEIGHT = 2.0
-FEWEST_ROOMS = 4
+MIN_ROOMS = 4
 FREE_IN_FRONT = 1.2
 START_DISTANCE = 1.5
 """From the delivery surface's front."""
@@ -38,9 +39,9 @@ class Crowded(Exception):
 def room_count(rng: random.Random, rooms: int | None) -> int:
     """Check the number of rooms that was asked for, or draw one."""
     if rooms is None:
-        return rng.randint(FEWEST_ROOMS, len(ROOM_NAMES))
-    if not FEWEST_ROOMS <= rooms <= len(ROOM_NAMES):
-        raise InputError(f"a building has {FEWEST_ROOMS} to {len(ROOM_NAMES)} rooms, not {rooms}")
+        return rng.randint(MIN_ROOMS, len(ROOM_NAMES))
+    if not MIN_ROOMS <= rooms <= len(ROOM_NAMES):
+        raise InputError(f"a building has {MIN_ROOMS} to {len(ROOM_NAMES)} rooms, not {rooms}")
     return rooms
 
 

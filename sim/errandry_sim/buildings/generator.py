@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, groupby, product
 
-from errandry.building import ROOM_NAMES, Block, Building
 from errandry.scene import Area
 from errandry_sim.buildings.areas import STEP, draw, grown, overlap
+from errandry_sim.buildings.building import Block, Building
 from errandry_sim.buildings.furnishing import WALL_HEIGHT, Crowded, furnish, room_count
+from errandry_sim.buildings.rooms import ROOM_NAMES
 
 ROOM_SIDE = (3.0, 5.5)
 CORRIDOR_WIDTH = (1.4, 2.0)

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from errandry.building import ROOM_NAMES, Block, Building
 from errandry.errors import InputError
 from errandry.maps import GridMap
 from errandry.navigation import Pose2
 from errandry.scene import Area
 from errandry_sim.buildings.areas import grown, overlap
+from errandry_sim.buildings.building import Block, Building
 from errandry_sim.buildings.floor import Floor, cells_of
 from errandry_sim.buildings.furnishing import WALL_HEIGHT, Crowded, furnish, room_count
+from errandry_sim.buildings.rooms import ROOM_NAMES
 from errandry_sim.buildings.routes import Routes
 
 ROOM_SIDE = 2.5
@@ -26,7 +27,7 @@ CLEARANCE = 0.42
 WORLD_WITHIN = 28.0
 """Floor further than about this from the start (m) is walled off, to spare the physics engine."""
 
-_FEWEST_ROOMS = 2
+_MIN_ROOMS = 2
 _ROOM_SPACING = 0.3
 _DETOUR = 3.0
 _STANCE = 0.7
@@ -48,12 +49,12 @@ def from_map(grid: GridMap, seed: int, rooms: int | None = None) -> Building:
     squares = _open_squares(floor)
     for _ in range(_TRIES if squares and len(routes) else 0):
         with suppress(Crowded):
-            areas = _choose_rooms(rng, squares, routes, rooms or _FEWEST_ROOMS, most)
+            areas = _choose_rooms(rng, squares, routes, rooms or _MIN_ROOMS, most)
             building = furnish(rng, (), areas, (), furniture=False)
             walls = _walls(_surroundings(floor, building), floor.cell)
             return replace(building, blocks=[*walls, *building.blocks])
     raise InputError(
-        f"the map has no {rooms or _FEWEST_ROOMS} free squares of {ROOM_SIDE:g} m within {ROOMS_WITHIN:g} m of one "
+        f"the map has no {rooms or _MIN_ROOMS} free squares of {ROOM_SIDE:g} m within {ROOMS_WITHIN:g} m of one "
         f"of them, by ways {2 * CLEARANCE:g} m wide, to serve as rooms"
     )
 

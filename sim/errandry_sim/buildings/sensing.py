@@ -4,7 +4,7 @@ import math
 
 from pydantic import Field
 
-from errandry.mission.sections import Section
+from errandry.reading.sections import Section
 
 
 class Sensing(Section):

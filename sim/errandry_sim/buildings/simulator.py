@@ -8,7 +8,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from errandry.motion import within_limits
+from errandry.hardware.motion import within_limits
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Pose2, Reading, Twist
 from errandry_sim.buildings.crowd import COLUMNS, PERSON_RADIUS, decide, walk
 from errandry_sim.buildings.floor import Floor

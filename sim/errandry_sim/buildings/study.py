@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from errandry.comparison.code import Code
-from errandry.comparison.parcel import Parcel, absolute
+from errandry.comparison.file_set import FileSet, absolute
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.comparison.workers import DaskWorkers, LocalWorkers, cores
 from errandry.errors import InputError, describe, unknown
 from errandry.maps import read_map
-from errandry.plugins import Registry
-from errandry_sim.buildings.episodes import Outcome, Score, evaluate
+from errandry.plugins.registry import Registry
+from errandry_sim.buildings.episodes import PointGoalResult, Score, evaluate
 from errandry_sim.buildings.simulator import Simulator
 from errandry_sim.buildings.worlds import BUILDING, World
-from errandry_sim.fetch.scene import BuildingScene
+from errandry_sim.scenes.building.scene import BuildingScene
 
 BACKENDS = ("2d", "pybullet")
 _EPISODES_A_JOB = 10
@@ -35,7 +35,7 @@ class Study:
     plugins: Sequence[Path] = ()
 
 
-class Row(NamedTuple):
+class ScoreRow(NamedTuple):
     """One navigator's score in one world."""
 
     navigator: str
@@ -64,8 +64,8 @@ def run(
     study: Study,
     workers: int | None = None,
     scheduler: str | None = None,
-    on_outcome: Callable[[Outcome], None] = lambda outcome: None,
-) -> list[Row]:
+    on_outcome: Callable[[PointGoalResult], None] = lambda outcome: None,
+) -> list[ScoreRow]:
     """Play a study on `workers` local processes, by default one for each core, or else on a Dask `scheduler`."""
     if not (study.navigators and study.worlds and study.seeds):
         raise InputError("a study needs a navigator, a world and a seed")
@@ -79,35 +79,35 @@ def run(
     for name in study.navigators:
         registry.get("navigator", name)
 
-    played: dict[tuple[str, World], list[Outcome]] = {
+    played: dict[tuple[str, World], list[PointGoalResult]] = {
         (name, world): [] for world in study.worlds for name in study.navigators
     }
     parts = [study.seeds[first : first + _EPISODES_A_JOB] for first in range(0, len(study.seeds), _EPISODES_A_JOB)]
     plugins, map_file = [Path(absolute(each)) for each in study.plugins], study.map_file
     study = replace(study, plugins=plugins, map_file=map_file and Path(absolute(map_file)))
-    parcel = Parcel.of([*study.plugins, *BuildingScene(map=study.map_file).files()])
-    jobs = [_Job(study, parcel, name, world, seeds) for name, world in played for seeds in parts]
+    file_set = FileSet.of([*study.plugins, *BuildingScene(map=study.map_file).files()])
+    jobs = [_ScoringJob(study, file_set, name, world, seeds) for name, world in played for seeds in parts]
     for job, outcomes in _results(jobs, workers, scheduler, registry):
         played[job.navigator, job.world] += outcomes
         for outcome in outcomes:
             on_outcome(outcome)
-    return [Row(*key, Score(sorted(outcomes, key=lambda each: each.seed))) for key, outcomes in played.items()]
+    return [ScoreRow(*key, Score(sorted(outcomes, key=lambda each: each.seed))) for key, outcomes in played.items()]
 
 
 @dataclass(frozen=True)
-class _Job:
+class _ScoringJob:
     study: Study
-    parcel: Parcel
+    file_set: FileSet
     navigator: str
     world: World
     seeds: range
 
-    def __call__(self) -> Sequence[Outcome]:
-        root, body = self.parcel.open(), Simulator
+    def __call__(self) -> Sequence[PointGoalResult]:
+        root, body = self.file_set.open(), Simulator
         factory = Registry([f"{root}{each}" for each in self.study.plugins]).get("navigator", self.navigator)
         map_file = self.study.map_file and f"{root}{self.study.map_file}"
         if self.study.backend == "pybullet":
-            from errandry_sim.fetch.embodied import EmbodiedSimulator
+            from errandry_sim.buildings.embodied import EmbodiedSimulator
 
             body = EmbodiedSimulator
         try:
@@ -120,13 +120,13 @@ class _Job:
     def split(self) -> Sequence[Self]:
         return [replace(self, seeds=range(seed, seed + 1)) for seed in self.seeds]
 
-    def crashed(self, reason: str) -> Sequence[Outcome]:
-        return [Outcome(seed, "crash", 0.0, 0.0, 0.0, 0.0, 0.0) for seed in self.seeds]
+    def crashed(self, reason: str) -> Sequence[PointGoalResult]:
+        return [PointGoalResult(seed, "crash", 0.0, 0.0, 0.0, 0.0, 0.0) for seed in self.seeds]
 
 
 def _results(
-    jobs: list[_Job], workers: int | None, scheduler: str | None, registry: Registry
-) -> Iterator[tuple[_Job, Sequence[Outcome]]]:
+    jobs: list[_ScoringJob], workers: int | None, scheduler: str | None, registry: Registry
+) -> Iterator[tuple[_ScoringJob, Sequence[PointGoalResult]]]:
     """Run jobs, in this process if they would keep only one local worker busy."""
     count = min(workers or cores(), len(jobs))
     if count == 1 and not scheduler:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from errandry.errors import InputError
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits
-from errandry_sim.buildings.batch import ROBOT, STATE, Settings, advance
+from errandry_sim.buildings.batch_kernels import ROBOT, STATE, BatchSettings, advance
 from errandry_sim.buildings.crowd import COLUMNS
 from errandry_sim.buildings.episodes import LIMITS, SECONDS
 from errandry_sim.buildings.geometry import Reals
@@ -31,14 +31,14 @@ _NO_ACTIONS = np.empty((0, 2), np.float32)
 
 def compiled_settings(
     limits: BaseLimits, sensing: Sensing, seconds: float = SECONDS, waypoint: float | None = None
-) -> tuple[Settings, Reals]:
+) -> tuple[BatchSettings, Reals]:
     """Give the settings, and the beams as unit vectors, as the compiled loop takes them."""
     radius, speed, turn, acceleration, turn_acceleration = map(float, astuple(limits))
     base = radius, speed, turn, acceleration, turn_acceleration
     senses = float(sensing.reach), float(sensing.range_noise), spreads(sensing)
     terms = round(seconds / NAVIGATION_PERIOD), float(waypoint or WAYPOINT), waypoint is not None
     angles = bearings(sensing)
-    return Settings(*base, *senses, *terms), np.array([np.cos(angles), np.sin(angles)], np.float32)
+    return BatchSettings(*base, *senses, *terms), np.array([np.cos(angles), np.sin(angles)], np.float32)
 
 
 class NavigationEnv(VectorEnv[Reals, Reals, NDArray[Any]]):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from errandry.errors import InputError, unknown
 
 KINDS = ("building", "clutter", "junctions", "hall")
-MOST_DENSITY = 1.5
+MAX_DENSITY = 1.5
 """Posts a square metre. With more, hardly any route is left."""
-MOST_PEOPLE = 60
+MAX_PEOPLE = 60
 CROWDS = ("reacting", "ignoring")
 DENSITIES = (0.4, 0.8, 1.2)
 HALL_PEOPLE = (5, 10, 20)
@@ -26,12 +26,12 @@ class World:
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise InputError(unknown("world", self.kind, KINDS))
-        if self.kind == "clutter" and not 0 < self.density <= MOST_DENSITY:
-            raise InputError(f"clutter has above 0 and up to {MOST_DENSITY:g} posts a m², not {self.density:g}")
+        if self.kind == "clutter" and not 0 < self.density <= MAX_DENSITY:
+            raise InputError(f"clutter has above 0 and up to {MAX_DENSITY:g} posts a m², not {self.density:g}")
         if self.kind != "clutter" and self.density:
             raise InputError(f"only clutter has a density, and this world is '{self.kind}'")
-        if not 0 <= self.people <= MOST_PEOPLE:
-            raise InputError(f"a world has 0 to {MOST_PEOPLE} people, not {self.people}")
+        if not 0 <= self.people <= MAX_PEOPLE:
+            raise InputError(f"a world has 0 to {MAX_PEOPLE} people, not {self.people}")
 
     def __str__(self) -> str:
         posts = f" {self.density:g}/m²" if self.density else ""

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from errandry.hardware import ManipulatorHardware
-from errandry.motion import towards
+from errandry.hardware.manipulator import ManipulatorHardware
+from errandry.hardware.motion import towards
 from errandry.navigation import Twist
 from errandry.stance import Stance
 from errandry_skills.control.frames import Point

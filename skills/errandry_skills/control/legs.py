@@ -2,8 +2,9 @@
 
 import math
 
-from errandry.hardware import Joints, Tracker
-from errandry.motion import towards
+from errandry.hardware import Joints
+from errandry.hardware.motion import towards
+from errandry.hardware.quadruped import Tracker
 from errandry.navigation import Pose2
 from errandry_skills.control.gait import STILL, Trot, Velocity
 

@@ -62,17 +62,12 @@ def objectives(joints: Array, weights: Weights, person: tuple[float, float] | No
     """Compute q̇₀, the sum of the objectives' gradients. `person` is in the base's frame."""
     spare = np.zeros(9)
     spare[2:] = weights.manipulability * _manipulability_gradient(joints)
-    spare[2:] -= weights.joint_limits * _off_centre(joints) ** 3
+    spare[2:] -= weights.joint_limits * off_centre(joints) ** 3
     if person is not None:
         links = frames(joints)
         spare[0] += weights.clearance * _repulsion(-np.array(person))[0]
         spare += weights.clearance * _repulsion(links[ELBOW, 3, :2] - person) @ jacobian(links, ELBOW)[:2]
     return spare
-
-
-def limit_cost(joints: Array) -> float:
-    """Sum u⁴ over the joints, where u runs from −1 at the lower limit to 1 at the upper."""
-    return float((_off_centre(joints) ** 4).sum())
 
 
 @njit(cache=True)
@@ -87,7 +82,8 @@ def manipulability(joints: Array) -> float:
     return volume
 
 
-def _off_centre(joints: Array) -> Array:
+def off_centre(joints: Array) -> Array:
+    """Give each joint's place in its range, from −1 at the lower limit to 1 at the upper."""
     return np.asarray((2 * joints - (LOWER + UPPER)) / (UPPER - LOWER))
 
 

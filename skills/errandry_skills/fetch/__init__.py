@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 import errandry
-from errandry.hardware import ManipulatorHardware
-from errandry.mission.options import Options
-from errandry.mission.sections import Section
+from errandry.hardware.manipulator import ManipulatorHardware
 from errandry.navigation import NavigatorFactory
-from errandry.plugins import Registry
+from errandry.plugins.options import Options
+from errandry.plugins.registry import Registry
+from errandry.reading.sections import Section
 from errandry.robot import Clock
 from errandry.stance import StanceFactory
 from errandry_skills.fetch.handling import approach, delivered, grasp, holding, lift, lifted, place, poised
@@ -39,7 +39,7 @@ __all__ = [
 ]
 
 
-class RobotSection(Section):
+class ManipulatorSection(Section):
     """A mission's `robot:` section."""
 
     navigator: str = "classical"
@@ -47,7 +47,7 @@ class RobotSection(Section):
 
 
 def _factories(options: Options, registry: Registry) -> tuple[NavigatorFactory, StanceFactory]:
-    chosen = options.parse(RobotSection)
+    chosen = options.parse(ManipulatorSection)
     navigator, stance = (registry.get(kind, name, options.where(kind)) for kind, name in chosen)
     return navigator, stance
 

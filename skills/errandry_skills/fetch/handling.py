@@ -144,9 +144,9 @@ def _is_astray(robot: "Manipulator", spot: Pose) -> bool:
 
 
 def _reach(robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> Ticks:
-    from errandry_skills.fetch.reaching import Reach  # It needs numba, which loading the plugin must not.
+    from errandry_skills.fetch.reaching import ReachMotion  # It needs numba, which loading the plugin must not.
 
-    return Reach(robot, aim, lobby).run()
+    return ReachMotion(robot, aim, lobby).run()
 
 
 def await_arm(robot: "Manipulator", done: Callable[[], bool]) -> Ticks:

@@ -48,7 +48,7 @@ NARROW = 0.11
 """The fingers' opening on the way down."""
 
 
-class Reach:
+class ReachMotion:
     """One reach. `aim` gives the grasp point's target in the start frame; an empty hand grips across its yaw."""
 
     def __init__(self, robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> None:

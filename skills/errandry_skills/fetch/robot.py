@@ -6,7 +6,7 @@ from collections.abc import Set
 from typing import TYPE_CHECKING, Any
 
 from errandry import Robot
-from errandry.hardware import ManipulatorHardware
+from errandry.hardware.manipulator import ManipulatorHardware
 from errandry.navigation import NAVIGATION_PERIOD, Navigator, Pose2
 from errandry.stance import Outlook, StancePolicy
 from errandry_skills.fetch.drive import Drive

@@ -25,7 +25,7 @@ ROOM_RADIUS = 4.6
 """Metres from a room's rough coordinates within which its surfaces lie."""
 SEEN_MARGIN = 0.45
 """Metres. A mug may stand this far behind what the lidar meets."""
-MOST_VIEWPOINTS = 4
+MAX_VIEWPOINTS = 4
 
 
 @belief
@@ -136,7 +136,7 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
         yield from _travel(robot, centre, TRAVEL_SECONDS, found)
         unseen = _far_parts(robot, centre)
         yield from _turn(robot, math.tau - robot.hardware.detector.field_of_view / 2, found)
-        for _ in range(MOST_VIEWPOINTS):
+        for _ in range(MAX_VIEWPOINTS):
             if found() or not unseen:
                 break
             yield from _look_at(robot, min(unseen, key=robot.pose.distance), found)

@@ -2,7 +2,8 @@
 
 import math
 
-from errandry.hardware import ManipulatorHardware, Pose
+from errandry.hardware import Pose
+from errandry.hardware.manipulator import ManipulatorHardware
 from errandry.navigation import Pose2, Scan
 from errandry_skills.fetch.drive import Drive
 

@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
+from errandry.hardware.motion import within_limits
 from errandry.maps import GridMap
-from errandry.motion import within_limits
 from errandry.navigation import Anchor, BaseLimits, Navigator, Pose2, Reading, Scan, Twist
 from errandry_skills.navigation.local import LocalPlanner, Situation
 from errandry_skills.navigation.movers import MoverTracker

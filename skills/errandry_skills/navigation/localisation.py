@@ -20,10 +20,10 @@ from errandry.navigation import Pose2, Scan
 from errandry_skills.navigation.clouds import Array, returns
 from errandry_skills.navigation.odometry import odometry_sigma
 
-_PARTICLES, _MOST_HYPOTHESES = 100, 150
+_PARTICLES, _MAX_HYPOTHESES = 100, 150
 _SIGMA, _SEARCH_SIGMA, _OUTLIER = 0.1, 0.25, 0.05
-_INDEPENDENT_BEAMS, _MOST_BEAMS, _SEARCH_BEAMS, _LEAST_BEAMS = 20, 64, 24, 4
-_SEARCH_DENSITY, _MOST_SEARCHED, _SHORTLIST = 800, 2_000_000, 3000
+_INDEPENDENT_BEAMS, _MAX_BEAMS, _SEARCH_BEAMS, _MIN_BEAMS = 20, 64, 24, 4
+_SEARCH_DENSITY, _MAX_SEARCHED, _SHORTLIST = 800, 2_000_000, 3000
 """Poses tried for each square metre of floor, the most in all, and how many of the best are looked at."""
 _SEARCH_SPREADS = (0.2, 0.1, 0.05)
 _METRES_PER_RADIAN = 2.0
@@ -75,7 +75,7 @@ class ParticleFilter:
         moved = Pose2(0.0, 0.0) if self._odometry is None else self._odometry.relative(odometry)
         self._since_update = moved
         due = self._odometry is None or math.hypot(moved.x, moved.y, moved.yaw) >= _UPDATE_EVERY
-        if due and len(ends := _ends(scan, _MOST_BEAMS)) >= _LEAST_BEAMS:
+        if due and len(ends := _ends(scan, _MAX_BEAMS)) >= _MIN_BEAMS:
             self._odometry, self._since_update = odometry, Pose2(0.0, 0.0)
             self._move(moved)
             if not len(self._particles) or self._misfits >= _LOST_UPDATES:
@@ -102,7 +102,7 @@ class ParticleFilter:
     def _search(self, scan: Scan) -> None:
         """Try poses all over the floor, and anneal a hypothesis onto each of the best that are distinct."""
         floor, side = np.argwhere(self._grid.free)[:, ::-1], self._grid.resolution
-        count = min(math.ceil(len(floor) * side**2 * _SEARCH_DENSITY), _MOST_SEARCHED)
+        count = min(math.ceil(len(floor) * side**2 * _SEARCH_DENSITY), _MAX_SEARCHED)
         places = (floor[np.arange(count) * len(floor) // count] + self._rng.random((count, 2))) * side
         poses = np.column_stack([places, self._rng.uniform(-math.pi, math.pi, count)])
         scores = _score(self._search_field, side, poses, _ends(scan, _SEARCH_BEAMS))
@@ -110,7 +110,7 @@ class ParticleFilter:
         self._add(best[_distinct(best)])
         for spread in _SEARCH_SPREADS:
             self._scatter(spread, spread / _METRES_PER_RADIAN)
-            self._resample(_ends(scan, _MOST_BEAMS))
+            self._resample(_ends(scan, _MAX_BEAMS))
         self._misfits = 0
 
     def _resample(self, ends: Array) -> Array:
@@ -148,7 +148,7 @@ def _distinct(poses: Array) -> list[int]:
     headings = _METRES_PER_RADIAN * np.column_stack([np.cos(poses[:, 2]), np.sin(poses[:, 2])])
     points, left = np.hstack([poses[:, :2], headings]), np.arange(len(poses))
     picked: list[int] = []
-    while len(left) and len(picked) < _MOST_HYPOTHESES:
+    while len(left) and len(picked) < _MAX_HYPOTHESES:
         picked.append(int(left[0]))
         left = left[np.linalg.norm(points[left] - points[left[0]], axis=1) > _SAME_PLACE]
     return picked

@@ -14,20 +14,20 @@ from typing import NamedTuple
 import numpy as np
 
 from errandry.errors import InputError, Where, unknown
-from errandry.files import read_bytes
 from errandry.navigation import Pose2, Scan
+from errandry.reading.files import read_bytes
 from errandry_skills.navigation.clouds import FURTHEST, NEAREST, Array, returns
 
-MOST_BYTES = 100_000_000
+MAX_BYTES = 100_000_000
 """For a file, and for what it unpacks to."""
-MOST_SCANS, MOST_BEAMS = 200_000, 10_000
-MOST_RANGES = 20_000_000
+MAX_SCANS, MAX_BEAMS = 200_000, 10_000
+MAX_RANGES = 20_000_000
 LONGEST_STEP = 10.0
 """Odometry that moves further than this between two scans is in other units, or damaged."""
 
 _ZIP, _GZIP = b"PK", b"\x1f\x8b"
 _DAMAGED = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, RuntimeError, MemoryError)
-_MOST_FIELDS = 3 * MOST_BEAMS
+_MAX_FIELDS = 3 * MAX_BEAMS
 _POSE_FIELDS = 6
 _ROBOTLASER_COUNT_FIELD = 8
 _RIGID_MOUNT = 0.02
@@ -54,7 +54,7 @@ class _Line(NamedTuple):
 def read_log(path: str | Path) -> list[Record]:
     """Read a CARMEN log, which may be gzipped, or an .npz archive. The content decides which, not the name."""
     where = Where(str(path))
-    content = read_bytes(Path(path), MOST_BYTES)
+    content = read_bytes(Path(path), MAX_BYTES)
     records = _read_arrays(content, where) if content.startswith(_ZIP) else _read_carmen(content, where)
     # Many lidars write their longest range for "no return", and few logs say what that is.
     longest = max(float(scan.ranges[np.isfinite(scan.ranges)].max(initial=0)) for _, scan in records)
@@ -66,8 +66,8 @@ def read_log(path: str | Path) -> list[Record]:
 
 
 def _check_size(scans: int, ranges: int, where: Where) -> None:
-    if scans > MOST_SCANS or ranges > MOST_RANGES:
-        raise InputError(f"it has more than the limit of {MOST_SCANS:,} scans or {MOST_RANGES:,} ranges", where)
+    if scans > MAX_SCANS or ranges > MAX_RANGES:
+        raise InputError(f"it has more than the limit of {MAX_SCANS:,} scans or {MAX_RANGES:,} ranges", where)
 
 
 def _first_jump(poses: Sequence[Pose2]) -> tuple[int, str] | None:
@@ -81,14 +81,14 @@ def _first_jump(poses: Sequence[Pose2]) -> tuple[int, str] | None:
 def _read_arrays(content: bytes, where: Where) -> list[Record]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise _unpacks_too_large(where)
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             ranges, angles, odometry = (_numbers(arrays, name, where) for name in ("ranges", "angles", "odom"))
     except _DAMAGED as error:
         raise InputError(f"it is not a readable .npz archive ({error})", where) from None
-    if ranges.ndim != 2 or not ranges.size or ranges.shape[1] > MOST_BEAMS:
-        raise InputError(f"`ranges` should be (scans, 1 to {MOST_BEAMS:,} beams), not {ranges.shape}", where)
+    if ranges.ndim != 2 or not ranges.size or ranges.shape[1] > MAX_BEAMS:
+        raise InputError(f"`ranges` should be (scans, 1 to {MAX_BEAMS:,} beams), not {ranges.shape}", where)
     for name, array, shape in (("angles", angles, ranges.shape[1:]), ("odom", odometry, (len(ranges), 3))):
         if array.shape != shape:
             raise InputError(f"`{name}` should have the shape {shape} to go with `ranges`, not {array.shape}", where)
@@ -113,15 +113,15 @@ def _numbers(arrays: np.lib.npyio.NpzFile, name: str, where: Where) -> Array:
 
 
 def _unpacks_too_large(where: Where) -> InputError:
-    return InputError(f"it unpacks to more than the limit of {MOST_BYTES // 1_000_000} MB", where)
+    return InputError(f"it unpacks to more than the limit of {MAX_BYTES // 1_000_000} MB", where)
 
 
 def _gunzip(content: bytes, where: Where) -> bytes:
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MOST_BYTES + 1)
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
     except _DAMAGED as error:
         raise InputError(f"it is not a readable gzip file ({error})", where) from None
-    if len(content) > MOST_BYTES:
+    if len(content) > MAX_BYTES:
         raise _unpacks_too_large(where)
     return content
 
@@ -133,7 +133,7 @@ def _read_carmen(content: bytes, where: Where) -> list[Record]:
     found: dict[str, list[_Line]] = {kind: [] for kind in parsers}
     ranges = 0
     for number, text in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace"), 1):
-        fields = text.split(maxsplit=_MOST_FIELDS)
+        fields = text.split(maxsplit=_MAX_FIELDS)
         if fields and (kind := fields[0].upper()) in parsers:
             try:
                 found[kind].append(line := _Line(number, *parsers[kind](fields)))
@@ -190,8 +190,8 @@ def _fan(start: float, step: float, beams: int) -> Array:
 
 def _count(fields: list[str], index: int, least: int) -> int:
     count = float(_floats(fields, index, 1)[0])
-    if not (count.is_integer() and least <= count <= MOST_BEAMS):
-        raise InputError(f"field {index + 1} should be a count from {least} to {MOST_BEAMS:,}, not {count:g}")
+    if not (count.is_integer() and least <= count <= MAX_BEAMS):
+        raise InputError(f"field {index + 1} should be a count from {least} to {MAX_BEAMS:,}, not {count:g}")
     return int(count)
 
 

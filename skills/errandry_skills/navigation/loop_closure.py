@@ -24,7 +24,7 @@ _SHIFT, _SHIFT_PER_METRE, _WIDEST_SHIFT = 0.1, 0.03, 8.0
 _TURN, _TURN_PER_METRE, _WIDEST_TURN = 0.03, 0.003, 0.6
 _CAPTURE = 0.3
 """ICP alone recovers an error of this size."""
-_LEAST_FIT, _GOOD_FIT = 0.5, 0.7
+_MIN_FIT, _GOOD_FIT = 0.5, 0.7
 _RIVALRY = 0.9
 _AGREEMENT = (0.3, 0.05)
 _NEGLIGIBLE = (0.012, 0.004)
@@ -96,10 +96,10 @@ class LoopCloser:
         match = submap.match(query, guess, guess, (shift, turn), _CAPTURE)
         if shift > _CAPTURE and not (match.fit >= _GOOD_FIT and _agree(guess, match.pose, _AGREEMENT)):
             peak = correlate(reference, query, guess, shift, turn)
-            if peak.score < _LEAST_FIT or peak.rival > _RIVALRY * peak.score:
+            if peak.score < _MIN_FIT or peak.rival > _RIVALRY * peak.score:
                 return None
             match = submap.match(query, peak.pose, peak.pose, (shift, turn), _CAPTURE / 2)
-        return match if match.fit >= _LEAST_FIT else None
+        return match if match.fit >= _MIN_FIT else None
 
 
 def _agree(first: Pose2, second: Pose2, tolerance: tuple[float, float]) -> bool:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from errandry.errors import InputError
-from errandry.files import check_plot, check_replaceable, replacing, starting_with, write_text
-from errandry.maps import MOST_CELLS, GridMap, write_map
+from errandry.maps import MAX_CELLS, GridMap, write_map
 from errandry.navigation import Pose2
+from errandry.reading.files import check_plot, check_replaceable, replacing, starting_with, write_text
 from errandry_skills.navigation.clouds import FURTHEST, Array
 from errandry_skills.navigation.logs import Record
 from errandry_skills.navigation.occupancy import RESOLUTION
@@ -21,7 +21,7 @@ _UNKNOWN_SHADE = 0.82
 
 
 class MapFiles(NamedTuple):
-    """What `Mapping.save` writes."""
+    """What `MappedLog.save` writes."""
 
     map: Path
     image: Path
@@ -42,7 +42,7 @@ class MapFiles(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Mapping:
+class MappedLog:
     """A map, and a row (x, y, yaw) of `trajectory` for each scan, in the frame of the first scan."""
 
     grid: GridMap
@@ -66,7 +66,7 @@ class Mapping:
         return files
 
 
-def map_log(records: Sequence[Record], advance: Callable[[str], None] = lambda remark: None) -> Mapping:
+def map_log(records: Sequence[Record], advance: Callable[[str], None] = lambda remark: None) -> MappedLog:
     """Run SLAM over a log. `advance` is called with a remark after each scan."""
     slam, anchors = Slam(), []
     for odometry, scan in records:
@@ -76,17 +76,9 @@ def map_log(records: Sequence[Record], advance: Callable[[str], None] = lambda r
     slam.settle()
     trajectory = np.array([slam.resolve(anchor) for anchor in anchors])
     width, height = np.ptp(trajectory[:, :2], axis=0)
-    if (width + 2 * FURTHEST) * (height + 2 * FURTHEST) > MOST_CELLS * RESOLUTION**2:
-        raise InputError(f"the log covers {width:.0f} × {height:.0f} m, too much for a map of {MOST_CELLS:,} cells")
-    return Mapping(slam.grid(), trajectory, slam.keyframes, slam.closures)
-
-
-def aligned_error(trajectory: Array | Sequence[Pose2], reference: Array | Sequence[Pose2]) -> float:
-    """Give the root mean square distance (m) between two trajectories, after the turn and shift that minimise it."""
-    places = np.array([trajectory, reference])[..., :2] @ (1, 1j)
-    ours, theirs = places - places.mean(axis=1, keepdims=True)
-    turn = np.exp(1j * np.angle(np.vdot(ours, theirs)))
-    return float(np.sqrt(np.mean(np.abs(ours * turn - theirs) ** 2)))
+    if (width + 2 * FURTHEST) * (height + 2 * FURTHEST) > MAX_CELLS * RESOLUTION**2:
+        raise InputError(f"the log covers {width:.0f} × {height:.0f} m, too much for a map of {MAX_CELLS:,} cells")
+    return MappedLog(slam.grid(), trajectory, slam.keyframes, slam.closures)
 
 
 def draw_map(grid: GridMap, trajectory: Array | Sequence[Pose2], path: Path) -> None:

@@ -14,7 +14,7 @@ SIGHT = 10.0
 
 _BORDER = 1.5
 _GROWTH = 40
-_HIT, _LEAST, _FIRM, _MOST = 2, -3, 8, 12
+_HIT, _MIN, _FIRM, _MAX = 2, -3, 8, 12
 _SMOOTHING = 0.25
 _PASSES_THROUGH = 0.04
 _CLEAR_BEFORE_END = 0.25
@@ -100,14 +100,14 @@ def _trace(
             seen[iy, ix] = True
             beside = abs((ix + spots[iy, ix, 0] - x) * dy - (iy + spots[iy, ix, 1] - y) * dx)
             if evidence[iy, ix] <= 0 or beside < _PASSES_THROUGH / CELL:
-                evidence[iy, ix] = max(evidence[iy, ix] - 1, _LEAST)
+                evidence[iy, ix] = max(evidence[iy, ix] - 1, _MIN)
         if ranges[beam] < sight:
             end_x, end_y = x + ranges[beam] * dx, y + ranges[beam] * dy
             ix, iy = int(end_x), int(end_y)
             weight = _SMOOTHING if evidence[iy, ix] > 0 else 1.0
             spots[iy, ix, 0] += weight * (end_x - ix - spots[iy, ix, 0])
             spots[iy, ix, 1] += weight * (end_y - iy - spots[iy, ix, 1])
-            evidence[iy, ix] = min(evidence[iy, ix] + _HIT, _MOST)
+            evidence[iy, ix] = min(evidence[iy, ix] + _HIT, _MAX)
             seen[iy, ix] = True
 
 

@@ -9,7 +9,7 @@ from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from errandry.motion import ramp, wrapped
+from errandry.hardware.motion import ramp, wrapped
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Twist
 from errandry_skills.navigation.discs import MOVER_RADIUS
 from errandry_skills.navigation.local import Situation
@@ -21,7 +21,7 @@ register_jitable(wrapped)
 _ROUTE_POINTS, _POINTS_AHEAD = 45, 8
 _LOOKAHEAD, _LOOKAHEAD_SECONDS = 0.3, 0.4
 _AT_THE_END = 0.04
-_LEAST_GAP, _TIGHT_GAP, _EASY_GAP = 0.05, 0.11, 0.22
+_MIN_GAP, _TIGHT_GAP, _EASY_GAP = 0.05, 0.11, 0.22
 _CREEP, _SPEED_PER_GAP = 0.15, 2.8
 _REACTION = 0.2
 _STRAYING_COST, _CLOSENESS_COST, _UNSAFE_COST = 0.7, 0.6, 1e6
@@ -151,7 +151,7 @@ def _roll_out(
     x = y = yaw = cost = 0.0
     (speed, turn), first, nearest = speeds, (0.0, 0.0), 0
     gap = _gap(x, y, xs, ys) - base.radius
-    least_gap = min(_LEAST_GAP, gap)
+    least_gap = min(_MIN_GAP, gap)
     committed = _REACTION + abs(speed) / base.acceleration
     for step in range(caution.steps):
         time = (step + 1) * NAVIGATION_PERIOD

@@ -13,7 +13,7 @@ from errandry_skills.navigation.obstacles import CELL, ObstacleLayer, window
 STAND_IN_DISTANCE = 1.0
 """How far from a goal in an obstacle (m) a free place may be to stand in for it."""
 
-_LEAST_GAP, _RESTING_GAP, _TIGHT_GAP, _EASY_GAP = 0.045, 0.08, 0.12, 0.4
+_MIN_GAP, _RESTING_GAP, _TIGHT_GAP, _EASY_GAP = 0.045, 0.08, 0.12, 0.4
 _CLOSENESS_COST, _SQUEEZE_COST = 3.0, 60.0
 _UNKNOWN_COST = 0.5
 _ESCAPE_CELLS = 3
@@ -43,7 +43,7 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
     costs = 1 + _CLOSENESS_COST * (1 - gap / _EASY_GAP) ** 2 + np.float32(_UNKNOWN_COST) * ~layer.seen
     costs += _SQUEEZE_COST * np.maximum(1 - gap / _TIGHT_GAP, 0) ** 2
     first, wanted = layer.cell_of(start), layer.cell_of(goal)
-    shut, around = gap < _LEAST_GAP, window(first, _ESCAPE_CELLS)
+    shut, around = gap < _MIN_GAP, window(first, _ESCAPE_CELLS)
     shut[around] &= gap[around] < gap[first]
     costs[shut] = math.inf
     last = wanted if gap[wanted] >= _RESTING_GAP else _stand_in(layer, gap >= _RESTING_GAP, wanted)

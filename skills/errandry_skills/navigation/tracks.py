@@ -14,21 +14,21 @@ from numpy.typing import NDArray
 from errandry.navigation import NAVIGATION_PERIOD
 from errandry_skills.navigation.discs import DISC, find_discs
 
-MOST_MOVERS = 16
+MAX_MOVERS = 16
 SAME_THING = 0.5
 """Metres from a track within which a disc or a return is taken to belong to it."""
 
-_MOST_TRACKS = 40
+_MAX_TRACKS = 40
 _COMPARED = (2, 3, 6, 11)
 """The ages of the scans that a new one is compared with, in readings."""
 _KEPT = max(_COMPARED) + 1
 _SEEN_THROUGH = 0.12
-_FEWEST_SIGHTINGS = 3
-_MOST_MISSED, _MOST_MISSED_BY_MOVER = 1, 8
+_MIN_SIGHTINGS = 3
+_MAX_MISSED, _MAX_MISSED_BY_MOVER = 1, 8
 _FIRST_SPEED, _ACCELERATION = 1.0, 2.5
 """Standard deviations along an axis, of a newcomer's velocity (m/s) and of anyone's acceleration (m/s²)."""
 _SPEEDS = (0.3, 2.0)
-_CREDIT, _MOST_CREDIT = 5, 15
+_CREDIT, _MAX_CREDIT = 5, 15
 """A track earns credit each time that it walks in free space, and loses 1 a reading. It is a mover while it has any."""
 _TRAILING, _LEAD_PER_METRE = 0.12, 0.08
 """A point trails each track by this share a reading. Thin things jitter between beams, but gain little on it."""
@@ -55,16 +55,20 @@ class Memory(NamedTuple):
     def blank(cls, robots: int, beams: int) -> "Memory":
         """Make one for robots that have seen nothing. Setting a robot's `readings` to 0 blanks it again."""
         scans, poses = np.zeros((robots, _KEPT, beams), np.float32), np.zeros((robots, _KEPT, 3), np.float32)
-        return cls(np.zeros((robots, _MOST_TRACKS), _TRACK), np.zeros(robots, int), np.zeros(robots, int), scans, poses)
+        return cls(np.zeros((robots, _MAX_TRACKS), _TRACK), np.zeros(robots, int), np.zeros(robots, int), scans, poses)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def track(
-    memory: Memory, poses: NDArray[np.float32], scans: NDArray[np.float32], angles: NDArray[np.float64], reach: float
+    memory: Memory,
+    poses: NDArray[np.float32],
+    scans: NDArray[np.float32],
+    angles: NDArray[np.float64],
+    reach: float,
 ) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.bool_]]:
     """Take in each robot's next scan. Give its movers as rows in its frame, their count, and the beams that hit one."""
-    movers, counts = np.zeros((len(scans), MOST_MOVERS, 4), np.float32), np.zeros(len(scans), np.int64)
-    returns, discs = np.zeros(scans.shape, np.bool_), np.empty(_MOST_TRACKS, DISC)
+    movers, counts = np.zeros((len(scans), MAX_MOVERS, 4), np.float32), np.zeros(len(scans), np.int64)
+    returns, discs = np.zeros(scans.shape, np.bool_), np.empty(_MAX_TRACKS, DISC)
     rays = np.stack((np.cos(angles), np.sin(angles))).astype(np.float32)
     for robot in range(len(scans)):
         ranges, tracks, now = scans[robot], memory.tracks[robot], memory.readings[robot]
@@ -76,12 +80,12 @@ def track(
         for each in tracks[: memory.counts[robot]]:
             first, last = (discs[each.disc].first, discs[each.disc].last) if each.disc >= 0 else (0, -1)
             each.credit = max(each.credit - 1, 0)
-            if last >= first and each.credit <= _MOST_CREDIT - _CREDIT and _walks(each, x, y):
+            if last >= first and each.credit <= _MAX_CREDIT - _CREDIT and _walks(each, x, y):
                 beam = (first + last) // 2 % len(ranges)
                 ahead, left = ranges[beam] * rays[0, beam], ranges[beam] * rays[1, beam]
                 place = x + cos * ahead - sin * left, y + sin * ahead + cos * left
                 each.credit += _CREDIT * _seen_through(memory, robot, angles, *place)
-            if each.credit and counts[robot] < MOST_MOVERS:
+            if each.credit and counts[robot] < MAX_MOVERS:
                 for column, (dx, dy) in ((0, (each.x - x, each.y - y)), (2, (each.vx, each.vy))):
                     movers[robot, counts[robot], column] = cos * dx + sin * dy
                     movers[robot, counts[robot], column + 1] = cos * dy - sin * dx
@@ -126,7 +130,7 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
         tracks[nearest].disc, tracks[nearest].seen = number, tracks[nearest].seen + 1
     for i in range(count - 1, -1, -1):
         tracks[i].missed = tracks[i].missed + 1 if tracks[i].disc < 0 else 0
-        if tracks[i].missed > (min(_MOST_MISSED_BY_MOVER, tracks[i].seen // 2) if tracks[i].credit else _MOST_MISSED):
+        if tracks[i].missed > (min(_MAX_MISSED_BY_MOVER, tracks[i].seen // 2) if tracks[i].credit else _MAX_MISSED):
             count -= 1
             tracks[i] = tracks[count]
     return count
@@ -150,7 +154,7 @@ def _walks(each: Any, x: float, y: float) -> bool:
     lead = (each.x - each.trailing_x) ** 2 + (each.y - each.trailing_y) ** 2
     distance = (each.x - x) ** 2 + (each.y - y) ** 2
     at_pace = _SPEEDS[0] ** 2 < each.vx**2 + each.vy**2 < _SPEEDS[1] ** 2
-    return bool(at_pace and each.seen >= _FEWEST_SIGHTINGS and lead > _LEAD_PER_METRE**2 * distance)
+    return bool(at_pace and each.seen >= _MIN_SIGHTINGS and lead > _LEAD_PER_METRE**2 * distance)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

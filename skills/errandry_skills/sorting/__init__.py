@@ -1,7 +1,7 @@
 """The sorting plugin: a quadruped carries cubes through a door and sorts them into boxes."""
 
 import errandry
-from errandry.hardware import QuadrupedHardware
+from errandry.hardware.quadruped import QuadrupedHardware
 from errandry.robot import Clock
 from errandry_skills.sorting.cubes import holding, in_box, on_back, on_floor, on_table, pick, to_back, to_box
 from errandry_skills.sorting.door import close_door, door_latched, door_open, open_door, walk_through, walk_to_door

@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from errandry import Robot
-from errandry.hardware import QuadrupedHardware
+from errandry.hardware.quadruped import QuadrupedHardware
 from errandry_skills.control.arm import ArmController
 from errandry_skills.control.legs import LegController
 from errandry_skills.sorting.whereabouts import Whereabouts

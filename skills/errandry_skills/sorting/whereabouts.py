@@ -3,7 +3,8 @@
 import math
 from itertools import product
 
-from errandry.hardware import Pose, QuadrupedHardware
+from errandry.hardware import Pose
+from errandry.hardware.quadruped import QuadrupedHardware
 from errandry_skills.control.arm import ArmController
 from errandry_skills.control.frames import Point, to_body
 

@@ -1,0 +1,22 @@
+"""What `check` is built on: findings, and the graph of the states that a task's model can reach."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from errandry.errors import Where
+from errandry.selectors.base import Task
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A warning about a mission that can run. `example` lists the calls that lead to the trouble."""
+
+    kind: str
+    message: str
+    where: Where
+    example: Sequence[str] = ()
+
+
+TaskCheck: TypeAlias = Callable[[Task], Iterable[Finding]]
+"""It raises `InputError` for a mistake that would stop the mission from running."""

@@ -1,0 +1,98 @@
+"""The graph of the states that a task's model can reach."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from errandry.logic.model import Action
+from errandry.selectors.base import Task
+
+MAX_TESTS = 600_000
+"""Of preconditions while exploring, which takes about half a second."""
+_STEPS_SHOWN = 12
+
+
+class Edge(NamedTuple):
+    """An action and the index of the state that it leads to, when it succeeds or by one of its faults."""
+
+    action: Action
+    target: int
+    faulty: bool
+
+
+class StateSpace:
+    """The states in the order of their distance from the start. Those where the goal holds are not left.
+
+    Looks find the facts in `hidden`. `edges` ends where exploring stopped.
+    """
+
+    def __init__(self, task: Task, hidden: int) -> None:
+        self._hidden = hidden
+        self._model, self._goal = model, goal = task.model, task.goal
+        self.states = [model.start]
+        self.edges: list[list[Edge]] = []
+        self._parents: list[tuple[int, Edge] | None] = [None]
+        numbers = {model.start: 0}
+        for index, state in enumerate(self.states):
+            if index * len(model.actions) > MAX_TESTS:
+                break
+            self.edges.append([])
+            for action in [] if goal.holds(state) else [each for each in model.actions if each.requires.holds(state)]:
+                outcomes = [
+                    self.after(state, action),
+                    *(m.effect.apply(state) for m in action.faults if m.test.holds(state)),
+                ]
+                for position, after in enumerate(outcomes):
+                    edge = Edge(action, numbers.setdefault(after, len(self.states)), faulty=position > 0)
+                    self.edges[index].append(edge)
+                    if edge.target == len(self.states):
+                        self.states.append(after)
+                        self._parents.append((index, edge))
+        self._frontier = set(range(len(self.edges), len(self.states)))
+        self.complete = not self._frontier
+
+    def after(self, state: int, action: Action) -> int:
+        """Give the state after an action succeeds."""
+        if action.observes:
+            add, delete = action.effect.changes(state)
+            return self._model.facts.revealed(state, action.observes, self._hidden) & ~delete | add
+        return action.effect.apply(state)
+
+    def ends(self) -> Iterator[int]:
+        """List the states where the goal holds."""
+        return filter(self._goal.holds, self.states)
+
+    def path(self, index: int) -> list[str]:
+        """Name the calls on a shortest way to a state."""
+        calls = []
+        while (link := self._parents[index]) is not None:
+            index, edge = link
+            calls.append(f"a fault of {edge.action}" if edge.faulty else str(edge.action))
+        return calls[::-1]
+
+    def live(self) -> set[int]:
+        """Find the states from which the goal can be reached, or may be beyond where exploring stopped."""
+        targets = {index for index, state in enumerate(self.states) if self._goal.holds(state)} | self._frontier
+        sources: list[list[int]] = [[] for _ in self.states]
+        for index, edges in enumerate(self.edges):
+            for edge in edges:
+                sources[edge.target].append(index)
+        found, pending = set(targets), list(targets)
+        while pending:
+            fresh = set(sources[pending.pop()]) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+
+def state_space(task: Task) -> StateSpace:
+    """Give the states of a task that `check` has explored."""
+    space: StateSpace = task.cache[StateSpace]
+    return space
+
+
+def example(calls: Sequence[str]) -> str:
+    """Say when something happens: "after lie_down, pick(cube1)"."""
+    if len(calls) > _STEPS_SHOWN:
+        half = _STEPS_SHOWN // 2
+        calls = [*calls[:half], f"... {len(calls) - 2 * half} more ...", *calls[-half:]]
+    return f"after {', '.join(calls)}" if calls else "at the start"

@@ -1,0 +1,1 @@
+"""Plugins: the registry, the hooks, the built-in plugin, and the scaffold for a new one."""

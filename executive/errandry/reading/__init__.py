@@ -1,0 +1,1 @@
+"""Users' files, and YAML that remembers its lines."""

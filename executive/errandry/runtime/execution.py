@@ -1,0 +1,322 @@
+"""Running a mission: the tick loop, and the one way that it ends."""
+
+import atexit
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from py_trees.common import Status
+
+from errandry.backends.base import Backend
+from errandry.errors import Abort, InputError, describe
+from errandry.mission.loader import Mission, load
+from errandry.robot import TIME_TOLERANCE
+from errandry.runtime.context import LimitReached
+from errandry.runtime.lifecycle import END_STATES, Lifecycle
+from errandry.runtime.pausing import Pausing
+from errandry.runtime.referee import judge
+from errandry.runtime.results import Result, Step
+from errandry.runtime.run import Stage
+from errandry.runtime.signals import deferring_interrupts, deferring_suspension, suspend
+from errandry.selectors.base import Selector, Task
+from errandry.tree.achieve import Achieve
+from errandry.tree.draw import node_ids
+
+_PAUSED_POLL_SECONDS = 0.02
+
+T = TypeVar("T")
+
+
+class Execution:
+    """One run of a mission. Making it builds the tree and the selectors; the first tick starts the backend.
+
+    Args:
+        selector: Takes the place of the mission's `selector`. A node that names its own keeps it.
+        backend: By default `pybullet` for a mission with a scene, and `bare` otherwise.
+        model: A trained model for the selector.
+        on_step: Each is called with every call that ends.
+        on_tick: Each is called with this execution after every step of the world, and while it is paused.
+        record: A folder to write a record into, for `view` and `resume`.
+
+    Attributes:
+        root: The py_trees tree.
+        node_ids: Its nodes' names, for `breakpoints`: 0.2.1 is the second child of the root's third.
+        result: None until it has ended.
+        on_start: Each is called with this execution once the backend runs, as `on_end` is once there is a result.
+        on_false_start: Each is called if the backend cannot start.
+        connect: Gives what the tree talks to, for a backend.
+    """
+
+    def __init__(
+        self,
+        mission: Mission,
+        *,
+        selector: str | None = None,
+        backend: str | None = None,
+        seed: int = 0,
+        model: str | Path | None = None,
+        gui: bool = False,
+        on_step: Sequence[Callable[[Step], None]] = (),
+        on_tick: Sequence[Callable[["Execution"], None]] = (),
+        record: str | Path | None = None,
+    ) -> None:
+        self.mission = mission
+        self._stage = Stage(mission, backend, seed, model, gui)
+        self.program = self._stage.program
+        if selector is not None:
+            mission.registry.get("selector", selector)
+        self.selector = selector
+        self.backend_name = self._stage.backend_name
+        self.model_file = None if model is None else Path(model)
+        self.context = self._stage.context(self._make_selector)
+        self.context.on_step += on_step
+        self.on_tick = list(on_tick)
+        self.root = self.program.root(self.context)
+        self.result: Result | None = None
+        self.stop_reason: str | None = None
+        self._lifecycle = Lifecycle()
+        self.node_ids = node_ids(self.root)
+        self._pausing = Pausing(self.node_ids)
+        self.breakpoints = self._pausing.breakpoints
+        self._began = self._paused_time = 0.0
+        self.on_start: list[Callable[[Execution], None]] = []
+        self.on_end: list[Callable[[Execution], None]] = []
+        self.on_false_start: list[Callable[[], None]] = []
+        self.connect: Callable[[Backend], Backend] = lambda backend: backend
+        self.context.holds_back = lambda leaf: not self.context.replaying and self._pausing.holds_back(leaf)
+        if record is not None:
+            from errandry.records import recording
+
+            recording.record(self, record)
+
+    @property
+    def models_read(self) -> list[Path]:
+        """The files of the trained models that its selectors use."""
+        return self._stage.episode.models_read
+
+    @property
+    def paused_at(self) -> str | None:
+        """The breakpoint that it is paused at."""
+        return self._pausing.at
+
+    @property
+    def state(self) -> str:
+        """ready, running, paused, stopping, succeeded, failed or stopped."""
+        return self._lifecycle.state
+
+    def pause(self) -> None:
+        """Ask for the robot to come to rest on the next tick, with the mission's clock stopped."""
+        self._pausing.wanted = True
+
+    def resume(self) -> None:
+        """Ask for a paused mission to go on."""
+        self._pausing.go_on()
+
+    def step(self) -> None:
+        """Ask for a paused mission to go on until the next skill is about to start."""
+        self._pausing.go_on(one_step=True)
+
+    def stop(self, reason: str = "stopped on request") -> None:
+        """Ask for the mission to halt on the next tick. Like `pause`, it may be called from any thread."""
+        self.stop_reason = reason
+
+    def run(self) -> Result:
+        """Tick until it ends. A signal to end halts the skills, stops the robot, sets `result` and then raises."""
+        with (
+            deferring_interrupts(partial(self.stop, "interrupted"), lambda: self.state in ("stopping", *END_STATES)),
+            deferring_suspension() as ctrl_z,
+        ):
+            while self.tick():
+                if ctrl_z.is_set():
+                    self._suspend()
+                    ctrl_z.clear()
+                elif self.state == "paused":
+                    time.sleep(_PAUSED_POLL_SECONDS)
+        assert self.result is not None
+        return self.result
+
+    def tick(self) -> bool:
+        """Tick the tree and step the world. Returns whether there is more to do."""
+        if self.result is not None:
+            return False
+        if self._lifecycle.state == "ready":
+            self._attach()
+        try:
+            if self._lifecycle.state == "ready":
+                self._start()
+            ending = self._advance()
+        except KeyboardInterrupt:
+            self._end("stopped", "stop", "interrupted")
+            raise
+        except (InputError, OSError) as error:
+            self._end("failed", "crash", str(error))
+            if isinstance(error, OSError):
+                error.add_note("the mission was stopped")
+            raise
+        except LimitReached as limit:
+            ending = "failed", "limit", f"{limit}{self._latest_setback()}"
+        except BaseException as error:  # even a plugin's sys.exit() must not leave the robot moving
+            ending = "failed", "crash", _reason(error)
+        if ending is not None:
+            self._end(*ending)
+        return ending is None
+
+    def _make_selector(self, task: Task, own: str | None) -> Selector:
+        return self._stage.selector(task, own or self.selector or task.selector or task.untrained_selector)
+
+    def _attach(self) -> None:
+        self._began = time.perf_counter()
+        with ExitStack() as undo:
+            for listener in self.on_false_start:
+                undo.callback(listener)
+            backend = self._stage.start_backend()
+            undo.callback(backend.close)
+            self.context.attach(backend, self.program.hidden, self.connect(backend))
+            undo.pop_all()
+
+    def _start(self) -> None:
+        self._lifecycle.trigger("start")
+        backend = self.context.backend
+        if backend.is_real:
+            atexit.register(self._abandon)
+        self._notify(self.on_start)
+        for node in self.node_ids:
+            node.setup()
+        if backend.is_real and not self.context.replaying:  # its clock has run while the nodes were set up
+            backend.set_time(0.0)
+
+    def _abandon(self) -> None:
+        self._end("stopped", "stop", "the program ended before the mission did")
+
+    def _suspend(self) -> None:
+        """Freeze the process with the mission paused."""
+        was_pausing, self._pausing.wanted = self._pausing.wanted, True
+        if self.tick():
+            suspend()
+        self._pausing.wanted = was_pausing
+
+    def _notify(self, listeners: Sequence[Callable[["Execution"], None]]) -> None:
+        for listener in listeners:
+            listener(self)
+
+    def _advance(self) -> tuple[str, str, str] | None:
+        """Do one tick. Returns the end state, what ended it and the reason if the mission is over."""
+        context, root = self.context, self.root
+        if self.stop_reason is not None:
+            return "stopped", "stop", self.stop_reason
+        if (self._pausing.wanted and not context.replaying) or self._lifecycle.state == "paused":
+            self._tick_paused()
+            return None
+        status = self._tick_watched() if self.breakpoints and not context.replaying else context.tick_tree(root)
+        if status == Status.SUCCESS:
+            return "succeeded", "tree", ""
+        if status != Status.RUNNING:
+            return "failed", "tree", str(context.failure or f"{root.name} failed")
+        time_limit = self.program.max_seconds + context.refunded_seconds
+        if context.time >= time_limit - TIME_TOLERANCE:
+            raise LimitReached(f"the limit of {self.program.max_seconds:g} seconds was reached")
+        if self._pausing.wanted and not context.replaying:
+            self._tick_paused()
+        else:
+            context.advance_world(time_limit)
+            if not context.replaying:
+                self._notify(self.on_tick)
+        return None
+
+    def _tick_watched(self) -> Status:
+        self._pausing.before_tick()
+        self.context.on_visit.append(self._pausing.visit)
+        try:
+            return self.context.tick_tree(self.root)
+        finally:
+            self.context.on_visit.remove(self._pausing.visit)
+
+    def _tick_paused(self) -> None:
+        """Bring the robot to rest, or let it go on. The backend's clock is set back, so timeouts do not run."""
+        backend = self.context.backend
+        if self.state == "running":
+            self._paused_time = backend.time
+            backend.pause()
+            backend.settle()
+            self._lifecycle.trigger("pause")
+        elif not self._pausing.wanted:
+            self._lifecycle.trigger("resume")
+            self.context.knowledge.expire()
+            backend.resume()
+        backend.set_time(self._paused_time)
+        self._notify(self.on_tick)
+
+    def _latest_setback(self) -> str:
+        step = next((step for step in reversed(self.context.steps) if step.outcome in ("failed", "refused")), None)
+        return f"; the latest setback: {step.describe()}" if step else ""
+
+    def _end(self, status: str, ending: str, reason: str) -> None:
+        """Halt every skill, stop the robot, judge the goal and close the backend, whatever goes wrong on the way."""
+        self._lifecycle.trigger("wind_down")
+        atexit.unregister(self._abandon)
+        context = self.context
+        troubles: list[str] = []
+
+        def attempt(action: Callable[[], T]) -> T | None:
+            try:
+                return action()
+            except BaseException as error:
+                troubles.append(_reason(error))
+                return None
+
+        seconds = attempt(lambda: context.time) or 0.0
+        for call in list(context.running):
+            attempt(partial(call.halt, reason))
+        if self.root.status == Status.RUNNING:
+            attempt(partial(self.root.stop, Status.INVALID))
+        if status == "succeeded":
+            attempt(context.backend.settle)  # limbs may still be finishing the last skill's move
+        attempt(context.backend.stop)
+        attempt(context.backend.settle)
+        unverified = None
+        if status == "succeeded":
+            ending = "crash" if troubles else "referee"
+            unverified = attempt(self._judge)
+            ending = ending if troubles else "tree"
+        for node in self.node_ids:
+            attempt(node.shutdown)
+        measures = dict(attempt(context.backend.measures) or {})
+        attempt(context.backend.close)
+        status = "failed" if troubles and status == "succeeded" else status
+        self._lifecycle.trigger(f"end_{status}")
+        self.result = Result(
+            mission=self.mission.name,
+            backend=self.backend_name,
+            seed=context.seed,
+            status=status,
+            ending=ending,
+            reason="; ".join(filter(None, dict.fromkeys((reason, *troubles)))),
+            sim_seconds=seconds,
+            wall_seconds=time.perf_counter() - self._began,
+            steps=context.steps,
+            measures=measures,
+            facts=context.model.facts.names(context.knowledge.state),
+            unverified=unverified or [],
+        )
+        with ExitStack() as listeners:  # all are called, so a record that cannot be written is still closed
+            for listener in reversed(self.on_end):
+                listeners.callback(listener, self)
+
+    def _judge(self) -> list[str]:
+        """Raise unless the goal holds, and list its unverified facts. A tree that is one `achieve` has that goal."""
+        context, root = self.context, self.root
+        goal = self.program.goal or (root.task.goal if isinstance(root, Achieve) else None)
+        context.knowledge.expire()
+        return [] if goal is None else judge(goal, context.model.facts, context.knowledge, context.backend)
+
+
+def _reason(error: BaseException) -> str:
+    return str(error) if isinstance(error, Abort) else describe(error)
+
+
+def run(mission: Mission | str | Path, **options: Any) -> Result:
+    """Run a mission to its end. The options are those of `Execution`."""
+    return Execution(mission if isinstance(mission, Mission) else load(mission), **options).run()

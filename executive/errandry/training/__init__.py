@@ -1,0 +1,71 @@
+"""Training a selector. The trainers themselves come from plugins."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from errandry.mission.loader import Mission
+from errandry.reading.files import readable_by
+
+TRAINING_SEEDS = 10_000
+"""Worlds for training have seeds below this, so the seeds above are unseen."""
+
+
+class Attempt(NamedTuple):
+    """One episode of training."""
+
+    success: bool
+    reward: float
+    skills: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class TrainingSpec:
+    """What to train on, and how.
+
+    Attributes:
+        attempts: For each `achieve` node. None leaves it to the recipe.
+        timed: Charge and discount by each skill's measured duration, not by the call.
+        start_from: A model to go on training.
+    """
+
+    mission: Mission
+    backend: str = "model"
+    seed: int = 0
+    attempts: int | None = None
+    recipe: str = "default"
+    timed: bool = False
+    start_from: Path | None = None
+
+
+class Trainer(ABC):
+    """Trains one model for a mission."""
+
+    @abstractmethod
+    def attempts(self) -> Iterator[Attempt]:
+        """Train, giving each attempt as it ends. The model must be fit to save at every `yield`."""
+
+    @abstractmethod
+    def save(self, path: Path) -> None:
+        """Write the model."""
+
+
+class TrainerKind(NamedTuple):
+    """How to make a selector's trainer, and how the names of its model files end.
+
+    Attributes:
+        check: Raises `MissingExtra`.
+        read: Raises `InputError` for a file that is not its model. Without it, a model is known by its suffix.
+    """
+
+    make: Callable[[TrainingSpec], Trainer]
+    suffix: str
+    check: Callable[[], None] = lambda: None
+    read: Callable[[Path], object] | None = None
+
+    def is_model(self, path: Path) -> bool:
+        """Tell whether a file is one of its models."""
+        return readable_by(self.read)(path) if self.read else path.name.endswith(self.suffix)

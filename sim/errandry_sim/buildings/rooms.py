@@ -1,0 +1,6 @@
+"""The rooms of the buildings in which a mug is fetched."""
+
+ROOM_NAMES = ("kitchen", "lounge", "office", "library", "studio", "workshop", "pantry", "gym")
+"""A building with n rooms has the first n. The robot starts in the lounge, and delivers there."""
+ROOM_ERROR = 0.5
+"""Metres by which a room's rough coordinates may be off its centre, on each axis."""

@@ -1,0 +1,1 @@
+"""What every scene in PyBullet shares: the client, motors and the camera."""

@@ -1,0 +1,1 @@
+"""The simulated robots, with their motors and sensors."""

@@ -1,0 +1,142 @@
+"""The mobile manipulator's hardware: its motors, and its senses with their noise."""
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from errandry.hardware import Base, Gripper, Joints, Lidar, Pose
+from errandry.hardware.manipulator import Briefing, Detector
+from errandry.navigation import Pose2, Scan, Twist
+from errandry_sim.buildings.sensing import Sensing
+from errandry_sim.buildings.sensors import LidarModel, OdometryModel
+from errandry_sim.bullet.client import Client
+from errandry_sim.robots.detection import Detection
+from errandry_sim.robots.manipulator import LIMITS, TICK, ManipulatorBody
+
+LIDAR_HEIGHT = 0.3
+CAMERA_HEIGHT = 1.25
+AIM_HEIGHT = 0.05
+"""Above a thing's foot."""
+YAW_NOISE = 0.05
+_STATIC = 2
+"""Bullet's collision group of bodies without mass. Rays meet only those, so they pass through the robot itself."""
+
+
+class SimBase:
+    """The wheels, and the odometry that adds up their encoders."""
+
+    limits = LIMITS
+
+    def __init__(self, machine: ManipulatorBody, odometry: OdometryModel) -> None:
+        self._odometry = odometry
+        self._machine = machine
+
+    def command(self, twist: Twist) -> None:
+        """Set the wheels' speeds."""
+        self._machine.drive(twist)
+
+    def velocity(self) -> Twist:
+        """The speeds by the wheel encoders."""
+        return self._machine.velocity()
+
+    def odometry(self) -> Pose2:
+        """The pose by the wheel encoders."""
+        return self._odometry.pose
+
+    def step(self) -> None:
+        """Add up one tick's travel."""
+        self._odometry.advance(*self._machine.rolled())
+
+
+class SimLidar:
+    """Casts rays in the physics world."""
+
+    def __init__(self, client: Client, machine: ManipulatorBody, model: LidarModel) -> None:
+        self._client, self._machine, self._model = client, machine, model
+
+    def scan(self) -> Scan:
+        """Sweep once."""
+        return self._model.measure(self.true_ranges())
+
+    def true_ranges(self) -> NDArray[np.float64]:
+        """Cast the beams, without noise. A miss is infinite."""
+        (x, y, yaw), reach = self._machine.pose, self._model.reach
+        ends = [
+            (x + reach * math.cos(a), y + reach * math.sin(a), LIDAR_HEIGHT)
+            for a in (self._model.angles + yaw).tolist()
+        ]
+        hits = self._client.rayTestBatch([(x, y, LIDAR_HEIGHT)] * len(ends), ends, collisionFilterMask=_STATIC)
+        return np.array([hit[2] * reach if hit[0] >= 0 else math.inf for hit in hits])
+
+
+class SimDetector:
+    """Reports a thing's pose, with noise that grows with its range, if nothing stands between it and the camera."""
+
+    def __init__(
+        self,
+        client: Client,
+        machine: ManipulatorBody,
+        options: Detection,
+        things: Mapping[str, Callable[[], tuple[int, Pose] | None]],
+        random: np.random.Generator,
+    ) -> None:
+        self._client, self._machine = client, machine
+        self._options, self._things, self._random = options, things, random
+        self.reach, self.field_of_view = options.reach, options.field_of_view
+        self.seen: set[str] = set()
+        """The things that it has ever reported."""
+
+    def detect(self, name: str) -> Pose | None:
+        """The thing's pose in the base's frame, if it is seen."""
+        if (found := self._things[name]()) is None:
+            return None
+        (body, pose), base = found, self._machine.pose
+        local = base.relative(pose)
+        distance = math.hypot(local.x, local.y)
+        if distance > self.reach or abs(math.atan2(local.y, local.x)) > self.field_of_view / 2:
+            return None
+        camera, target = (base.x, base.y, CAMERA_HEIGHT), (pose.x, pose.y, pose.z + AIM_HEIGHT)
+        if self._client.rayTest(camera, target, collisionFilterMask=_STATIC)[0][0] not in (-1, body):
+            return None
+        self.seen.add(name)
+        spread = self._options.noise + self._options.noise_per_metre * distance
+        dx, dy, dz, turn = self._random.normal(size=4).tolist()
+        place = local.x + spread * dx, local.y + spread * dy, pose.z + spread * dz
+        return Pose(*place, pose.roll, pose.pitch, local.yaw + YAW_NOISE * turn)
+
+
+class SimManipulator:
+    """What the robot's controllers are given."""
+
+    period = TICK
+
+    def __init__(
+        self,
+        client: Client,
+        machine: ManipulatorBody,
+        sensing: Sensing,
+        detector: SimDetector,
+        errand: Briefing,
+        seed: int,
+    ) -> None:
+        lidar_noise, drift = np.random.default_rng([seed, 1]).spawn(2)
+        self._base = SimBase(machine, OdometryModel(sensing, drift))
+        self._ticks = 0
+        self.base: Base = self._base
+        self.arm: Joints = machine.arm
+        self.gripper: Gripper = machine.gripper
+        self.lidar: Lidar = SimLidar(client, machine, LidarModel(sensing, lidar_noise))
+        self.detector: Detector = detector
+        self.errand = errand
+
+    @property
+    def time(self) -> float:
+        """Seconds since the start."""
+        return self._ticks * TICK
+
+    def step(self) -> None:
+        """Count a tick."""
+        self._ticks += 1
+        self._base.step()

@@ -1,0 +1,81 @@
+"""The options of `building`."""
+
+import random
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from errandry.errors import InputError, Where
+from errandry.scene import Scene
+from errandry_sim.buildings.building import Building
+from errandry_sim.buildings.furnishing import MIN_ROOMS
+from errandry_sim.buildings.generator import generate
+from errandry_sim.buildings.rooms import ROOM_NAMES
+from errandry_sim.buildings.sensing import Sensing
+from errandry_sim.robots.detection import Detection
+
+USUAL_ROOM, DESTINATION = ROOM_NAMES[:2]
+
+
+class BuildingDisturbances(BaseModel):
+    """Chances, from 0 to 1, of things going wrong."""
+
+    model_config = Scene.model_config
+
+    elsewhere: float = Field(0.0, ge=0, le=1, description="That the mug is not in the kitchen.")
+    moved: float = Field(0.0, ge=0, le=1, description="That somebody moves it just after the robot has seen it.")
+    blocked: float = Field(0.0, ge=0, le=1, description="That a doorway is blocked.")
+    slip: float = Field(0.0, ge=0, le=1, description="That the grasp slips.")
+    person: float = Field(0.0, ge=0, le=1, description="That a person walks by the kitchen.")
+
+
+class Draw(NamedTuple):
+    """What a seed decides before any geometry."""
+
+    rooms: list[str]
+    mug_room: str | None
+
+
+class BuildingOptions(Scene):
+    """The rooms, the sensors and the disturbances, with the building that a seed makes of them."""
+
+    rooms: int | None = Field(None, ge=MIN_ROOMS, le=200, description="By default the seed draws 4 to 8.")
+    map: Path | None = Field(None, description="A map_server YAML file to build the walls from.")
+    mug: Literal["kitchen", "elsewhere", "absent"] = "kitchen"
+    sensors: Sensing = Field(default_factory=Sensing)
+    detector: Detection = Field(default_factory=Detection)
+    disturbances: BuildingDisturbances = Field(default_factory=BuildingDisturbances)
+
+    def draw(self, seed: int) -> Draw:
+        """Name the rooms, and hide the mug in one."""
+        dice = random.Random(f"errand {seed}")
+        drawn, roll = dice.randint(MIN_ROOMS, len(ROOM_NAMES)), dice.random()
+        count = self.rooms or (drawn if self.map is None else len(self.building(seed).rooms))
+        rooms = [*ROOM_NAMES[:count], *(f"room{number + 1}" for number in range(len(ROOM_NAMES), count))]
+        if self.mug == "absent":
+            return Draw(rooms, None)
+        astray = self.mug == "elsewhere" or roll < self.disturbances.elsewhere
+        return Draw(rooms, dice.choice(rooms[1:]) if astray else USUAL_ROOM)
+
+    def building(self, seed: int) -> Building:
+        """Generate the seed's building, or furnish the map."""
+        if self.rooms and self.rooms > len(ROOM_NAMES):
+            raise InputError(
+                f"physics takes at most {len(ROOM_NAMES)} rooms, not {self.rooms}; --backend model takes more"
+            )
+        if self.map is not None:
+            return _furnished(self.map, self.map.exists() and self.map.stat().st_mtime_ns, seed, self.rooms)
+        return generate(seed, len(self.draw(seed).rooms))
+
+
+@lru_cache(2)
+def _furnished(path: Path, version: int, seed: int, rooms: int | None) -> Building:
+    from errandry.maps import read_map
+    from errandry_sim.buildings.mapped import from_map
+
+    try:
+        return from_map(read_map(path), seed, rooms)
+    except InputError as error:
+        raise InputError(error.cause, error.where or Where(str(path))) from None

@@ -1,0 +1,44 @@
+"""The `building` scene: what is in it, and how its simulation starts."""
+
+from pathlib import Path
+
+from errandry.reading.yaml_reader import read_file
+from errandry.scene import Inventory, Simulation
+from errandry_sim.scenes.building.options import DESTINATION, USUAL_ROOM, BuildingOptions
+from errandry_sim.scenes.stand_ins import Faults, stand_in
+
+
+class BuildingScene(BuildingOptions):
+    """A mobile manipulator in the lounge of a building, and a mug on one of its surfaces."""
+
+    def files(self) -> list[Path]:
+        """List the map's two files."""
+        return [] if self.map is None else [self.map, self.map.parent / read_file(self.map)["image"].data]
+
+    def inventory(self, seed: int) -> Inventory:
+        """List the rooms and the mug. Where the mug is, is hidden from selectors."""
+        if self.map is not None:
+            self.building(seed)  # finds a broken map before physics starts
+        rooms, mug_room = self.draw(seed)
+        facts = [f"at({DESTINATION})", f"destination({DESTINATION})", f"usual(mug, {USUAL_ROOM})"]
+        return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + [f"in_room(mug, {mug_room})"] * bool(mug_room))
+
+    def faults(self) -> dict[str, Faults]:
+        """Stand in for a blocked doorway, a moved mug and a slip. A person only delays the robot."""
+        chances = self.disturbances
+        faults = {
+            "navigate": stand_in(chances.blocked / 6, "no_route"),
+            "approach": stand_in(0.6 * chances.moved, "mug_gone", "lost(mug) and not known(in_room(mug, room))"),
+            "grasp": stand_in(0.2 * chances.moved, "missed", "not poised(mug)"),
+            "lift": stand_in(
+                chances.slip, "slipped", "not holding(mug) and all(in_room(mug, r) for r in Room if at(r))"
+            ),
+        }
+        return {skill: each for skill, each in faults.items() if each}
+
+    def simulate(self, seed: int, gui: bool) -> Simulation:
+        """Build the scene in PyBullet."""
+        building = self.building(seed)
+        from errandry_sim.scenes.building.world import BuildingWorld
+
+        return BuildingWorld(self, building, seed, gui)

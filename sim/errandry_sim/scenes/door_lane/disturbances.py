@@ -1,0 +1,98 @@
+"""Seeded disturbances of the cubes: grasps that slip, and nudges on the floor."""
+
+import math
+import random
+from collections.abc import Sequence
+
+from errandry_sim.bullet.client import TICK, Client
+from errandry_sim.robots.arm import FINGERS, PAD_FRICTION, pads
+
+SLIP_DELAY = (0.1, 0.5)
+"""Seconds from the lift to the slip. No cube is put down sooner than this."""
+SLIP_SECONDS = 0.3
+"""How long the pads stay slippery."""
+JOLT = 0.003
+"""Metres by which each finger gives way."""
+NUDGE_DISTANCE = (0.04, 0.16)
+"""Metres between the approaching finger and the cube when the nudge comes."""
+NUDGE_SPEED = (0.35, 0.6)
+"""Metres a second. The cube slides v²/(2·μ·g), which is 1 to 2.5 cm."""
+FLOOR_LEVEL = 0.02
+"""A cube whose centre is lower than this lies on the floor."""
+
+
+class Slips:
+    """Each time a cube is lifted, the fingers may give way in mid-carry, and their pads lose all friction."""
+
+    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
+        self._client = client
+        self._robot = robot
+        self._cubes = cubes
+        self._chance = chance
+        self._draws = draws
+        self._fingers = [client.link(robot, finger) for finger in FINGERS]
+        self._pads = pads(client, robot)
+        self._carried: int | None = None
+        self._ticks_left = math.inf
+        self.lifts = 0
+        self.count = 0
+
+    def step(self) -> None:
+        """Watch for a lift, count down to its slip, and restore the pads afterwards."""
+        if not self._chance:
+            return
+        if self._carried is None:
+            self._watch()
+            return
+        self._ticks_left -= 1
+        if self._ticks_left == 0:
+            self._slip()
+        elif self._ticks_left * TICK < -SLIP_SECONDS:
+            self._carried = None
+            self._set_friction(PAD_FRICTION)
+        elif self._ticks_left > 0 and not self._pads & self._client.touched(self._carried):
+            self._carried = None
+
+    def _slip(self) -> None:
+        """Jolt the fingers apart as well, because a contact keeps the friction that it began with."""
+        self.count += 1
+        self._set_friction(0.0)
+        for finger in self._fingers:
+            self._client.resetJointState(self._robot, finger, self._client.getJointState(self._robot, finger)[0] + JOLT)
+
+    def _watch(self) -> None:
+        for body, _ in self._client.touched(self._robot, self._fingers[0]):
+            if body in self._cubes and self._client.touched(body) == self._pads:
+                self._carried = body
+                self.lifts += 1
+                slips, delay = self._draws.random() < self._chance, self._draws.uniform(*SLIP_DELAY)
+                self._ticks_left = round(delay / TICK) if slips else math.inf
+
+    def _set_friction(self, friction: float) -> None:
+        for finger in self._fingers:
+            self._client.changeDynamics(self._robot, finger, lateralFriction=friction)
+
+
+class Nudges:
+    """Each cube may be flicked once, in a random direction, while it lies on the floor and the hand comes for it."""
+
+    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
+        self._client = client
+        self._robot = robot
+        self._draws = draws
+        self._finger = client.link(robot, FINGERS[0])
+        self._due = {cube: draws.uniform(*NUDGE_DISTANCE) for cube in cubes if draws.random() < chance}
+        self.count = 0
+
+    def step(self) -> None:
+        """Flick the cubes that the finger has come near."""
+        if not self._due:
+            return
+        finger = self._client.getLinkState(self._robot, self._finger)[0]
+        for cube, distance in list(self._due.items()):
+            pose = self._client.pose(cube)
+            if pose.z < FLOOR_LEVEL and math.dist(finger, pose[:3]) < distance:
+                speed, heading = self._draws.uniform(*NUDGE_SPEED), self._draws.uniform(-math.pi, math.pi)
+                self._client.resetBaseVelocity(cube, (speed * math.cos(heading), speed * math.sin(heading), 0))
+                self.count += 1
+                del self._due[cube]
