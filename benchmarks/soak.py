@@ -25,6 +25,7 @@ from common import FIRST_SEED, header, row
 
 import errandry
 from errandry.errors import describe
+from errandry.runtime.observer import Observer
 
 HANG_SECONDS = 180
 SELECTORS = {"script": 4, "hand": 4, "planner": 4, "q": 2, "embedding": 4, "random": 2}
@@ -93,21 +94,19 @@ def play(name, size, selector, seed, backend):
     """Run one episode. `true` is whether the goal really holds at its end."""
     verdict = {}
 
-    def judge_before_closing(execution):
-        world, judge = (
-            execution.context.backend.simulation,
-            sorted_in_physics if name == "sorting" else fetched_in_physics,
-        )
-        close = world.close
-        world.close = lambda: (verdict.update(true=bool(judge(world))), vars(world).pop("close"), close())
+    class JudgeBeforeClosing(Observer):
+        def on_start(self):
+            world = execution.context.backend.simulation
+            judge, close = sorted_in_physics if name == "sorting" else fetched_in_physics, world.close
+            world.close = lambda: (verdict.update(true=bool(judge(world))), vars(world).pop("close"), close())
 
     loaded = mission(name, size, backend, selector == "random")
     execution = errandry.Execution(loaded, selector=selector, backend=backend, seed=seed)
-    if backend == "model":
-        execution.on_end.append(lambda execution: verdict.update(true=done_on_model(execution)))
-    else:
-        execution.on_start.append(judge_before_closing)
+    if backend != "model":
+        execution.context.observers.append(JudgeBeforeClosing())
     result = execution.run()
+    if backend == "model":
+        verdict.update(true=done_on_model(execution))
     return {"success": result.success, **verdict, "ending": result.ending, "reason": result.reason}
 
 

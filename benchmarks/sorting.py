@@ -40,7 +40,7 @@ def episode(case, seed):
         surprises += step.outcome == "succeeded" and after != step.action.effect.apply(before)
         before = after
 
-    execution.context.on_step.append(compare)
+    execution.on_step.append(compare)
     result = execution.run()
     if not result.success:
         print(f"{case}, seed {seed}: {result.reason}", file=sys.stderr)

@@ -6,7 +6,8 @@ import random
 import pytest
 
 import errandry
-from errandry.logic.formulas import All, Effect, Some, join
+from errandry.logic.effects import Effect
+from errandry.logic.formulas import All, Some, join
 from errandry_planners.search.problem import Domain, Problem, cost_of, follow, operators
 from errandry_planners.search.solve import solve
 

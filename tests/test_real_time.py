@@ -89,7 +89,7 @@ def selector_of(execution):
 def test_a_timeout_is_in_real_seconds_however_slow_the_driver(load):
     execution = errandry.Execution(load("{timeout: {seconds: 0.5, do: {roll: {ticks: 99}}}}"), backend="laggy")
     assert "timeout after 0.5 s" in execution.run().reason
-    assert execution.context.tick <= 5
+    assert execution.context.ticks <= 5
 
 
 def test_the_time_that_a_robot_takes_to_start_is_not_the_missions(own, tmp_path):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from errandry.mission.loader import Mission, load
     from errandry.plugins.registry import Registry
     from errandry.plugins.scaffold import new_plugin
-    from errandry.records.recording import resume
+    from errandry.records.resuming import resume
     from errandry.runtime.execution import Execution, run
     from errandry.runtime.results import Result, Step
     from errandry.selectors.base import Choice, Selector, Situation, Stuck
@@ -34,7 +34,7 @@ _LAZY = {
     "mission.loader": ("Mission", "load"),
     "plugins.registry": ("Registry",),
     "plugins.scaffold": ("new_plugin",),
-    "records.recording": ("resume",),
+    "records.resuming": ("resume",),
     "runtime.execution": ("Execution", "run"),
     "runtime.results": ("Result", "Step"),
     "selectors.base": ("Choice", "Selector", "Situation", "Stuck"),

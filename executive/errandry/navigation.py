@@ -7,17 +7,25 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from errandry.hardware import Pose
-    from errandry.maps import GridMap
-
 NAVIGATION_PERIOD = 0.1
 """Seconds between two scans, and between two commands."""
+
+
+class Planar(Protocol):
+    """Anything with a place and a heading on the floor."""
+
+    @property
+    def x(self) -> float: ...
+    @property
+    def y(self) -> float: ...
+    @property
+    def yaw(self) -> float: ...
 
 
 class Pose2(NamedTuple):
@@ -33,7 +41,7 @@ class Pose2(NamedTuple):
         yaw = math.remainder(self.yaw + local.yaw, math.tau)
         return Pose2(self.x + cos * local.x - sin * local.y, self.y + sin * local.x + cos * local.y, yaw)
 
-    def relative(self, other: "Pose2 | Pose") -> "Pose2":
+    def relative(self, other: Planar) -> "Pose2":
         """Give another pose as it is seen from this one."""
         cos, sin, dx, dy = math.cos(self.yaw), math.sin(self.yaw), other.x - self.x, other.y - self.y
         return Pose2(cos * dx + sin * dy, cos * dy - sin * dx, math.remainder(other.yaw - self.yaw, math.tau))
@@ -43,7 +51,7 @@ class Pose2(NamedTuple):
         x, y, _ = self.compose(Pose2(forward, left))
         return Pose2(x, y, self.yaw)
 
-    def distance(self, other: "Pose2 | Pose") -> float:
+    def distance(self, other: Planar) -> float:
         """Measure the straight line between two places."""
         return math.hypot(other.x - self.x, other.y - self.y)
 
@@ -114,8 +122,8 @@ class Navigator(ABC):
     def steer(self) -> Twist:
         """Give the command that holds until the next reading, and update `progress`."""
 
-    def grid(self) -> "GridMap | None":
-        """Give the map that it has built, if it builds one."""
+    def grid(self) -> Any:
+        """Give the `errandry.maps.GridMap` that it has built, or None if it builds none."""
         return None
 
     def anchor(self, pose: Pose2 | None = None) -> Anchor:

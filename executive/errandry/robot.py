@@ -16,7 +16,7 @@ TIME_TOLERANCE = 1e-9
 
 _Waiting = TypeVar("_Waiting", bound=Callable[..., Generator[None, None, Any]])
 WAITS_MADE: ContextVar[list[Ticks] | None] = ContextVar("waits_made", default=None)
-"""While a skill's body runs, the list that gets the generators of `robot.wait` and `off_tick`."""
+"""While a skill's body runs, the list that gets the generators of `robot.wait`, `wait_until` and `off_tick`."""
 
 
 def watched(function: _Waiting) -> _Waiting:
@@ -94,3 +94,14 @@ class Robot:
 
     def resume(self) -> None:
         """Go on with the moves that `pause` interrupted."""
+
+
+@watched
+def wait_until(robot: Robot, done: Callable[[], object], seconds: float) -> Generator[None, None, bool]:
+    """Wait for `done()`, which is asked once a tick, for at most some seconds. Tell whether it came in time."""
+    end = robot.time + seconds - TIME_TOLERANCE
+    while not done():
+        if robot.time >= end:
+            return False
+        yield
+    return True

@@ -33,7 +33,7 @@ class TaskEpisode:
     ) -> None:
         self.rehearsal = Rehearsal(mission, task, backend, seed)
         self.objective = objective_of(self.rehearsal.task)
-        self.view = self.objective.view(self.rehearsal.state)
+        self.view = self.objective.view(self.rehearsal.facts)
         self.skills = 0
         self.total_reward = 0.0
         self._timed = timed
@@ -47,7 +47,7 @@ class TaskEpisode:
     @property
     def truncated(self) -> bool:
         """Whether a limit has cut it short, or no skill can start."""
-        spent = self.skills >= self._max_skills or self.rehearsal.out_of_time or not self.view.able
+        spent = self.skills >= self._max_skills or self.rehearsal.context.out_of_time or not self.view.able
         return spent and not self.terminated
 
     @property
@@ -63,7 +63,7 @@ class TaskEpisode:
         """Call a skill. One that cannot start is refused, and costs what a failure does."""
         before, step = self.view, self.rehearsal.call(request)
         self.latest, succeeded = step, step.outcome == "succeeded"
-        self.view = self.objective.view(self.rehearsal.state)
+        self.view = self.objective.view(self.rehearsal.facts)
         length = step.end - step.start if self._timed else 1.0
         reward = self.objective.reward(before, self.view, succeeded, length)
         self.skills += 1

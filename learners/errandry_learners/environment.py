@@ -95,7 +95,7 @@ class MissionEnv(gymnasium.Env[Observation, int]):
         return self._attempt
 
     def _observe(self) -> Observation:
-        state, features = self._running.rehearsal.state, self._running.objective.features
+        state, features = self._running.rehearsal.facts, self._running.objective.features
         if features:
             values = np.nan_to_num([feature.value(state) for feature in features])
             return np.array(values.clip(-_LARGEST_FEATURE, _LARGEST_FEATURE), np.float32)

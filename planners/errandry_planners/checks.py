@@ -5,7 +5,7 @@ from itertools import islice
 
 from errandry.analysis import Finding
 from errandry.analysis.states import StateSpace, example, state_space
-from errandry.logic.formulas import indices, union
+from errandry.logic.formulas import bits, indices, union
 from errandry.logic.model import Action, Model
 from errandry.logic.syntax import changed_atoms
 from errandry.selectors.base import Task
@@ -69,8 +69,8 @@ def _of_same_predicates(model: Model, facts: int) -> int:
 
 def _with_changes(task: Task, rising: int, falling: int) -> Domain:
     """Give the task's domain, in a world that may make these facts true and those false."""
-    rises = [Op(_WORLD, 1.0, 0, 0, 1 << index, 0) for index in indices(rising)]
-    falls = [Op(_WORLD, 1.0, 0, 0, 0, 1 << index) for index in indices(falling)]
+    rises = [Op(_WORLD, 1.0, true=0, false=0, add=fact, delete=0) for fact in bits(rising)]
+    falls = [Op(_WORLD, 1.0, true=0, false=0, add=0, delete=fact) for fact in bits(falling)]
     return build_domain(task, [*rises, *falls]) if rising or falling else domain_of(task)
 
 
@@ -89,7 +89,7 @@ def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Find
     reached, _ = explore(domain.ops, domain.literals(model.start) | faults)
     possible = {op.action.skill.name for op in domain.ops if op.action is not _WORLD and op.needs & ~reached == 0}
     started = {edge.action.skill.name for edges in space.edges for edge in edges}
-    started |= {action.skill.name for state in space.ends() for action in model.actions if action.requires.holds(state)}
+    started |= {action.skill.name for state in space.ends() for action in model.applicable(state)}
     exact = space.complete and not (model.facts.hidden or task.goal.holds(model.start) or _world_matters(domain))
     for name, operator in model.operators.items():
         if name not in started and (exact or name not in possible):
@@ -141,13 +141,11 @@ def _hand_rules(task: Task, space: StateSpace, starts: list[int], may_wait: bool
     for index in starts:
         state, run, actions = space.states[index], dict[int, int](), list[Action]()
         while state not in finishing and state not in failing and state not in run and not task.goal.holds(state):
-            fitting = (rule.request.fitting(state) for rule in task.hand if rule.test.holds(state))
-            action = next(filter(None, fitting), [None])[0]
             run[state] = len(actions)
-            if action is None or len(actions) > _MAX_RULE_STEPS:
+            if (rule := task.hand_rule(state)) is None or len(actions) > _MAX_RULE_STEPS:
                 break
-            actions.append(action)
-            state = space.after(state, action)
+            actions.append(rule.request.fitting(state)[0])
+            state = actions[-1].apply(state, space.hidden)
         if len(actions) > _MAX_RULE_STEPS:
             return
         (failing if state in run or state in failing else finishing).update(run)

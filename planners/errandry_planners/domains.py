@@ -1,11 +1,12 @@
 """A task's ground model as a search domain, assuming the best of whatever must be looked for."""
 
-import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
+from errandry.logic.effects import with_look
 from errandry.logic.facts import Facts
-from errandry.logic.formulas import All, Comparison, Effect, Formula, Some, indices, join, support, union
+from errandry.logic.formulas import All, Comparison, Formula, Some, bits, join, subsets, support, union
 from errandry.logic.model import Action
 from errandry.selectors.base import Task
 from errandry_planners.search.problem import Domain, Op, operators
@@ -57,14 +58,11 @@ def _polarity(formulas: Iterable[Formula]) -> Polarity:
 def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> Iterator[Op]:
     """Give the operators of an action whose look finds these facts, of those still unknown, and no others."""
     requires, effect = action.requires.formula, action.effect
-    add, when = effect.add | facts.knowledge_of(action.observes) & ~effect.delete, effect.when
     if only_if_new:
         requires = join(All, (requires, Some(false=facts.knowledge_of(found))))
-    if only_if_new and found.bit_count() == 1:
-        add |= found
-    elif found:
-        when += tuple((All(false=facts.knowledge_of(fact)), fact, 0) for fact in _bits(found & ~effect.delete))
-    return operators(action, action.skill.cost, requires, Effect(add, effect.delete, when))
+    if only_if_new and found.bit_count() == 1:  # it is surely unknown, so the search needs no conditional effect
+        effect, found = replace(effect, add=effect.add | found), 0
+    return operators(action, action.skill.cost, requires, with_look(effect, action.observes, found))
 
 
 def _outcomes(action: Action, polarity: Polarity, for_goal: int, facts: Facts) -> Iterator[Op]:
@@ -77,13 +75,7 @@ def _outcomes(action: Action, polarity: Polarity, for_goal: int, facts: Facts) -
 
 def _finds(hoped: int, undecided: int, for_goal: int) -> list[int]:
     """List the sets of facts worth supposing that a look finds: all, each alone, and all but some of the undecided."""
-    if undecided.bit_count() > _MAX_UNDECIDED:
-        choices = [undecided & for_goal, 0]
-    else:
-        choices = list(map(union, itertools.product(*((bit, 0) for bit in _bits(undecided)))))
-    sets = [hoped, *_bits(hoped), *(hoped & ~undecided | chosen for chosen in choices)]
+    is_few = undecided.bit_count() <= _MAX_UNDECIDED
+    choices = subsets(undecided) if is_few else [undecided & for_goal, 0]
+    sets = [hoped, *bits(hoped), *(hoped & ~undecided | chosen for chosen in choices)]
     return list(filter(None, dict.fromkeys(sets)))
-
-
-def _bits(facts: int) -> list[int]:
-    return [1 << index for index in indices(facts)]

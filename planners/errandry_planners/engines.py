@@ -1,22 +1,20 @@
-"""Outside planners, through unified-planning (the extra `planners`)."""
+"""Outside planners, through unified-planning (the extra `planners`), in this process or in one of their own."""
 
+import json
+import subprocess
+import sys
 import tempfile
-import threading
 import warnings
-from collections.abc import Callable, Collection, Iterable
-from contextlib import chdir
+from collections.abc import Callable
+from contextlib import chdir, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
 from errandry.errors import InputError, MissingExtra, describe, unknown
-from errandry.logic.model import Action
-from errandry.selectors.base import Task
-from errandry_planners.domains import outcome
-from errandry_planners.engine_process import run_apart
-from errandry_planners.pddl.writer import export
-from errandry_planners.search.problem import Op, Problem
+from errandry.selectors.base import Halted
 from errandry_planners.search.solve import SearchResult
 
+_POLL_SECONDS = 0.05
 _FAST_DOWNWARD = "fast-downward"
 _OPTIMAL_SEARCH = "astar(hmax())"
 """Of Fast Downward's optimal searches, the strongest that takes conditional effects."""
@@ -34,28 +32,6 @@ def check_engine(name: str) -> Any:
     if name not in planners:
         raise InputError(unknown("engine", name, [each for each in planners if "[" not in each]))
     return environment
-
-
-def solve_task(
-    task: Task,
-    problem: Problem,
-    banned: Collection[Action],
-    engine: str,
-    optimal: bool,
-    seconds: float,
-    is_halted: Callable[[], bool],
-) -> SearchResult:
-    """Export a task from the problem's state, and have an engine solve it."""
-    exported = export(task, problem.start, banned, idle=False)  # Fast Downward cannot read an action with no effect
-    arguments = exported.domain, exported.problem, engine, optimal, seconds
-    is_alone = threading.current_thread() is threading.main_thread()  # or it would move other threads' working folder
-    answer, steps = run_engine(*arguments) if is_alone else run_apart(list(arguments), is_halted)
-    found, choices = exported.found, list[list[Op]]()
-    for step in steps:
-        found |= exported.suppositions.get(step, 0)
-        if (action := exported.actions.get(step)) is not None:
-            choices.append(list(outcome(action, action.observes & found, task.model.facts)))
-    return with_plan(answer, problem.start, choices)
 
 
 def run_engine(
@@ -90,13 +66,36 @@ def run_engine(
     raise InputError(f"the engine '{engine}' ended with {status}")
 
 
-def with_plan(answer: SearchResult, state: int, steps: Iterable[Iterable[Op]]) -> SearchResult:
-    """Follow an engine's plan on our own operators, of which each step may have several. That also checks it."""
-    plan: list[Op] = []
-    for ops in steps:
-        op = next((op for op in ops if op.can_start(state)), None)
-        if op is None:
-            raise InputError(f"step {len(plan) + 1} of the engine's plan cannot start")
-        plan.append(op)
-        state = op.apply(state)
-    return SearchResult(answer.status, plan, answer.optimal, spent=answer.spent)
+def run_apart(arguments: list[object], is_halted: Callable[[], bool]) -> tuple[SearchResult, list[tuple[str, ...]]]:
+    """Call `run_engine` in a process with a working folder to itself. If it is halted, kill that and raise `Halted`."""
+    command, request = [sys.executable, "-m", __name__], json.dumps(arguments).encode()
+    with tempfile.TemporaryFile() as question, tempfile.TemporaryDirectory() as folder:
+        question.write(request)
+        question.seek(0)
+        with subprocess.Popen(command, stdin=question, stdout=subprocess.PIPE, cwd=folder) as process:
+            while not is_halted():
+                with suppress(subprocess.TimeoutExpired):
+                    return _read_reply(process.communicate(timeout=_POLL_SECONDS)[0])
+            process.kill()
+    raise Halted
+
+
+def _read_reply(text: bytes) -> tuple[SearchResult, list[tuple[str, ...]]]:
+    reply = json.loads(text or b'{"error": "the engine\'s process died"}')
+    if "error" in reply:
+        raise InputError(reply["error"])
+    return SearchResult(**reply["answer"]), list(map(tuple, reply["steps"]))
+
+
+def _serve() -> None:
+
+    try:
+        with redirect_stdout(sys.stderr):
+            answer, steps = run_engine(*json.load(sys.stdin))
+        print(json.dumps({"answer": vars(answer), "steps": steps}))
+    except InputError as error:
+        print(json.dumps({"error": str(error)}))
+
+
+if __name__ == "__main__":
+    _serve()

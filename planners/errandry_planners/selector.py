@@ -1,7 +1,6 @@
 """The `planner` selector: follow a plan, check it after every skill, and replan when the world disagrees."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from pydantic import Field
@@ -11,6 +10,7 @@ from errandry.logic.model import Action
 from errandry.reading.sections import Section
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+from errandry.selectors.patience import Patience
 from errandry.text import counted
 from errandry_planners.domains import domain_of
 from errandry_planners.search.ordering import Ordering
@@ -43,7 +43,7 @@ def planning_of(task: Task) -> Planning:
 
 
 class Planner(Selector):
-    """`plan` holds the steps that are left, the running one first."""
+    """The selector that follows a plan. `plan` holds the steps that are left, the running one first."""
 
     def __init__(self, task: Task, episode: Episode) -> None:
         self.task = task
@@ -53,7 +53,7 @@ class Planner(Selector):
         self.plan: Sequence[Op] = ()
         self._is_halted: Callable[[], bool] = lambda: False
         self._expected: int | None = None
-        self._failures: Counter[Action] = Counter()
+        self._patience = Patience[Action](GIVE_UP_AFTER, GIVE_UP_AFTER_FAULTS)
         self._latest: dict[Action, Step] = {}
         if self.settings.engine is not None:
             from errandry_planners.engines import check_engine
@@ -63,12 +63,12 @@ class Planner(Selector):
 
     def begin(self) -> None:
         """Forgive past failures: a `recover` may have cured them."""
-        self._failures.clear()
+        self._patience.forgive()
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after replanning if the state is not the one expected."""
         state, self._is_halted = situation.state, situation.is_halted
-        avoided = [action for action, count in self._failures.items() if count >= AVOID_AFTER]
+        avoided = [action for action, count in self._patience.setbacks.items() if count >= AVOID_AFTER]
         holds = self._reaches_goal(self.plan, state) and not any(op.action in avoided for op in self.plan)
         why = "the plan holds"
         if not (holds and state == self._expected):
@@ -87,9 +87,9 @@ class Planner(Selector):
         if step.outcome == "succeeded":
             assert self._expected is not None
             self.plan, self._expected = self.plan[1:], op.apply(self._expected)
-            del self._failures[op.action]
+            self._patience.forgive(op.action)
         elif step.outcome != "halted":
-            self._failures[op.action] += 1
+            self._patience.note(op.action, step)
             self._latest[op.action] = step
 
     def _defer_to_skill(self, situation: Situation, avoided: Collection[Action]) -> None:
@@ -114,7 +114,7 @@ class Planner(Selector):
     def _replan(self, state: int, avoided: Collection[Action]) -> Sequence[Op]:
         """Plan without the actions that keep failing or, if there is no such plan, without the hopeless ones."""
         answer = self._search(state, avoided)
-        hopeless = [action for action in avoided if self._is_hopeless(action)]
+        hopeless = list(filter(self._patience.is_spent, avoided))
         if answer.status != "solved" and len(hopeless) < len(avoided):
             answer = self._search(state, hopeless)
         if answer.status == "out_of_budget":
@@ -123,16 +123,11 @@ class Planner(Selector):
             raise Stuck(self._explain(answer, hopeless))
         return answer.plan
 
-    def _is_hopeless(self, action: Action) -> bool:
-        return self._failures[action] >= (
-            GIVE_UP_AFTER_FAULTS if "fault" in self._latest[action].codes else GIVE_UP_AFTER
-        )
-
     def _search(self, state: int, banned: Collection[Action]) -> SearchResult:
         settings, domain = self.settings, self.domain
         problem = Problem(domain, state, [op for op in domain.ops if op.action not in banned] if banned else domain.ops)
         if settings.engine is not None:
-            from errandry_planners.engines import solve_task
+            from errandry_planners.engine_tasks import solve_task
 
             how = settings.engine, settings.optimal, settings.seconds
             return solve_task(self.task, problem, banned, *how, self._is_halted)

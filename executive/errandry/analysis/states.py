@@ -20,14 +20,15 @@ class Edge(NamedTuple):
 
 
 class StateSpace:
-    """The states in the order of their distance from the start. Those where the goal holds are not left.
+    """The reachable states, in the order of their distance from the start. None is left where the goal holds.
 
     Looks find the facts in `hidden`. `edges` ends where exploring stopped.
     """
 
     def __init__(self, task: Task, hidden: int) -> None:
-        self._hidden = hidden
-        self._model, self._goal = model, goal = task.model, task.goal
+        model, goal = task.model, task.goal
+        self.hidden = hidden
+        self._goal = goal
         self.states = [model.start]
         self.edges: list[list[Edge]] = []
         self._parents: list[tuple[int, Edge] | None] = [None]
@@ -36,11 +37,9 @@ class StateSpace:
             if index * len(model.actions) > MAX_TESTS:
                 break
             self.edges.append([])
-            for action in [] if goal.holds(state) else [each for each in model.actions if each.requires.holds(state)]:
-                outcomes = [
-                    self.after(state, action),
-                    *(m.effect.apply(state) for m in action.faults if m.test.holds(state)),
-                ]
+            for action in () if goal.holds(state) else model.applicable(state):
+                faulty = [each.effect.apply(state) for each in action.faults if each.test.holds(state)]
+                outcomes = [action.apply(state, hidden), *faulty]
                 for position, after in enumerate(outcomes):
                     edge = Edge(action, numbers.setdefault(after, len(self.states)), faulty=position > 0)
                     self.edges[index].append(edge)
@@ -49,13 +48,6 @@ class StateSpace:
                         self._parents.append((index, edge))
         self._frontier = set(range(len(self.edges), len(self.states)))
         self.complete = not self._frontier
-
-    def after(self, state: int, action: Action) -> int:
-        """Give the state after an action succeeds."""
-        if action.observes:
-            add, delete = action.effect.changes(state)
-            return self._model.facts.revealed(state, action.observes, self._hidden) & ~delete | add
-        return action.effect.apply(state)
 
     def ends(self) -> Iterator[int]:
         """List the states where the goal holds."""

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 from errandry.declarations import Declared, Failed
 from errandry.errors import Where
 from errandry.offloading import off_tick
-from errandry.robot import Robot
+from errandry.robot import Robot, wait_until
 
 _Finding = tuple[str, Where]
 _FINDINGS: WeakKeyDictionary[type[Robot], dict[Callable[..., Any], _Finding | None]] = WeakKeyDictionary()
@@ -86,7 +86,7 @@ def _missing_keywords(callee: Any) -> str | None:
 
 
 def _is_stock_wait(callee: Any) -> bool:
-    return callee is off_tick or getattr(callee, "__func__", None) is Robot.wait
+    return callee is off_tick or callee is wait_until or getattr(callee, "__func__", None) is Robot.wait
 
 
 def _receiver(callee: Any) -> list[Any]:

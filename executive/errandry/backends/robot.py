@@ -1,5 +1,6 @@
 """Backends that run skills' bodies and predicates on a robot, and the simplest of them, `bare`."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from errandry.declarations import Ticks
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.formulas import indices
 from errandry.logic.model import Action
-from errandry.robot import Clock, Robot
+from errandry.robot import Clock, Robot, wait_until
 
 BARE_PERIOD = 0.02
 MAX_SETTLING_SECONDS = 5.0
@@ -103,14 +104,13 @@ class RobotBackend(Backend):
 
     def settle(self) -> None:
         """Step until the robot is at rest. A real one gets its last commands even if it seems to be."""
-        end = self.time + MAX_SETTLING_SECONDS
         if self.is_real:
             try:
                 self.robot.update()
             finally:
                 self.advance()
-        while not self.robot.at_rest and self.time < end:
-            self.step(end)
+        for _ in wait_until(self.robot, lambda: self.robot.at_rest, MAX_SETTLING_SECONDS):
+            self.step(math.inf)
 
 
 class _TickClock:

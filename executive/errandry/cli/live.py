@@ -72,7 +72,5 @@ def live_tree(execution: Execution, stream: TextIO, describe: Callable[[Step], s
 
     with Live(console=console, auto_refresh=False, transient=True) as live, keyboard(execution) as hint:
         execution.on_tick.insert(0, redraw)
-        execution.context.on_step.append(
-            lambda step: console.print(Text(printable(describe(step)), _STYLES[step.outcome]))
-        )
+        execution.on_step.append(lambda step: console.print(Text(printable(describe(step)), _STYLES[step.outcome])))
         yield

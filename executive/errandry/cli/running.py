@@ -66,9 +66,9 @@ def run(
                     stack.enter_context(filming(execution, video, speed or 1.0))
                 _attend(execution, output, stack, speed, gui, serve, paused)
                 if record is not None:
-                    from errandry.records import recording
+                    from errandry.records import recorder
 
-                    recording.record(execution, record)
+                    recorder.record(execution, record)
                 execution.run()
         finally:
             _report(execution, output)
@@ -85,12 +85,12 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a recorded run from its last finished skill."""
-    from errandry.records import recording
+    from errandry.records import resuming
 
     with reporting(as_json) as output:
         try:
-            execution = recording.resume(record, plugin or (), gui, remarks())
-        except recording.AlreadyEnded as ended:
+            execution = resuming.resume(record, plugin or (), gui, remarks())
+        except resuming.AlreadyEnded as ended:
             _print_result(ended.result, output)
             raise typer.Exit(0 if ended.result["success"] else FAILED) from None
         try:
@@ -128,7 +128,7 @@ def _attend(
 
         stack.enter_context(live_tree(execution, output.stream, step_line))
     elif not output.as_json:
-        execution.context.on_step.append(lambda step: output.line(step_line(step)))
+        execution.on_step.append(lambda step: output.line(step_line(step)))
 
 
 def _report(execution: Execution, output: Output) -> None:

@@ -1,7 +1,6 @@
 """What a comparison keeps on disk: each episode as it arrives, and the models that it has trained."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -61,12 +60,6 @@ class EpisodeLog:
     def _append(self, records: list[dict[str, Any]]) -> None:
         with writing(self._path), self._path.open("a", encoding="utf-8") as file:
             file.writelines(json.dumps(self._header | record) + "\n" for record in records)
-
-
-def cache_folder() -> Path:
-    """Where trained models are kept between comparisons."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("ERRANDRY_CACHE") or home / "errandry").resolve()
 
 
 def cached_report(model: Path) -> dict[str, Any] | None:

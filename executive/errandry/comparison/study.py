@@ -1,7 +1,6 @@
 """What a comparison is made of: its rows, and the models that they need."""
 
 import logging
-import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,15 +11,14 @@ from errandry.comparison.bundle import Bundle
 from errandry.comparison.code import Code
 from errandry.comparison.file_set import absolute, digest
 from errandry.comparison.jobs import EpisodeResult, TrainingJob
-from errandry.comparison.store import cache_folder
 from errandry.errors import InputError, MissingExtra, Where
+from errandry.folders import cache_folder
 from errandry.mission.loader import NOMINAL, Mission, find_mission, load
 from errandry.plugins.registry import Registry
-from errandry.runtime.context import Context
 from errandry.runtime.execution import Execution
-from errandry.selectors.base import Episode, Selector, Task
-from errandry.selectors.baselines import Random
+from errandry.selectors.base import Task
 from errandry.training import TRAINING_SEEDS, TrainerKind
+from errandry.tree.achieve import Achieve
 
 STRATEGIES = ("hand", "planner", "q", "embedding")
 FIRST_SEED = TRAINING_SEEDS + 1
@@ -114,11 +112,11 @@ def rows_of(study: Study, registry: Registry, code: Code) -> Iterator[Row]:
 
 def _selectors(study: Study, mission: Mission) -> list[str]:
     """List those to compare. One that the tree has no node for is refused, or left out if the user did not name it."""
-    nodes = _achieve_nodes(mission, study.seed)
+    nodes = [node for node in mission.program(study.seed).build_tree().iterate() if isinstance(node, Achieve)]
     selectors = []
     for name in dict.fromkeys(study.selectors or STRATEGIES):
         mission.registry.get("selector", name)
-        if not (tasks := [task for task, own in nodes if own in (None, name)]):
+        if not (tasks := [node.task for node in nodes if node.own_selector in (None, name)]):
             if study.selectors:
                 raise _never_asked(f"the selector '{name}' would never be asked", mission, nodes)
         elif study.selectors or _is_able(name, mission.registry, tasks):
@@ -128,24 +126,12 @@ def _selectors(study: Study, mission: Mission) -> list[str]:
     return selectors
 
 
-def _achieve_nodes(mission: Mission, seed: int) -> list[tuple[Task, str | None]]:
-    """Build the tree, to find each `achieve` node's task and the selector that the node itself names."""
-    program, nodes = mission.program(seed), []
-
-    def stand_in(task: Task, own: str | None) -> Selector:
-        nodes.append((task, own))
-        return Random(task, Episode(random.Random(seed)))
-
-    program.root(Context(program.model, seed, stand_in))
-    return nodes
-
-
-def _never_asked(problem: str, mission: Mission, nodes: Sequence[tuple[Task, str | None]]) -> InputError:
+def _never_asked(problem: str, mission: Mission, nodes: Sequence[Achieve]) -> InputError:
     problem += f" in the suite '{mission.suite}'" * (mission.suite != NOMINAL)
     if not nodes:
         return InputError(f"{problem}, since the tree has no `achieve` node", Where(str(mission.path)))
     cause = "every `achieve` node names its own selector; take `selector:` off the nodes to compare"
-    return InputError(f"{problem}, since {cause}", nodes[0][0].where)
+    return InputError(f"{problem}, since {cause}", nodes[0].task.where)
 
 
 def _is_able(name: str, registry: Registry, tasks: Sequence[Task]) -> bool:

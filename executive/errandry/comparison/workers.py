@@ -8,9 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent import futures
-from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import wait
 from typing import Any, Protocol, Self, TypeVar
 
 from errandry.comparison import reads
@@ -91,29 +89,24 @@ class LocalWorkers(Workers):
         self._workers: list[WorkerProcess] = []
 
     def _attempt(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
-        waiting, running = deque(jobs), dict[WorkerProcess, J]()
+        waiting = deque(jobs)
+        running: dict[futures.Future[Any], tuple[WorkerProcess, J]] = {}
         while waiting or running:
             while len(self._workers) < min(self._count, len(waiting) + len(running)):
                 self._workers.append(WorkerProcess())
-            for worker in self._workers:
-                if waiting and worker not in running:
-                    running[worker] = waiting.popleft()
-                    with suppress(OSError):  # it has died, as reading will show
-                        worker.pipe.send(partial(_checked, running[worker], self._code))
-            ready = wait([worker.pipe for worker in running])
-            for worker in [each for each in running if each.pipe in ready]:
-                yield running.pop(worker), self._receive(worker)
-
-    def _receive(self, worker: WorkerProcess) -> Any:
-        try:
-            result = worker.pipe.recv()
-        except (EOFError, OSError):
-            self._workers.remove(worker)
-            end([worker])
-            return None
-        if isinstance(result, BaseException):
-            raise result
-        return result
+            for worker in set(self._workers) - {busy for busy, _ in running.values()}:
+                try:
+                    if waiting:
+                        future = worker.begin(partial(_checked, waiting[0], self._code))
+                        running[future] = worker, waiting.popleft()
+                except futures.BrokenExecutor:  # it died while it was idle
+                    self._workers.remove(worker)
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                worker, job = running.pop(future)
+                is_lost = isinstance(future.exception(), futures.BrokenExecutor)
+                if is_lost:
+                    self._workers.remove(worker)
+                yield job, None if is_lost else future.result()
 
     def close(self) -> None:
         """End the processes, once their robots have stopped."""

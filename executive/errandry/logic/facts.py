@@ -56,10 +56,6 @@ class Facts:
         """Find the facts that have yet to be looked for."""
         return self.hidden & ~(state >> 1)
 
-    def revealed(self, state: int, looked_for: int, truth: int) -> int:
-        """Give the state after a look. The facts become known, and the new ones take their value from `truth`."""
-        return state | truth & looked_for & self.unknown(state) | self.knowledge_of(looked_for)
-
     def among(self, facts: int) -> list[Fact]:
         """List the facts whose bits are set."""
         return [self.listed[index] for index in indices(facts)]

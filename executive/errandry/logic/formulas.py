@@ -1,5 +1,6 @@
-"""Ground conditions, numbers and effects. A state is an int with one bit for each fact that is true."""
+"""Ground conditions and numbers. A state is an int with one bit for each fact that is true."""
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -30,6 +31,16 @@ def indices(mask: int) -> Iterator[int]:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
         mask ^= lowest
+
+
+def bits(mask: int) -> list[int]:
+    """Split a mask into its single bits, lowest first."""
+    return [1 << index for index in indices(mask)]
+
+
+def subsets(mask: int) -> Iterator[int]:
+    """List every subset of a mask's bits, from all of them to none."""
+    return map(union, itertools.product(*((bit, 0) for bit in bits(mask))))
 
 
 def union(masks: Iterable[int]) -> int:
@@ -170,26 +181,3 @@ def support(formula: Formula | Number) -> int:
     if isinstance(formula, Comparison | Arithmetic):
         return support(formula.left) | support(formula.right)
     return formula.true | formula.false | union(map(support, formula.rest))
-
-
-@dataclass(frozen=True, slots=True)
-class Effect:
-    """Facts to add and to delete, some of them only `when` a formula holds beforehand. An added fact wins."""
-
-    add: int = 0
-    delete: int = 0
-    when: tuple[tuple[Formula, int, int], ...] = ()
-
-    def changes(self, state: int) -> tuple[int, int]:
-        """Find what is added and what is deleted when it happens in this state."""
-        add, delete = self.add, self.delete
-        for test, more_added, more_deleted in self.when:
-            if test.holds(state):
-                add |= more_added
-                delete |= more_deleted
-        return add, delete & ~add
-
-    def apply(self, state: int) -> int:
-        """Give the state after it."""
-        add, delete = self.changes(state)
-        return state & ~delete | add

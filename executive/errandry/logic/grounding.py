@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from errandry.errors import InputError
+from errandry.logic.effects import Effect, literal_changes
 from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import (
     FALSE,
@@ -16,7 +17,6 @@ from errandry.logic.formulas import (
     Arithmetic,
     Comparison,
     Count,
-    Effect,
     Formula,
     Number,
     Some,
@@ -37,6 +37,7 @@ from errandry.logic.syntax import (
     Quantified,
     Same,
     bound,
+    changed_atoms,
     is_number,
     show,
 )
@@ -131,21 +132,15 @@ class Grounder:
         return count([self.formula(expression, binding)])
 
     def effect(self, effect: Expression, binding: Binding, hidden: bool = False) -> Effect:
-        """Ground an effect. Setting or clearing a hidden fact makes it known. `hidden` hides the facts it adds."""
+        """Ground an effect. `hidden` marks the facts that it adds as ones to be looked for."""
         changes: dict[Formula, list[int]] = {TRUE: [0, 0]}
         for test, literal, inner in self._literals(effect, binding, TRUE):
+            (atom,) = changed_atoms(literal)
+            bit = self.bit(atom, inner, hidden and literal is atom)
+            add, delete = literal_changes(literal, bit, self.facts.knowledge_of(bit))
             masks = changes.setdefault(test, [0, 0])
-            match literal:
-                case Atom():
-                    bit = self.bit(literal, inner, hidden)
-                    masks[0] |= bit | self.facts.knowledge_of(bit)
-                case Not(Atom() as atom):
-                    bit = self.bit(atom, inner)
-                    masks[0] |= self.facts.knowledge_of(bit)
-                    masks[1] |= bit
-                case Not(Known(atom)):
-                    bit = self.bit(atom, inner) & self.facts.hidden
-                    masks[1] |= bit | self.facts.knowledge_of(bit)
+            masks[0] |= add
+            masks[1] |= delete
         add, delete = changes.pop(TRUE)
         return Effect(add, delete & ~add, tuple((test, masks[0], masks[1]) for test, masks in changes.items()))
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError
 from errandry.logic.certainty import certainly, predicates_read
+from errandry.logic.effects import Effect, with_look
 from errandry.logic.facts import Fact, Facts
-from errandry.logic.formulas import FALSE, Effect, Formula, Number, support, union
+from errandry.logic.formulas import FALSE, Formula, Number, subsets, support, union
 from errandry.logic.grounding import Grounder
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom, Binding, Expression, Junction, changed_atoms, show
@@ -125,6 +126,15 @@ class Action:
     def __str__(self) -> str:
         return show(Atom(self.skill.name, self.objects), {}) if self.objects else self.skill.name
 
+    def apply(self, state: int, found: int = 0) -> int:
+        """Give the state after it succeeds. Of the unknown facts that it looks for, those in `found` turn out true."""
+        return with_look(self.effect, self.observes, found).apply(state)
+
+    def successors(self, state: int) -> Iterator[int]:
+        """List the states after it succeeds: one for each way that its look may turn out, finding nothing last."""
+        unknown = self.observes & ~(state >> 1)
+        return (self.apply(state, found) for found in subsets(unknown))
+
     @cached_property
     def skill(self) -> AnySkill:
         """The declaration."""
@@ -207,6 +217,10 @@ class Model:
             if action.requires.formula is not FALSE
         ]
         self.start = self.state_of(first_facts) & ~self.facts.hidden
+
+    def applicable(self, state: int) -> list[Action]:
+        """List the actions that can start."""
+        return [action for action in self.actions if action.requires.holds(state)]
 
     def state_of(self, true: Sequence[Atom]) -> int:
         """Give the bits of some facts."""

@@ -27,7 +27,6 @@ from errandry.runtime.context import Context
 from errandry.scene import Inventory
 from errandry.selectors.base import Task
 from errandry.text import composed
-from errandry.tree.foreign import adopt_foreign_nodes
 
 NOMINAL = "nominal"
 """The suite that changes nothing."""
@@ -50,9 +49,9 @@ class Program:
     max_skills: float
     max_seconds: float
 
-    def root(self, context: Context) -> Behaviour:
-        """Build the tree for one run."""
-        return adopt_foreign_nodes(self.blueprint(context), context)
+    def build_tree(self, context: Context | None = None) -> Behaviour:
+        """Build the tree for one run or, with no context, one that is only looked at."""
+        return self.blueprint(context or Context(self.model))
 
 
 class Mission:

@@ -2,73 +2,61 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import pluggy
 
-if TYPE_CHECKING:
-    import typer
-
-    from errandry.analysis import TaskCheck
-    from errandry.backends.base import BackendFactory
-    from errandry.mission.compiler import NodeKind
-    from errandry.navigation import NavigatorFactory
-    from errandry.plugins.options import Options
-    from errandry.plugins.registry import Registry
-    from errandry.robot import Clock, Robot
-    from errandry.scene import Scene
-    from errandry.selectors.base import SelectorFactory
-    from errandry.stance import StanceFactory
-    from errandry.training import TrainerKind
+from errandry.plugins.options import Options
+from errandry.robot import Clock, Robot
 
 _spec = pluggy.HookspecMarker("errandry")
 
 
 class Hooks(Protocol):
-    """Each `register_` hook but the last returns things by name."""
+    """The hooks' specifications. Each `register_` hook but the last returns things by name."""
 
     @_spec
-    def register_selectors(self) -> Mapping[str, "SelectorFactory"]:
-        """Offer ways to choose the next skill, for `selector:` and `--selector`."""
+    def register_selectors(self) -> Mapping[str, Any]:
+        """Offer a `SelectorFactory` for each way to choose the next skill, for `selector:` and `--selector`."""
 
     @_spec
-    def register_backends(self) -> Mapping[str, "BackendFactory"]:
-        """Offer ways to carry skills out, for `--backend`."""
+    def register_backends(self) -> Mapping[str, Any]:
+        """Offer a `BackendFactory` for each way to carry skills out, for `--backend`."""
 
     @_spec
-    def register_scenes(self) -> Mapping[str, "type[Scene]"]:
-        """Offer simulated worlds, for `world: {scene: NAME}`."""
+    def register_scenes(self) -> Mapping[str, Any]:
+        """Offer a subclass of `Scene` for each simulated world, for `world: {scene: NAME}`."""
 
     @_spec
-    def register_nodes(self) -> Mapping[str, "NodeKind"]:
-        """Offer kinds of tree node."""
+    def register_nodes(self) -> Mapping[str, Any]:
+        """Offer a `NodeKind` for each kind of tree node."""
 
     @_spec
     def register_missions(self) -> Mapping[str, Path]:
         """Offer mission files that can be run by name."""
 
     @_spec
-    def register_navigators(self) -> Mapping[str, "NavigatorFactory"]:
-        """Offer ways to drive a base to a goal, for `robot: {navigator: NAME}` and `nav eval`."""
+    def register_navigators(self) -> Mapping[str, Any]:
+        """Offer a `NavigatorFactory` for each way to drive a base, for `robot: {navigator: NAME}` and `nav eval`."""
 
     @_spec
-    def register_stances(self) -> Mapping[str, "StanceFactory"]:
-        """Offer ways to choose where a base stands for a grasp, for `robot: {stance: NAME}`."""
+    def register_stances(self) -> Mapping[str, Any]:
+        """Offer a `StanceFactory` for each way to choose where a base stands, for `robot: {stance: NAME}`."""
 
     @_spec
-    def register_trainers(self) -> Mapping[str, "TrainerKind"]:
-        """Offer ways to train selectors, under the selectors' names."""
+    def register_trainers(self) -> Mapping[str, Any]:
+        """Offer a `TrainerKind` for each selector that learns, under the selector's name."""
 
     @_spec
-    def register_checks(self) -> Mapping[str, "TaskCheck"]:
-        """Offer analyses that `check` runs on every `achieve`."""
+    def register_checks(self) -> Mapping[str, Any]:
+        """Offer a `TaskCheck` for each analysis that `check` runs on every `achieve`."""
 
     @_spec
-    def register_commands(self, app: "typer.Typer") -> None:
-        """Add commands to the command line. Only installed plugins are asked."""
+    def register_commands(self, app: Any) -> None:
+        """Add commands to the command line's typer app. Only installed plugins are asked."""
 
     @_spec
-    def make_robot(self, hardware: "Clock", options: "Options", registry: "Registry") -> "Robot | None":
+    def make_robot(self, hardware: Clock, options: Options, registry: Any) -> Robot | None:
         """Build the robot that skills are given, or return None if this hardware is not for you.
 
         The plugins in a mission's `uses` are asked in order. On `bare`, the hardware is only a clock. `options` is the
@@ -76,16 +64,16 @@ class Hooks(Protocol):
         """
 
     @_spec
-    def check_robot(self, options: "Options", registry: "Registry") -> None:
+    def check_robot(self, options: Options, registry: Any) -> None:
         """Raise `InputError` for a mistake in a mission's `robot:` section. A plugin that reads it must have this."""
 
     @_spec
-    def save_state(self, robot: "Robot | None") -> Any:
+    def save_state(self, robot: Robot | None) -> Any:
         """Give what `resume` must bring back, such as a map: plain data, numpy arrays and the plugin's own objects.
 
         It is called after every skill of a recorded run. A simulated robot's attributes are saved without it.
         """
 
     @_spec
-    def restore_state(self, robot: "Robot | None", state: Any) -> None:
+    def restore_state(self, robot: Robot | None, state: Any) -> None:
         """Take back what `save_state` gave, before a resumed run goes on."""

@@ -16,13 +16,12 @@ from pydantic_core import to_json
 
 from errandry.backends.base import Backend
 from errandry.errors import Abort, InputError, Where, describe
-from errandry.mission.loader import Mission
 from errandry.plugins.registry import Plugin
 from errandry.reading.files import replacing
 from errandry.records import node_states
 from errandry.records.physics_log import PhysicsLog
 from errandry.records.snapshot import Classes, Restorer, Saver, Unsavable
-from errandry.runtime.context import Context
+from errandry.runtime.run import Run
 
 INLINE_BYTES = 1000
 """A state with no arrays that is this small goes into the journal, which is quicker than making a file."""
@@ -47,10 +46,10 @@ class Checkpoints:
     Only the last two are kept: the one before the last is needed if a crash tears the journal's last line.
     """
 
-    def __init__(self, folder: Path, mission: Mission, context: Context, backend: Backend) -> None:
+    def __init__(self, folder: Path, run: Run, backend: Backend) -> None:
         self._folder = folder / "checkpoints"
-        self._mission, self._context, self._backend = mission, context, backend
-        self._classes = Classes(mission.registry)
+        self._mission, self._foreign_nodes, self._backend = run.mission, run.foreign_nodes, backend
+        self._classes = Classes(run.mission.registry)
         self._count = 0
         self._latest: str | None = None
         self._node_states: dict[str, Any] | None = None
@@ -102,7 +101,7 @@ class Checkpoints:
         """Give plugins' nodes their state, once the tree has been played back."""
         if self._node_states is not None:
             with _blaming(self._folder.parent):
-                node_states.put_back(self._context, self._node_states)
+                node_states.put_back(self._foreign_nodes, self._node_states)
 
     def discard(self) -> None:
         """Delete everything, since the run is over for good."""
@@ -119,7 +118,7 @@ class Checkpoints:
             }
         except Exception as error:
             raise Abort(f"a plugin's save_state raised {describe(error)}") from error
-        nodes = [node_states.collect(self._context, self._classes)] if self._context.foreign else []
+        nodes = [node_states.collect(self._foreign_nodes, self._classes)] if self._foreign_nodes else []
         if not (kept or nodes or backend.simulated_parts):
             return b""
         parts = saver.each([backend.simulated_parts])

@@ -10,8 +10,9 @@ from py_trees.common import Status
 
 from errandry.errors import Abort
 from errandry.logic.model import Action
-from errandry.runtime.execution import Execution
-from errandry.runtime.results import Failure, Step
+from errandry.runtime.observer import Observer
+from errandry.runtime.results import Failure, Result, Step
+from errandry.runtime.run import Run
 from errandry.tree.achieve import Achieve
 from errandry.tree.draw import detail
 from errandry.tree.leaves import Check, Priority, SkillLeaf
@@ -32,12 +33,14 @@ _KINDS = {
 }
 
 
-class Narrator:
-    """Follows an execution that has not started. Each of `listeners` is given the header, and then every frame."""
+class Narrator(Observer):
+    """The observer that tells a run as plain data. Each of `listeners` is given the header, and then every frame."""
 
-    def __init__(self, execution: Execution) -> None:
+    visits_nodes = True
+
+    def __init__(self, run: Run) -> None:
         self.listeners: list[Callable[[dict[str, Any]], None]] = []
-        self._execution, self._context, self._ids = execution, execution.context, execution.node_ids
+        self._run, self._context, self._ids = run, run.context, run.node_ids
         self._frame: dict[str, Any] = {}
         self._statuses: dict[Behaviour, Status] = {}
         self._running: dict[Behaviour, None] = {}
@@ -47,12 +50,7 @@ class Narrator:
         self._facts = self._context.model.start
         self._state = "running"
         self._next_scene = self._next_map = 0.0
-        execution.on_start.append(self._started)
-        execution.on_tick.append(self._ticked)
-        execution.on_end.append(self._ended)
-        self._context.on_visit.append(self._visited)
-        self._context.on_call.append(self._called)
-        self._context.on_step.append(self._finished)
+        run.context.observers.append(self)
 
     def tell(self, **more: Any) -> None:
         """Send what has gathered, with any further keys."""
@@ -69,25 +67,27 @@ class Narrator:
     def _add(self, key: str, item: Any) -> None:
         self._gather().setdefault(key, []).append(item)
 
-    def _started(self, execution: Execution) -> None:
-        mission, goal, simulation = execution.mission, execution.program.goal, self._context.backend.simulation
+    def on_start(self) -> None:
+        """Send the header and the first frame."""
+        run, simulation = self._run, self._context.backend.simulation
+        mission, goal = run.mission, run.program.goal
         header = {
             "kind": "header",
             "mission": mission.name,
-            "backend": execution.backend_name,
+            "backend": run.backend_name,
             "seed": self._context.seed,
-            "selector": execution.selector or mission.file["selector"].data,
+            "selector": run.selector or mission.file["selector"].data,
             "goal": goal and str(goal),
             "facts": self._context.model.facts.names(self._facts),
             "sources": {str(path): source_text(path.read_bytes()) for path in mission.sources},
-            "tree": self._describe(execution.root),
+            "tree": self._describe(run.root),
             "scenery": simulation.scenery() if simulation else [],
             "origin": simulation and simulation.origin,
         }
         for listener in self.listeners:
             listener(header)
         self._note_facts()
-        self._ticked(execution)
+        self.on_tick()
 
     def _describe(self, node: Behaviour) -> dict[str, Any]:
         file, line = self._context.place_of(node)
@@ -96,7 +96,8 @@ class Narrator:
         described = {"id": self._ids[node], "name": node.name, "kind": kind, "file": file, "line": line}
         return {**described, "detail": "\n".join(detail(node)), "children": children}
 
-    def _visited(self, node: Behaviour) -> None:
+    def on_visit(self, node: Behaviour) -> None:
+        """Note a node's new status, and a new failure."""
         status = node.status
         if self._statuses.get(node) is status or node not in self._ids:
             return
@@ -114,7 +115,8 @@ class Narrator:
             for child in node.children:
                 self._statuses.pop(child, None)
 
-    def _called(self, step: Step) -> None:
+    def on_call(self, step: Step) -> None:
+        """Note a call as it stands, with the remaining plan if that is new."""
         assert step.node is not None
         node = step.node if step.node in self._ids else step.node.parent
         call = {"n": step.number, "node": node and self._ids.get(node), **step.to_json(), **step.where._asdict()}
@@ -124,8 +126,9 @@ class Narrator:
             self._plans[node] = node.plan
         self._add("calls", call)
 
-    def _finished(self, step: Step) -> None:
-        self._called(step)
+    def on_step(self, step: Step) -> None:
+        """Note how a call ended, and the facts after it."""
+        self.on_call(step)
         self._note_facts()
 
     def _note_facts(self) -> None:
@@ -144,13 +147,14 @@ class Narrator:
                     self._add(key, name)
         self._facts = state
 
-    def _ticked(self, execution: Execution) -> None:
+    def on_tick(self) -> None:
+        """Send what has changed, and the scene when that is due."""
         for node in [node for node in self._running if node.status is not Status.RUNNING]:
-            self._visited(node)
+            self.on_visit(node)
         if self._frame:
             self.tell()
-        if execution.state != self._state and execution.state in ("running", "paused"):
-            self._state = execution.state
+        if self._run.state != self._state and self._run.state in ("running", "paused"):
+            self._state = self._run.state
             self.tell(state=self._state)
         if self._context.time >= self._next_scene and self._context.backend.simulation is not None:
             self._next_scene = self._context.time + SCENE_SECONDS - 1e-6
@@ -171,11 +175,11 @@ class Narrator:
         if moved or belief:
             self.tell(**{key: value for key, value in (("figures", moved), ("belief", belief)) if value})
 
-    def _ended(self, execution: Execution) -> None:
-        assert execution.result is not None
+    def on_end(self, result: Result) -> None:
+        """Send the last frame."""
         for node in list(self._running):
-            self._visited(node)
-        self.tell(result=execution.result.to_json())
+            self.on_visit(node)
+        self.tell(result=result.to_json())
 
 
 def source_text(content: bytes) -> str:

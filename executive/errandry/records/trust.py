@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from errandry.folders import state_folder
+
 
 def trust(plugins: Iterable[Path]) -> None:
     """Note plugin files that the user has loaded, as they are now."""
@@ -26,5 +28,4 @@ def is_trusted(plugin: Path) -> bool:
 
 
 def _note(plugin: Path) -> Path:
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return home / "errandry/plugins" / hashlib.sha256(bytes(plugin) + b"\0" + plugin.read_bytes()).hexdigest()
+    return state_folder() / "plugins" / hashlib.sha256(bytes(plugin) + b"\0" + plugin.read_bytes()).hexdigest()

@@ -1,4 +1,4 @@
-"""The state of one run, which its nodes share. Nothing is kept process-wide, so runs can be interleaved."""
+"""The state of one run, and the tick that moves it on. Nothing is kept process-wide, so runs can be interleaved."""
 
 import itertools
 import math
@@ -6,7 +6,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
@@ -14,13 +14,13 @@ from py_trees.common import Status
 from errandry.backends.base import Backend
 from errandry.errors import Abort, Where
 from errandry.logic.model import Action, Model
-from errandry.runtime.call import Call
+from errandry.robot import TIME_TOLERANCE
+from errandry.runtime.call import Call, draw_fault
 from errandry.runtime.knowledge import Knowledge
+from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure, Outcome, Step
-
-if TYPE_CHECKING:
-    from errandry.selectors.base import Selector, Task
-    from errandry.tree.foreign import ForeignNode
+from errandry.selectors.base import Selector, Situation, Task
+from errandry.selectors.baselines import Idle
 
 OVERTAKEN = "a higher branch of a priority node took over"
 
@@ -30,19 +30,16 @@ class LimitReached(Exception):
 
 
 class Context:
-    """Nodes are built with it, before there is a backend; `attach` gives it one.
+    """What the nodes of one run share. They are built with it before there is a backend; `attach` gives it one.
 
     Attributes:
+        make_selector: Gives the selector for a task, and for the name that the task's node gives, if any.
         failure: The latest failure of a node, which is the one that its ancestors pass on.
         unsettled: A call has ended since the tree was last ticked from the top. No skill starts until it has been,
             so that guards and priorities see the new facts first.
         deadline: The earliest time at which a node must be ticked again.
         channel: What the tree talks to: the backend, or the tape of a record in front of it.
-        on_call: Each is called with a call that starts, as `on_step` is with one that ends.
-        on_visit: Each is called with every node after its tick.
-        holds_back: Asked before a skill starts.
-        blockers: The skills that have been warned of for blocking a tick.
-        foreign: Plugins' own leaves and decorators.
+        on_step: The user's listeners, each called with a call that ends.
         refunded_seconds: The time of first tries that a crash lost, which the mission's limit does not count.
         decision_seconds: How long, by the wall, each choice took, by the selector's name where its node has one.
     """
@@ -52,37 +49,33 @@ class Context:
     knowledge: Knowledge
 
     def __init__(
-        self,
-        model: Model,
-        seed: int,
-        make_selector: Callable[["Task", str | None], "Selector"],
-        max_skills: float = math.inf,
+        self, model: Model, seed: int = 0, max_skills: float = math.inf, max_seconds: float = math.inf
     ) -> None:
         self.model = model
         self.seed = seed
-        self.make_selector = make_selector
         self.max_skills = max_skills
+        self.max_seconds = max_seconds
+        self.make_selector: Callable[[Task, str | None], Selector] = lambda task, own: Idle()
+        self.observers: list[Observer] = []
+        self.on_step: list[Callable[[Step], None]] = []
         self.steps: list[Step] = []
         self.running: list[Call] = []
-        self.on_step: list[Callable[[Step], None]] = []
         self.failure: Failure | None = None
         self.halt_reason = OVERTAKEN
         self.unsettled = False
         self.deadline = math.inf
-        self.tick = 0
-        self.decision_seconds: defaultdict[str | None, list[float]] = defaultdict(list)
-        self.on_call: list[Callable[[Step], None]] = []
-        self.on_visit: list[Callable[[Behaviour], None]] = []
-        self.holds_back: Callable[[Behaviour], bool] = lambda leaf: False
-        self.blockers: set[str] = set()
-        self.foreign: dict[Behaviour, ForeignNode] = {}
+        self.ticks = 0
         self.refunded_seconds = 0.0
+        self.decision_seconds: defaultdict[str | None, list[float]] = defaultdict(list)
+        self._blocking_skills: set[str] = set()
         self._keys = itertools.count(1)
         self._places: dict[Behaviour, Where] = {}
 
-    def attach(self, backend: Backend, hidden: int, channel: Backend | None = None) -> None:
+    def attach(self, backend: Backend, hidden: int = 0) -> None:
         """Start from the model's first state, on this backend, with these facts true and still to be looked for."""
-        self.backend, self.channel = backend, channel or backend
+        self.backend = self.channel = backend
+        for observer in self.observers:
+            self.channel = observer.connect(self.channel)
         self.knowledge = Knowledge(self.model, self.channel, hidden)
 
     @property
@@ -91,9 +84,45 @@ class Context:
         return self.channel.time
 
     @property
+    def out_of_time(self) -> bool:
+        """Whether the limit on seconds has passed."""
+        return self.channel.time >= self.max_seconds + self.refunded_seconds - TIME_TOLERANCE
+
+    @property
     def replaying(self) -> bool:
         """Whether a resumed run is still catching up with its record."""
         return self.channel.replaying
+
+    def tick(self, root: Behaviour, is_pausing: Callable[[], bool] | None = None) -> Status:
+        """Tick a tree and then, if it goes on and is not pausing, step the world. Every run is a loop round this."""
+        status = self._tick_tree(root)
+        if status is Status.RUNNING:
+            if self.out_of_time:
+                raise LimitReached(f"the limit of {self.max_seconds:g} seconds was reached")
+            if not (is_pausing and is_pausing()):
+                self.channel.step(min(self.max_seconds + self.refunded_seconds, self.deadline))
+                self.deadline = math.inf
+                self.ticks += 1
+                self.knowledge.expire()
+        return status
+
+    def _tick_tree(self, root: Behaviour) -> Status:
+        """Tick a tree, and again each time that a call ends in it."""
+        visitors = [each for each in self.observers if each.visits_nodes]
+        invalid = Status.INVALID
+        while True:
+            self.unsettled = False
+            for node in root.tick():
+                if node.status is invalid:  # py_trees would only log it, and `retry` take it for success
+                    raise Abort(f"{self.place_of(node)}: the node '{node.name}' gave no py_trees Status")
+                for visitor in visitors:
+                    visitor.on_visit(node)
+            if not (self.unsettled and root.status is Status.RUNNING):
+                return root.status
+
+    def situation(self) -> Situation:
+        """Give what a selector is shown now."""
+        return Situation(self.knowledge.current(), self.model, self.knowledge.resolve)
 
     def new_key(self, kind: str) -> str:
         """Give a name for `channel.recall`, which is the same each time that the tree is built."""
@@ -108,32 +137,6 @@ class Context:
         """Say where a node was written. One that the compiler added goes by its parent."""
         return self._places.get(node) or (self.place_of(node.parent) if node.parent else Where(""))
 
-    @cached_property
-    def fault_dice(self) -> random.Random:
-        """Decides which calls get an injected fault."""
-        return random.Random(f"faults {self.seed}")
-
-    def tick_tree(self, root: Behaviour) -> Status:
-        """Tick a tree, and again each time that a call ends in it."""
-        self.unsettled = True
-        while self.unsettled:
-            self.unsettled = False
-            for node in root.tick():
-                if node.status is Status.INVALID:  # py_trees would only log it, and `retry` take it for success
-                    raise Abort(f"{self.place_of(node)}: the node '{node.name}' gave no py_trees Status")
-                for listener in self.on_visit:
-                    listener(node)
-            if root.status != Status.RUNNING:
-                break
-        return root.status
-
-    def advance_world(self, until: float) -> None:
-        """Step the backend, no further than `until` or a node's deadline."""
-        self.channel.step(min(until, self.deadline))
-        self.deadline = math.inf
-        self.tick += 1
-        self.knowledge.expire()
-
     def record(self, node: Behaviour, skill: str, args: Mapping[str, Any], where: Where, why: str) -> Step:
         """Add a call to the run's steps."""
         if len(self.steps) >= self.max_skills:
@@ -146,18 +149,22 @@ class Context:
         """Begin a call whose preconditions hold."""
         step.action = action
         try:
-            call = Call(self, action, options, step)
+            fault = draw_fault(action, self.knowledge, self.channel.senses, self._fault_rng) if action.faults else None
+            body = self.channel.perform(action, options, faulty=fault is not None)
+            call = Call(action, step, body, fault, self.knowledge, self._end_call, self._blocking_skills)
         except BaseException:
             self.finish(step, "halted", "the mission ended as it was starting", ("halted",))
             raise
         self.running.append(call)
-        for listener in self.on_call:
-            listener(step)
+        for observer in self.observers:
+            observer.on_call(step)
         return call
 
     def finish(self, step: Step, outcome: Outcome, reason: str, codes: tuple[str, ...]) -> None:
         """Give a step its outcome, and tell those who listen."""
         step.outcome, step.reason, step.codes, step.end = outcome, reason, codes, self.time
+        for observer in self.observers:
+            observer.on_step(step)
         for listener in self.on_step:
             listener(step)
 
@@ -173,3 +180,24 @@ class Context:
             node.stop(Status.INVALID)
         finally:
             self.halt_reason = OVERTAKEN
+
+    @cached_property
+    def _fault_rng(self) -> random.Random:
+        return random.Random(f"faults {self.seed}")
+
+    def _end_call(self, call: Call, outcome: Outcome, reason: str, codes: tuple[str, ...]) -> None:
+        self.running.remove(call)
+        self.knowledge.expire()
+        self.unsettled = True
+        try:
+            if outcome != "succeeded":
+                self._stop_limbs(call.action.skill.needs)  # first, since a listener may be slow or may raise
+        finally:
+            self.finish(call.step, outcome, reason, codes)
+
+    def _stop_limbs(self, limbs: frozenset[str]) -> None:
+        """Stop what a call may have left moving. One that names no limb is no cause to stop a skill that does."""
+        if limbs or not any(other.action.skill.needs for other in self.running):
+            self.channel.stop_limbs(limbs)
+        if not self.running:
+            self.channel.stop()

@@ -1,4 +1,4 @@
-"""Running a mission: the tick loop, and the one way that it ends."""
+"""Running a mission: ticking it, pausing it, and the one way that it ends."""
 
 import atexit
 import time
@@ -10,28 +10,24 @@ from typing import Any, TypeVar
 
 from py_trees.common import Status
 
-from errandry.backends.base import Backend
 from errandry.errors import Abort, InputError, describe
 from errandry.mission.loader import Mission, load
-from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.context import LimitReached
-from errandry.runtime.lifecycle import END_STATES, Lifecycle
+from errandry.runtime.lifecycle import END_STATES
 from errandry.runtime.pausing import Pausing
 from errandry.runtime.referee import judge
 from errandry.runtime.results import Result, Step
-from errandry.runtime.run import Stage
+from errandry.runtime.run import Run
 from errandry.runtime.signals import deferring_interrupts, deferring_suspension, suspend
-from errandry.selectors.base import Selector, Task
 from errandry.tree.achieve import Achieve
-from errandry.tree.draw import node_ids
 
 _PAUSED_POLL_SECONDS = 0.02
 
 T = TypeVar("T")
 
 
-class Execution:
-    """One run of a mission. Making it builds the tree and the selectors; the first tick starts the backend.
+class Execution(Run):
+    """A run that ticks its mission's tree to the end. Making it builds the tree; the first tick starts the backend.
 
     Args:
         selector: Takes the place of the mission's `selector`. A node that names its own keeps it.
@@ -42,12 +38,8 @@ class Execution:
         record: A folder to write a record into, for `view` and `resume`.
 
     Attributes:
-        root: The py_trees tree.
-        node_ids: Its nodes' names, for `breakpoints`: 0.2.1 is the second child of the root's third.
+        breakpoints: The ids of the nodes at whose entry it pauses.
         result: None until it has ended.
-        on_start: Each is called with this execution once the backend runs, as `on_end` is once there is a result.
-        on_false_start: Each is called if the backend cannot start.
-        connect: Gives what the tree talks to, for a backend.
     """
 
     def __init__(
@@ -63,49 +55,24 @@ class Execution:
         on_tick: Sequence[Callable[["Execution"], None]] = (),
         record: str | Path | None = None,
     ) -> None:
-        self.mission = mission
-        self._stage = Stage(mission, backend, seed, model, gui)
-        self.program = self._stage.program
-        if selector is not None:
-            mission.registry.get("selector", selector)
-        self.selector = selector
-        self.backend_name = self._stage.backend_name
-        self.model_file = None if model is None else Path(model)
-        self.context = self._stage.context(self._make_selector)
-        self.context.on_step += on_step
+        super().__init__(mission, selector, backend, seed, model, gui)
+        self._build_tree()
+        self.on_step = self.context.on_step = list(on_step)
         self.on_tick = list(on_tick)
-        self.root = self.program.root(self.context)
         self.result: Result | None = None
         self.stop_reason: str | None = None
-        self._lifecycle = Lifecycle()
-        self.node_ids = node_ids(self.root)
-        self._pausing = Pausing(self.node_ids)
+        self._pausing = Pausing(self.context, self.node_ids)
         self.breakpoints = self._pausing.breakpoints
         self._began = self._paused_time = 0.0
-        self.on_start: list[Callable[[Execution], None]] = []
-        self.on_end: list[Callable[[Execution], None]] = []
-        self.on_false_start: list[Callable[[], None]] = []
-        self.connect: Callable[[Backend], Backend] = lambda backend: backend
-        self.context.holds_back = lambda leaf: not self.context.replaying and self._pausing.holds_back(leaf)
         if record is not None:
-            from errandry.records import recording
+            from errandry.records import recorder
 
-            recording.record(self, record)
-
-    @property
-    def models_read(self) -> list[Path]:
-        """The files of the trained models that its selectors use."""
-        return self._stage.episode.models_read
+            recorder.record(self, record)
 
     @property
     def paused_at(self) -> str | None:
         """The breakpoint that it is paused at."""
         return self._pausing.at
-
-    @property
-    def state(self) -> str:
-        """ready, running, paused, stopping, succeeded, failed or stopped."""
-        return self._lifecycle.state
 
     def pause(self) -> None:
         """Ask for the robot to come to rest on the next tick, with the mission's clock stopped."""
@@ -164,17 +131,12 @@ class Execution:
             self._end(*ending)
         return ending is None
 
-    def _make_selector(self, task: Task, own: str | None) -> Selector:
-        return self._stage.selector(task, own or self.selector or task.selector or task.untrained_selector)
-
     def _attach(self) -> None:
         self._began = time.perf_counter()
         with ExitStack() as undo:
-            for listener in self.on_false_start:
-                undo.callback(listener)
-            backend = self._stage.start_backend()
-            undo.callback(backend.close)
-            self.context.attach(backend, self.program.hidden, self.connect(backend))
+            for observer in self.context.observers:
+                undo.callback(observer.on_false_start)
+            self._start_backend()
             undo.pop_all()
 
     def _start(self) -> None:
@@ -182,7 +144,8 @@ class Execution:
         backend = self.context.backend
         if backend.is_real:
             atexit.register(self._abandon)
-        self._notify(self.on_start)
+        for observer in self.context.observers:
+            observer.on_start()
         for node in self.node_ids:
             node.setup()
         if backend.is_real and not self.context.replaying:  # its clock has run while the nodes were set up
@@ -198,41 +161,31 @@ class Execution:
             suspend()
         self._pausing.wanted = was_pausing
 
-    def _notify(self, listeners: Sequence[Callable[["Execution"], None]]) -> None:
-        for listener in listeners:
+    def _announce_tick(self) -> None:
+        for observer in self.context.observers:
+            observer.on_tick()
+        for listener in self.on_tick:
             listener(self)
 
     def _advance(self) -> tuple[str, str, str] | None:
         """Do one tick. Returns the end state, what ended it and the reason if the mission is over."""
-        context, root = self.context, self.root
+        context, pausing = self.context, self._pausing
         if self.stop_reason is not None:
             return "stopped", "stop", self.stop_reason
-        if (self._pausing.wanted and not context.replaying) or self._lifecycle.state == "paused":
+        is_paused = self._lifecycle.state == "paused"
+        if not (is_paused or pausing.is_due()):
+            if self.breakpoints or pausing.visits_nodes:
+                pausing.before_tick()
+            status = context.tick(self.root, pausing.is_due)
+            if status is Status.SUCCESS:
+                return "succeeded", "tree", ""
+            if status is not Status.RUNNING:
+                return "failed", "tree", str(context.failure or f"{self.root.name} failed")
+        if is_paused or pausing.is_due():
             self._tick_paused()
-            return None
-        status = self._tick_watched() if self.breakpoints and not context.replaying else context.tick_tree(root)
-        if status == Status.SUCCESS:
-            return "succeeded", "tree", ""
-        if status != Status.RUNNING:
-            return "failed", "tree", str(context.failure or f"{root.name} failed")
-        time_limit = self.program.max_seconds + context.refunded_seconds
-        if context.time >= time_limit - TIME_TOLERANCE:
-            raise LimitReached(f"the limit of {self.program.max_seconds:g} seconds was reached")
-        if self._pausing.wanted and not context.replaying:
-            self._tick_paused()
-        else:
-            context.advance_world(time_limit)
-            if not context.replaying:
-                self._notify(self.on_tick)
+        if not context.replaying:
+            self._announce_tick()
         return None
-
-    def _tick_watched(self) -> Status:
-        self._pausing.before_tick()
-        self.context.on_visit.append(self._pausing.visit)
-        try:
-            return self.context.tick_tree(self.root)
-        finally:
-            self.context.on_visit.remove(self._pausing.visit)
 
     def _tick_paused(self) -> None:
         """Bring the robot to rest, or let it go on. The backend's clock is set back, so timeouts do not run."""
@@ -247,7 +200,6 @@ class Execution:
             self.context.knowledge.expire()
             backend.resume()
         backend.set_time(self._paused_time)
-        self._notify(self.on_tick)
 
     def _latest_setback(self) -> str:
         step = next((step for step in reversed(self.context.steps) if step.outcome in ("failed", "refused")), None)
@@ -301,9 +253,9 @@ class Execution:
             facts=context.model.facts.names(context.knowledge.state),
             unverified=unverified or [],
         )
-        with ExitStack() as listeners:  # all are called, so a record that cannot be written is still closed
-            for listener in reversed(self.on_end):
-                listeners.callback(listener, self)
+        with ExitStack() as endings:  # all are called, so a record that cannot be written is still closed
+            for observer in reversed(context.observers):
+                endings.callback(observer.on_end, self.result)
 
     def _judge(self) -> list[str]:
         """Raise unless the goal holds, and list its unverified facts. A tree that is one `achieve` has that goal."""

@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 from errandry.backends.base import Backend
-from errandry.logic.formulas import Effect
+from errandry.logic.effects import Effect, with_look
 from errandry.logic.model import Action, Condition, Model, Request
 
 
 class Changes(NamedTuple):
-    """The facts that an effect adds and deletes. `truly` differs where it tests a fact that is believed wrongly."""
+    """A call's effect, with its tests decided. `true` differs where it tests a fact that is believed wrongly."""
 
-    add: int
-    delete: int
-    truly: tuple[int, int]
+    believed: Effect
+    true: Effect
 
 
 class Knowledge:
@@ -63,19 +62,18 @@ class Knowledge:
     def foresee(self, effect: Effect) -> Changes:
         """Find what an effect changes for a call that starts now."""
         if not effect.when:
-            return Changes(effect.add, effect.delete, (effect.add, effect.delete))
-        believed = effect.changes(self.current())
-        return Changes(*believed, effect.changes(self.for_referee()) if self._mistaken else believed)
+            return Changes(effect, effect)
+        believed = Effect(*effect.changes(self.current()))
+        return Changes(believed, Effect(*effect.changes(self.for_referee())) if self._mistaken else believed)
 
     def believe(self, changes: Changes, observes: int = 0) -> None:
         """Apply changes to the facts that are not sensed, and learn those that were looked for."""
         facts, sensed, world = self._facts, self._sensed, self.for_referee()
-        state = facts.revealed(self.state, observes, world & ~sensed)
-        state = state & ~(changes.delete & ~sensed) | changes.add & ~sensed
+        predicted = with_look(changes.believed, observes, found=world & ~sensed).apply(self.state)
+        state = predicted & ~sensed | self.state & sensed
         self.state = state & ~facts.unknown(state)
-        add, delete = changes.truly
-        forgotten = facts.hidden & delete >> 1
-        world = world & ~(delete & ~forgotten) | add
+        forgotten = facts.hidden & changes.true.delete >> 1  # which leaves the world as it is
+        world = changes.true.apply(world) | world & forgotten
         self._mistaken = (world ^ self.state) & ~sensed & ~facts.knowledge_of(facts.hidden)
         self.expire()
 
@@ -83,8 +81,9 @@ class Knowledge:
         """Take in a finished call. If sensed effects are missing, name them and leave the beliefs as they were."""
         before, mistaken = self.state, self._mistaken
         self.believe(changes, observes)
-        state = self.current(changes.add | changes.delete | observes)
-        absent, present = changes.add & self._sensed & ~state, changes.delete & self._sensed & state
+        add, delete = changes.believed.add, changes.believed.delete
+        state = self.current(add | delete | observes)
+        absent, present = add & self._sensed & ~state, delete & self._sensed & state
         if absent or present:
             kept = self._sensed & ~self._facts.unknown(before)
             self.state, self._mistaken = state & kept | before & ~kept, mistaken

@@ -5,23 +5,32 @@ from collections.abc import Mapping
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
+from errandry.runtime.context import Context
+from errandry.runtime.observer import Observer
 
-class Pausing:
-    """While a pause is `wanted`, no skill starts. Its attributes may be set from any thread.
+
+class Pausing(Observer):
+    """The observer that lets no skill start while a pause is `wanted`. Its attributes may be set from any thread.
 
     Attributes:
         breakpoints: The ids of the nodes at whose entry it pauses.
         at: The breakpoint that it is paused at.
     """
 
-    def __init__(self, ids: Mapping[Behaviour, str]) -> None:
+    def __init__(self, context: Context, ids: Mapping[Behaviour, str]) -> None:
         self.wanted = False
         self.breakpoints: set[str] = set()
         self.at: str | None = None
+        self._context = context
         self._ids = ids
         self._starts_left: int | None = None
         self._is_holding = False
         self._entered: set[Behaviour] = set()
+        context.observers.append(self)
+
+    def is_due(self) -> bool:
+        """Tell whether to pause now. A record is played back first."""
+        return self.wanted and not self._context.replaying
 
     def go_on(self, one_step: bool = False) -> None:
         """End the pause, for good or until the next skill is about to start."""
@@ -30,6 +39,8 @@ class Pausing:
 
     def holds_back(self, leaf: Behaviour) -> bool:
         """Tell whether a skill that is ready must wait."""
+        if self._context.replaying:
+            return False
         node: Behaviour | None = leaf
         while self.breakpoints and node is not None:
             if node.status != Status.RUNNING:
@@ -43,12 +54,13 @@ class Pausing:
 
     def before_tick(self) -> None:
         """Note which of the nodes with a breakpoint have been entered already."""
+        self.visits_nodes = bool(self.breakpoints) and not self._context.replaying
         self._entered = {
             node for node, id_ in self._ids.items() if id_ in self.breakpoints and node.status == Status.RUNNING
         }
 
-    def visit(self, node: Behaviour) -> None:
-        """Hear that a node has been ticked."""
+    def on_visit(self, node: Behaviour) -> None:
+        """Pause if a node with a breakpoint has been entered."""
         if node not in self._entered:
             self._enter(node)
         (self._entered.add if node.status == Status.RUNNING else self._entered.discard)(node)

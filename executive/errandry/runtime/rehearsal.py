@@ -2,6 +2,7 @@
 
 import math
 
+from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import InputError
@@ -9,7 +10,7 @@ from errandry.logic.model import Request
 from errandry.mission.loader import Mission
 from errandry.runtime.context import LimitReached
 from errandry.runtime.results import Step
-from errandry.runtime.run import Stage
+from errandry.runtime.run import Run
 from errandry.selectors.base import Choice, Selector, Situation, Task
 from errandry.tree.leaves import SkillLeaf
 
@@ -25,54 +26,42 @@ class _Handover(Selector):
         raise _Reached
 
 
-class Rehearsal:
-    """Runs the mission's tree until task number `index` is first asked for a skill, and stops there.
+class Rehearsal(Run):
+    """A run that follows the mission's tree until task number `index` is first asked for a skill, and stops there.
 
     The other `achieve` nodes on the way follow their hand rules or script, or else the planner. If the tree never
     asks, as when it has no `achieve`, the rehearsal starts where the mission does.
     """
 
     def __init__(self, mission: Mission, index: int = 0, backend: str | None = None, seed: int = 0) -> None:
-        stage = Stage(mission, backend, seed)
-        if not stage.program.tasks:
-            raise InputError(
-                "the mission has no goal and no `achieve`, so there is nothing to choose", mission.file.where
-            )
-        self.program = stage.program
-        self.task = stage.program.tasks[index]
-
-        def make_selector(task: Task, own: str | None) -> Selector:
-            return _Handover() if task is self.task else stage.selector(task, task.untrained_selector)
-
-        self.context = stage.context(make_selector)
-        self.context.attach(stage.start_backend(), self.program.hidden)
+        super().__init__(mission, backend=backend, seed=seed)
+        if not self.program.tasks:
+            cause = "the mission has no goal and no `achieve`, so there is nothing to choose"
+            raise InputError(cause, mission.file.where)
+        self.task = self.program.tasks[index]
+        self._start_backend()
         if mission.file["tree"].data is not None and not self._approach():
             self.close()
-            self.context = stage.context(make_selector)
-            self.context.attach(stage.start_backend(), self.program.hidden)
-        self.first_step = len(self.context.steps)
+            self.context = self._new_context()
+            self._start_backend()
         self.context.max_skills = math.inf
         self._leaves: dict[Request, SkillLeaf] = {}
 
     @property
-    def state(self) -> int:
-        """The facts now."""
+    def facts(self) -> int:
+        """The state now."""
         return self.context.knowledge.current()
 
-    @property
-    def out_of_time(self) -> bool:
-        """Whether the mission's limit on seconds has passed."""
-        return self.context.time >= self.program.max_seconds
+    def make_selector(self, task: Task, own: str | None = None) -> Selector:
+        """Make a selector that needs no training or, for the rehearsed task, one that hands over."""
+        return _Handover() if task is self.task else super().make_selector(task, task.untrained_selector)
 
     def call(self, request: Request) -> Step:
         """Run one call to its end, or to the mission's limit on seconds."""
-        context = self.context
         if (leaf := self._leaves.get(request)) is None:
-            leaf = self._leaves[request] = SkillLeaf(context, request, self.task.where)
-        context.unsettled = False
-        while leaf.update() == Status.RUNNING and not self.out_of_time:
-            context.advance_world(self.program.max_seconds)
-        context.halt(leaf, "the limit on seconds was reached")
+            leaf = self._leaves[request] = SkillLeaf(self.context, request, self.task.where)
+        if not self._run_to_end(leaf):
+            self.context.halt(leaf, "the limit on seconds was reached")
         assert leaf.step is not None
         return leaf.step
 
@@ -87,15 +76,21 @@ class Rehearsal:
         finally:
             self.context.backend.close()
 
-    def _approach(self) -> bool:
-        context, root = self.context, self.program.root(self.context)
+    def _run_to_end(self, node: Behaviour) -> bool:
+        """Tick a node, and tell whether it ended within the mission's limits."""
         try:
-            while context.tick_tree(root) == Status.RUNNING and not self.out_of_time:
-                context.advance_world(self.program.max_seconds)
+            while self.context.tick(node) is Status.RUNNING:
+                pass
         except LimitReached:
-            pass
+            return False
+        return True
+
+    def _approach(self) -> bool:
+        self._build_tree()
+        try:
+            self._run_to_end(self.root)
         except _Reached:
-            for call in list(context.running):
+            for call in list(self.context.running):
                 call.halt("training took over")
             return True
         return False

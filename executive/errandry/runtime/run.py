@@ -1,60 +1,109 @@
-"""The parts of one run, looked up by name: its program, its backend and its selectors."""
+"""The parts of one run, looked up by name: its program, its selectors, its tree and its backend."""
 
 import random
-from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 
-from errandry.backends.base import Backend, BackendFactory, Setup
+from py_trees.behaviour import Behaviour
+
+from errandry.backends.base import BackendFactory, Setup
 from errandry.errors import InputError, describe
 from errandry.mission.loader import Mission
 from errandry.runtime.context import Context
+from errandry.runtime.lifecycle import Lifecycle
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
+from errandry.tree.draw import node_ids
+from errandry.tree.foreign import ForeignNode, adopt_foreign_nodes
 
 
-class Stage:
-    """Whatever goes wrong in making the parts is bad input, since nothing has moved yet."""
+class Run:
+    """One run of a mission, as its observers see it. An `Execution` or a `Rehearsal` ticks it.
+
+    Whatever goes wrong in making the parts is bad input, since nothing has moved yet.
+
+    Attributes:
+        root: The py_trees tree, once it is built.
+        node_ids: Its nodes' names: 0.2.1 is the second child of the root's third.
+        foreign_nodes: Its leaves and decorators that are a plugin's own.
+    """
+
+    root: Behaviour
+    node_ids: dict[Behaviour, str]
+    foreign_nodes: dict[Behaviour, ForeignNode]
 
     def __init__(
-        self, mission: Mission, backend: str | None, seed: int, model: str | Path | None = None, gui: bool = False
+        self,
+        mission: Mission,
+        selector: str | None = None,
+        backend: str | None = None,
+        seed: int = 0,
+        model: str | Path | None = None,
+        gui: bool = False,
     ) -> None:
         if seed < 0:
             raise InputError(f"the seed must be 0 or more, not {seed}")
-        self._registry = registry = mission.registry
-        self._model_file = None if model is None else Path(model)
-        self.program = mission.program(seed)
+        self.mission = mission
+        self.selector = selector
         self.backend_name = backend or mission.default_backend
-        self._make_backend: BackendFactory = registry.get("backend", self.backend_name)
-        make_robot = partial(registry.make_robot, mission.plugins, mission.file["robot"])
+        self.model_file = None if model is None else Path(model)
+        self.program = mission.program(seed)
+        self._make_backend: BackendFactory = mission.registry.get("backend", self.backend_name)
+        if selector is not None:
+            mission.registry.get("selector", selector)
+        make_robot = partial(mission.registry.make_robot, mission.plugins, mission.file["robot"])
         self._setup = Setup(self.program.model, mission.scene, make_robot, seed, gui)
+        self.context = self._new_context()
 
-    @cached_property
-    def episode(self) -> Episode:
-        """What the run gives its selectors."""
-        return Episode(random.Random(f"selector {self._setup.seed}"), self._model_file)
+    @property
+    def state(self) -> str:
+        """ready, running, paused, stopping, succeeded, failed or stopped."""
+        return self._lifecycle.state
 
-    def context(self, make_selector: Callable[[Task, str | None], Selector]) -> Context:
-        """Make the state that the run's nodes share."""
-        return Context(self.program.model, self._setup.seed, make_selector, self.program.max_skills)
+    @property
+    def models_read(self) -> list[Path]:
+        """The files of the trained models that its selectors use."""
+        return self._episode.models_read
 
-    def selector(self, task: Task, name: str) -> Selector:
-        """Make a selector for a task."""
-        factory: SelectorFactory = self._registry.get("selector", name, task.where)
+    def make_selector(self, task: Task, own: str | None = None) -> Selector:
+        """Make the selector that a node names or, failing that, the run or the mission does."""
+        name = own or self.selector or task.selector or task.untrained_selector
+        factory: SelectorFactory = self.mission.registry.get("selector", name, task.where)
         try:
-            return factory(task, self.episode)
+            return factory(task, self._episode)
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"the selector '{name}' could not start: {describe(error)}", task.where) from error
 
-    def start_backend(self) -> Backend:
-        """Start the backend, with its clock at 0."""
+    @cached_property
+    def _lifecycle(self) -> Lifecycle:
+        return Lifecycle()
+
+    @cached_property
+    def _episode(self) -> Episode:
+        return Episode(random.Random(f"selector {self._setup.seed}"), self.model_file)
+
+    def _new_context(self) -> Context:
+        return Context(self.program.model, self._setup.seed, self.program.max_skills, self.program.max_seconds)
+
+    def _build_tree(self) -> None:
+        self.context.make_selector = self.make_selector
+        self.root = self.program.build_tree(self.context)
+        self.node_ids = node_ids(self.root)
+        self.foreign_nodes = adopt_foreign_nodes(self.root, self.context)
+
+    def _start_backend(self) -> None:
+        """Start the backend with its clock at 0, and attach the context to it."""
         try:
             backend = self._make_backend(self._setup)
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"the {self.backend_name} backend could not start: {describe(error)}") from error
-        if backend.is_real:  # its clock has run while the robot was made
-            backend.set_time(0.0)
-        return backend
+        try:
+            if backend.is_real:  # its clock has run while the robot was made
+                backend.set_time(0.0)
+            self.context.attach(backend, self.program.hidden)
+        except BaseException:
+            backend.close()
+            raise

@@ -3,10 +3,11 @@
 import math
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 GRACE_SECONDS = 1.0
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
@@ -68,6 +69,16 @@ def deferring_suspension() -> Iterator[threading.Event]:
     requested = threading.Event()
     with _handling(("SIGTSTP",), lambda number, frame: requested.set()):
         yield requested
+
+
+@contextmanager
+def blocking_hangups() -> Iterator[None]:
+    """Hold SIGHUP and SIGQUIT back during the block, and for good in any process that it starts."""
+    with ExitStack() as undo:
+        if sys.platform != "win32":
+            previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP, signal.SIGQUIT})
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, previous)
+        yield
 
 
 def suspend() -> None:

@@ -62,6 +62,13 @@ class Task:
         made: T = self.cache[key]
         return made
 
+    def hand_rule(self, state: int) -> HandRule | None:
+        """Find the first hand rule that holds and whose skill can start."""
+        for rule in self.hand:
+            if rule.test.holds(state) and rule.request.fitting(state):
+                return rule
+        return None
+
     @property
     def untrained_selector(self) -> str:
         """The selector that its sections suggest."""
@@ -103,7 +110,7 @@ class Situation:
     @property
     def applicable(self) -> list[Action]:
         """The actions that can start."""
-        return [action for action in self.model.actions if action.requires.holds(self.state)]
+        return self.model.applicable(self.state)
 
 
 @dataclass(frozen=True)

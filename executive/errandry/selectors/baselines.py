@@ -56,14 +56,21 @@ class Hand(Selector):
     def __init__(self, task: Task, episode: Episode) -> None:
         if not task.hand:
             raise InputError("the hand selector needs a `hand:` list of rules", task.where)
-        self.rules = task.hand
+        self.task = task
 
     def choose(self, situation: Situation) -> Choice:
         """Go down the rules."""
-        for test, request, where in self.rules:
-            if test.holds(situation.state) and request.fitting(situation.state):
-                return Choice(request, f"the rule at line {where.line}", where)
-        raise Stuck("no hand rule applies")
+        if (rule := self.task.hand_rule(situation.state)) is None:
+            raise Stuck("no hand rule applies")
+        return Choice(rule.request, f"the rule at line {rule.where.line}", rule.where)
+
+
+class Idle(Selector):
+    """The selector of a tree that is only looked at."""
+
+    def choose(self, situation: Situation) -> Choice:
+        """Offer nothing."""
+        raise Stuck("this tree has no selectors")
 
 
 class Random(Selector):

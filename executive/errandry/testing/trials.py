@@ -82,7 +82,7 @@ def run_skill(
             if robot is None:
                 raise InputError("`prepare` needs a robot, and this backend has none; give `facts` instead")
             prepare(robot)
-        if unseen := model.facts.names(given & ~rehearsal.state):
+        if unseen := model.facts.names(given & ~rehearsal.facts):
             raise AssertionError(
                 f"the robot does not observe {', '.join(unseen)}, and `facts` cannot overrule a predicate;"
                 " bring it about with `prepare` or `after`, or use backend='model'"
@@ -136,7 +136,7 @@ def _settled_state(rehearsal: Rehearsal) -> int:
     context.backend.settle()
     context.knowledge.expire()
     facts = context.model.facts
-    return true_state(facts, rehearsal.state, (1 << len(facts.listed)) - 1, context.backend)[0]
+    return true_state(facts, rehearsal.facts, (1 << len(facts.listed)) - 1, context.backend)[0]
 
 
 def _surprises(model: Model, step: Step, before: int, after: int) -> list[str]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from errandry.errors import InputError
 from errandry.mission.loader import Mission
 from errandry.runtime.rehearsal import Rehearsal
-from errandry.runtime.run import Stage
-from errandry.selectors.base import Selector, Situation, Stuck
+from errandry.runtime.run import Run
+from errandry.selectors.base import Selector, Stuck
 
 SEEDS = {"model": 30, "bare": 3, "pybullet": 3}
 """How many training seeds are tried on each backend. Any other may be a real robot, and is left alone."""
@@ -48,19 +48,19 @@ def _attempts(mission: Mission, index: int, name: str, model: Path | None, backe
     for seed in range(SEEDS[backend]):
         if index < len(mission.program(seed).tasks):
             with closing(Rehearsal(mission, index, backend, seed)) as rehearsal:
-                if rehearsal.task.goal.holds(rehearsal.state):
+                if rehearsal.task.goal.holds(rehearsal.facts):
                     continue
                 with suppress(Stuck, InputError):  # a Q-table refuses a seed whose objects are not its own
-                    selector = Stage(mission, backend, seed, model).selector(rehearsal.task, name)
+                    selector = Run(mission, name, backend, seed, model).make_selector(rehearsal.task)
                     _play(rehearsal, selector, max_skills(mission, seed))
-                success = rehearsal.task.goal.holds(rehearsal.state)
+                success = rehearsal.task.goal.holds(rehearsal.facts)
             yield success
 
 
 def _play(rehearsal: Rehearsal, selector: Selector, limit: float) -> None:
     task, calls = rehearsal.task, 0
     selector.begin()
-    while calls < limit and not (rehearsal.out_of_time or task.goal.holds(rehearsal.state)):
-        choice = selector.choose(Situation(rehearsal.state, task.model, rehearsal.context.knowledge.resolve))
+    while calls < limit and not (rehearsal.context.out_of_time or task.goal.holds(rehearsal.facts)):
+        choice = selector.choose(rehearsal.context.situation())
         selector.learn(rehearsal.call(choice.request))
         calls += 1

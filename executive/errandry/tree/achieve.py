@@ -13,6 +13,7 @@ from errandry.logic.model import Action, Request
 from errandry.runtime.context import Context
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Halted, Situation, Stuck, Task
+from errandry.selectors.patience import Patience
 from errandry.tree.control import conclude, is_recoverable
 from errandry.tree.leaves import SkillLeaf, overtaken_by
 from errandry.tree.selector_thread import Query, SelectorRunner
@@ -24,7 +25,10 @@ _LOOKS_NAMED = 12
 
 
 class Achieve(composites.Composite):
-    """The skills that it has run are its children. `plan` is what the selector means to run after them."""
+    """The node in which a selector runs skills until a goal holds.
+
+    The skills that it has run are its children. `plan` is what the selector means to run after them.
+    """
 
     def __init__(self, context: Context, task: Task, own_selector: str | None) -> None:
         super().__init__(f"achieve {task.goal}")
@@ -39,13 +43,13 @@ class Achieve(composites.Composite):
         self._has_begun = False
         self._last: Step | None = None
         self._leaf: SkillLeaf | None = None
-        self._attempt: str | None = None
-        self._repeats = 0
+        self._previous_call: str | None = None
+        self._patience = Patience[str](PATIENCE)
         self._stuck: tuple[int, str] | None = None
 
     def initialise(self) -> None:
         """Start with full patience."""
-        self._attempt, self._repeats, self._has_begun = None, 0, False
+        self._previous_call, self._has_begun = None, False
 
     def tick(self) -> Iterator[Behaviour]:
         """Tick the running skill or, between skills, look at the goal and ask the selector."""
@@ -194,11 +198,11 @@ class Achieve(composites.Composite):
         return self.context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
 
     def _check_patience(self, choice: Choice, setback: Step | None) -> None:
-        attempt = str(choice.call)
-        if setback is None or attempt != self._attempt:
-            self._repeats = 0
-        elif "fault" not in setback.codes:
-            self._repeats += 1
-        self._attempt = attempt
-        if self._repeats >= PATIENCE:
+        call = str(choice.call)
+        if setback is not None and call == self._previous_call:
+            self._patience.note(call, setback)
+        else:
+            self._patience.forgive()
+        self._previous_call = call
+        if self._patience.is_spent(call):
             raise Stuck(f"the same call went wrong {PATIENCE} times in a row")

@@ -10,9 +10,7 @@ from py_trees.common import Status
 from errandry.errors import Where
 from errandry.logic.model import Condition
 from errandry.robot import TIME_TOLERANCE
-from errandry.runtime.call import Call
 from errandry.runtime.context import Context
-from errandry.tree.foreign import ForeignNode
 
 
 def conclude(node: Behaviour, status: Status) -> Behaviour:
@@ -126,22 +124,6 @@ class Timeout(_Watch):
         """Say that the time is up."""
         self.context.deadline = min(self.context.deadline, self.deadline)
         return f"timeout after {self.seconds:g} s" if self.context.time >= self.deadline - TIME_TOLERANCE else None
-
-
-def refund_lost_time(context: Context) -> None:
-    """Give timeouts and the mission's limit back the time of what is running, since that starts anew."""
-    restarted: list[tuple[Behaviour | None, Call | ForeignNode]] = [(call.step.node, call) for call in context.running]
-    restarted += [each for each in context.foreign.items() if each[0].status == Status.RUNNING and not each[0].children]
-    refunds: dict[Timeout | None, float] = {}
-    for node, activity in restarted:
-        lost, activity.began = context.time - activity.began, context.time
-        for payer in (None, *(each for each in ancestors(node) if isinstance(each, Timeout))):
-            refunds[payer] = max(refunds.get(payer, 0.0), lost)
-    for timeout, seconds in refunds.items():
-        if timeout is None:
-            context.refunded_seconds += seconds
-        else:
-            timeout.deadline += seconds
 
 
 def ancestors(node: Behaviour | None) -> Iterator[Behaviour]:

@@ -8,6 +8,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.runtime.context import Context
+from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure
 
 _PLAIN = (
@@ -22,35 +23,35 @@ _PLAIN = (
 _PY_TREES_OWN = frozenset(vars(behaviours.Success("")))
 
 
-def adopt_foreign_nodes(root: Behaviour, context: Context) -> Behaviour:
-    """Prepare the nodes of a tree that are not errandry's, and give the tree."""
-    kinds = {node: type(node) for node in root.iterate()}
-    foreign = [
-        node for node, kind in kinds.items() if kind not in _PLAIN and not kind.__module__.startswith("errandry.")
-    ]
+def adopt_foreign_nodes(root: Behaviour, context: Context) -> dict[Behaviour, "ForeignNode"]:
+    """Prepare the nodes of a tree that are not errandry's, and give its leaves and decorators among them."""
+    foreign = [node for node in root.iterate() if _is_foreign(type(node))]
     if foreign:
-        context.on_visit.append(_Reasons(context, set(foreign)).visit)
-    for node in foreign:
-        if not isinstance(node, composites.Composite):
-            context.foreign[node] = ForeignNode(node, context)
-    return root
+        context.observers.append(_Reasons(context, set(foreign)))
+    return {node: ForeignNode(node, context) for node in foreign if not isinstance(node, composites.Composite)}
 
 
-class _Reasons:
-    """Gives a foreign node that fails the failure of its child that has just failed, or else one of its own."""
+def _is_foreign(kind: type[Behaviour]) -> bool:
+    return kind not in _PLAIN and not kind.__module__.startswith("errandry.")
+
+
+class _Reasons(Observer):
+    """The observer that gives a foreign node's failure a reason: that of its child that has just failed, or its own."""
+
+    visits_nodes = True
 
     def __init__(self, context: Context, foreign: set[Behaviour]) -> None:
         self._context, self._foreign = context, foreign
         self._latest: Failure | None = None
         self._of_children: dict[Behaviour | None, tuple[int, Failure | None]] = {}
 
-    def visit(self, node: Behaviour) -> None:
+    def on_visit(self, node: Behaviour) -> None:
         context = self._context
         tick, inherited = self._of_children.pop(node, (-1, None))
         if node.status is Status.FAILURE:
             if node in self._foreign and context.failure is self._latest:
-                context.failure = inherited if tick == context.tick else self._own(node)
-            self._of_children[node.parent] = context.tick, context.failure
+                context.failure = inherited if tick == context.ticks else self._own(node)
+            self._of_children[node.parent] = context.ticks, context.failure
         self._latest = context.failure
 
     def _own(self, node: Behaviour) -> Failure:
@@ -60,7 +61,7 @@ class _Reasons:
 
 
 class ForeignNode:
-    """Stands in for a node's `initialise`, `update` and `terminate`, so that a played-back record does not run them.
+    """A stand-in for a node's `initialise`, `update` and `terminate`, so that a played-back record skips them.
 
     py_trees' own decorators do run, since they act on nothing and keep the tree's position.
 

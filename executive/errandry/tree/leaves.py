@@ -80,7 +80,7 @@ class SkillLeaf(_Leaf):
         if self.call is None and (status := self._start()) is not None:
             return status
         assert self.call is not None
-        self.call.advance()
+        self.call.advance(self.context.ticks)
         step = self.call.step
         if step.outcome == "running":
             return Status.RUNNING
@@ -106,7 +106,7 @@ class SkillLeaf(_Leaf):
             return Status.RUNNING
         if (clash := self._limb_clash(action, overtaken)) is not None:
             return self._refuse(lambda: clash, quietly=bool(overtaken))
-        if context.holds_back(self):
+        if any(observer.holds_back(self) for observer in context.observers):
             return Status.RUNNING
         for branch in overtaken:
             context.halt(branch, OVERTAKEN)

@@ -171,7 +171,7 @@ class SkillEnv(ErrandEnv):
         if isinstance(errand.selector, LearningSelector):
             lost = ending.contact or (done and ending.visits < len(TARGETS))
             errand.selector.update(before, errand.action, errand.state, not failure, lost)
-        spent = errand.calls >= self._program.max_skills or ending.seconds >= self._program.max_seconds
+        spent = len(errand.context.steps) >= self._program.max_skills or ending.seconds >= self._program.max_seconds
         if done or ending.contact or spent or not errand.choose():
             return ending._replace(success=ending.success and done)
         return None

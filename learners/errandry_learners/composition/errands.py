@@ -1,62 +1,66 @@
-"""The executive's side of an errand, for robots that are stepped in a batch. The rules come from the declarations."""
+"""The executive's side of an errand, for robots that are stepped in a batch."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from typing import Any
 
-from errandry.backends.base import Setup
-from errandry.backends.model import ModelBackend
+from py_trees.common import Status
+
+from errandry.backends.base import Backend
+from errandry.declarations import Failed, Ticks
 from errandry.logic.model import Action
-from errandry.robot import Robot
-from errandry.runtime.knowledge import Knowledge
-from errandry.runtime.results import Step
-from errandry.selectors.base import Selector, Situation, Stuck, Task
+from errandry.runtime.context import Context
+from errandry.selectors.base import Selector, Stuck, Task
+from errandry.tree.leaves import SkillLeaf
 
 
-class _Reported(ModelBackend):
-    """Its facts are sensed as the last search reported them."""
+class _ReportedBackend(Backend):
+    """A backend on which a call lasts one tick, and ends as the batch has reported by then."""
 
-    senses, sighted = True, 0
+    time = 0.0
+    failure, found, sighted = "", False, 0
+
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+        yield
+        if self.failure:
+            raise Failed(self.failure)
+        self.sighted = self.sighted | action.observes if self.found else self.sighted & ~action.observes
+
+    def step(self, until: float) -> None:
+        """Leave it to the batch."""
 
     def observe(self, state: int, facts: int) -> int:
         return state & ~facts | self.sighted & facts
 
 
-@dataclass(eq=False)
 class Errand:
-    """One robot's facts, and the selector that chooses its calls."""
+    """One robot's run, and the selector that chooses its calls. `action` is the latest call's."""
 
-    task: Task
-    selector: Selector
-    calls: int = 0
-    action: Action = field(init=False)
+    action: Action
 
-    def __post_init__(self) -> None:
-        self._backend = _Reported(Setup(self.task.model, None, Robot))
-        self._knowledge = Knowledge(self.task.model, self._backend)
-        self.selector.begin()
+    def __init__(self, task: Task, selector: Selector) -> None:
+        self.task, self.selector = task, selector
+        self.context, self._backend = Context(task.model), _ReportedBackend()
+        self.context.attach(self._backend)
+        selector.begin()
 
     @property
     def state(self) -> int:
         """The facts now."""
-        return self._knowledge.current()
+        return self.context.knowledge.current()
 
     def choose(self) -> bool:
-        """Set the next `action`. Give False if the selector has none that can start."""
+        """Start the next call. Give False if the selector has none that can start."""
         try:
-            call = self.selector.choose(Situation(self.state, self.task.model, self._knowledge.resolve)).request
+            request = self.selector.choose(self.context.situation()).request
         except Stuck:
             return False
-        if (action := self._knowledge.resolve(call)) is None:
-            return False
-        self.action, self.calls = action, self.calls + 1
-        return True
+        self._leaf = SkillLeaf(self.context, request, self.task.where)
+        if has_started := self.context.tick(self._leaf) is Status.RUNNING:
+            self.action = self.context.running[0].action
+        return has_started
 
     def conclude(self, failure: str, found: bool) -> None:
-        """Take in how the action ended."""
-        action, backend = self.action, self._backend
-        if not failure:
-            changes = self._knowledge.foresee(action.effect)
-            backend.sighted = backend.sighted & ~action.observes | action.observes * found
-            self._knowledge.conclude(changes, action.observes)
-        step = Step(action.skill.name, action.arguments, 0.0, 0.0, self.task.where, action=action)
-        step.outcome, step.reason = "failed" if failure else "succeeded", failure
-        self.selector.learn(step)
+        """End the call, with the reason for its failure, if any, and whether a search found its target."""
+        self._backend.failure, self._backend.found = failure, found
+        self.context.tick(self._leaf)
+        self.selector.learn(self.context.steps[-1])

@@ -71,7 +71,7 @@ class _Environment:
         self.look()
 
     def look(self) -> None:
-        self.state = self.attempt.rehearsal.state
+        self.state = self.attempt.rehearsal.facts
         self.options = self.describer.options(self.state, self.memory)
         self.tallies = self.describer.tallies(self.state)
 

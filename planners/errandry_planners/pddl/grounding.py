@@ -12,8 +12,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from errandry.errors import InputError, Where
+from errandry.logic.effects import Effect
 from errandry.logic.facts import Facts
-from errandry.logic.formulas import All, Effect, join, union
+from errandry.logic.formulas import All, join, union
 from errandry.logic.grounding import MAX_FACTS, Grounder
 from errandry.logic.model import MAX_ACTIONS
 from errandry.logic.syntax import Atom, Expression, Junction, Not, Variable, bound, changed_atoms

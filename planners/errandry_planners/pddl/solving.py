@@ -48,7 +48,8 @@ def plan(
     if engine is None:
         answer = solve(grounded, optimal, seconds)
     else:
-        from errandry_planners.engines import run_engine, with_plan
+        from errandry_planners.engine_tasks import with_plan
+        from errandry_planners.engines import run_engine
 
         answer, steps = run_engine(read_text(Path(domain)), read_text(Path(problem)), engine, optimal, seconds)
         actions = [GroundAction(name, tuple(objects)) for name, *objects in steps]

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from errandry.declarations import Object
 from errandry.errors import InputError
+from errandry.logic.effects import Effect, literal_changes, with_look
 from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, indices, union
 from errandry.logic.model import Action, Operator
 from errandry.logic.syntax import (
@@ -50,6 +51,8 @@ _EXPORTED = (
 )
 """How an earlier export's domain and problem are told from hand-written ones."""
 
+_VALUE, _KNOWN = 0b01, 0b10
+"""The bits of a fact, in a world that has no other."""
 _Scope = Mapping[str, str]
 """The PDDL text of each variable."""
 
@@ -319,24 +322,28 @@ class _Writer:
     def change(self, effect: Expression, scope: _Scope) -> Iterator[tuple[str, str]]:
         """Write the literals that setting, clearing or forgetting a fact comes to, each after its own test."""
         (atom,) = changed_atoms(effect)
-        fact, forgets = self.atom(atom, scope), effect == Not(Known(atom))
-        if atom.predicate in self.hidden or not forgets:
-            yield TRUE, fact if effect is atom else negated(fact)
-        if atom.predicate in self.hidden:
-            known = self.atom(atom, scope, self.known)
-            yield TRUE, negated(known) if forgets else known
+        add, delete = literal_changes(effect, _VALUE, _KNOWN if atom.predicate in self.hidden else 0)
+        for literal in self.literals(atom, scope, add, delete):
+            yield TRUE, literal
 
     def look(self, effect: Expression, scope: _Scope) -> Iterator[tuple[str, str]]:
         """Write the literals that looking for a fact comes to, each after its own test."""
         (atom,) = changed_atoms(effect)
         if atom.predicate not in self.hidden:  # the world has no objects for it
             return
-        fact, known = self.atom(atom, scope), self.atom(atom, scope, self.known)
-        if atom.predicate in self.found:
-            yield negated(known), fact
-        elif atom.predicate in self.supposable:
-            yield joined("and", [negated(known), self.atom(atom, scope, self.supposed)]), fact
-        yield negated(known), known
+        is_supposable = atom.predicate in self.supposable
+        look = with_look(Effect(), _VALUE, found=_VALUE if is_supposable or atom.predicate in self.found else 0)
+        unknown = negated(self.atom(atom, scope, self.known))
+        finds = joined("and", [unknown, self.atom(atom, scope, self.supposed)]) if is_supposable else unknown
+        for literal in self.literals(atom, scope, *look.changes(0)):
+            yield unknown if literal == self.atom(atom, scope, self.known) else finds, literal
+
+    def literals(self, atom: Atom, scope: _Scope, true: int, false: int) -> Iterator[str]:
+        """Write those of an atom's two bits that are made true, or false."""
+        for bit, companion in ((_VALUE, None), (_KNOWN, self.known)):
+            if bit & (true | false):
+                text = self.atom(atom, scope, companion)
+                yield text if bit & true else negated(text)
 
 
 def _kinds(parameters: Mapping[str, type[Object]]) -> list[tuple[str, str]]:

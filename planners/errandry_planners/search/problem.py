@@ -9,17 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from errandry.logic.formulas import (
-    All,
-    Comparison,
-    Count,
-    Effect,
-    Formula,
-    Some,
-    indices,
-    join,
-    support,
-)
+from errandry.logic.effects import Effect
+from errandry.logic.formulas import All, Comparison, Count, Formula, Some, bits, join, support
 
 MAX_ALTERNATIVES = 64
 """A disjunction that would split an operator further than this stays in its `test`."""
@@ -75,9 +66,7 @@ def alternatives(formula: Formula) -> list[All]:
     if isinstance(formula, Comparison):
         return [All(rest=(formula,))]
     if isinstance(formula, Some):
-        literals = [All(true=1 << i) for i in indices(formula.true)] + [
-            All(false=1 << i) for i in indices(formula.false)
-        ]
+        literals = [All(true=bit) for bit in bits(formula.true)] + [All(false=bit) for bit in bits(formula.false)]
         return literals + [each for part in formula.rest for each in alternatives(part)]
     found = [All(formula.true, formula.false)]
     for part in formula.rest:
@@ -141,9 +130,9 @@ class Domain:
 
     def _split(self, goal: Formula) -> Iterator[Subgoal]:
         goal = goal if isinstance(goal, All) else All(rest=(goal,))
-        for index in indices(goal.true | goal.false << self.width):
-            bit = 1 << index
-            yield Subgoal(All(true=bit) if index < self.width else All(false=bit >> self.width), bit, bit)
+        for literal in bits(goal.true | goal.false << self.width):
+            negated = literal >> self.width
+            yield Subgoal(All(false=negated) if negated else All(true=literal), literal, literal)
         for number, part in enumerate(goal.rest):
             if isinstance(part, Comparison):
                 yield from (Subgoal(stage, 0, self._both(support(part))) for stage in _stages(part))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from errandry import Failed, Ticks, predicate, skill
 from errandry.hardware import Pose
 from errandry.navigation import Pose2
+from errandry.robot import wait_until
 from errandry_skills.fetch.things import Mug, Room
 
 if TYPE_CHECKING:
@@ -128,9 +129,7 @@ def place(robot: "Manipulator", mug: Mug) -> Ticks:
     yield from robot.wait(LETTING_GO)
     robot.body.tuck()
     yield from await_arm(robot, lambda: robot.body.tucked)
-    looked_by = robot.time + LAST_LOOK
-    while not (robot.sightings.in_view or robot.sightings.lost) and robot.time < looked_by:
-        yield
+    yield from wait_until(robot, lambda: robot.sightings.in_view or robot.sightings.lost, LAST_LOOK)
     if _is_astray(robot, spot):
         robot.body.let_go = False
         raise Failed("misplaced")
@@ -151,8 +150,5 @@ def _reach(robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = 
 
 def await_arm(robot: "Manipulator", done: Callable[[], bool]) -> Ticks:
     """Wait for the arm or the fingers to finish a move, or fail."""
-    deadline = robot.time + MOVE_SECONDS
-    while not done():
-        if robot.time > deadline:
-            raise Failed("arm_stuck", f"the arm or the fingers took more than {MOVE_SECONDS:g} s")
-        yield
+    if not (yield from wait_until(robot, done, MOVE_SECONDS)):
+        raise Failed("arm_stuck", f"the arm or the fingers took more than {MOVE_SECONDS:g} s")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from errandry import Failed, Ticks
 from errandry.hardware import Pose
 from errandry.navigation import Pose2, Twist
+from errandry.robot import wait_until
 from errandry.stance import Outlook
 from errandry_skills.control.body import OPEN
 from errandry_skills.control.frames import Point
@@ -67,13 +68,9 @@ class ReachMotion:
     def run(self) -> Ticks:
         """Go on until the hand is on the target and the base has stopped."""
         robot = self._robot
-        deadline = robot.time + PATIENCE
         try:
-            while robot.time < deadline:
-                if self._tick():
-                    return
-                yield
-            raise Failed("unreachable")
+            if not (yield from wait_until(robot, self._tick, PATIENCE)):
+                raise Failed("unreachable")
         finally:
             robot.drive.cancel()
 

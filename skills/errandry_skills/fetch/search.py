@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from errandry import Failed, Ticks, belief, predicate, skill
 from errandry.navigation import Pose2, Twist
+from errandry.robot import wait_until
 from errandry_skills.fetch.handling import await_arm, delivered
 from errandry_skills.fetch.robot import Manipulator
 from errandry_skills.fetch.rooms import IN_ROOM
@@ -154,17 +155,20 @@ def forget(robot: Manipulator, mug: Mug) -> None:
 
 def _travel(robot: Manipulator, goal: Pose2, seconds: float, enough: Callable[[], bool]) -> Ticks:
     """Let the navigator drive until the robot is near the goal, or `enough` holds. It leaves the base rolling."""
+
+    def has_arrived() -> bool:
+        if enough() or robot.pose.distance(goal) < IN_ROOM or robot.drive.progress == "arrived":
+            return True
+        if robot.drive.progress == "no_route":
+            raise Failed("no_route", "every way there is blocked")
+        return False
+
     robot.body.tuck()
     yield from await_arm(robot, lambda: robot.body.tucked)
-    deadline = robot.time + seconds
     robot.drive.go(goal, IN_ROOM / 2)
     try:
-        while not (enough() or robot.pose.distance(goal) < IN_ROOM or robot.drive.progress == "arrived"):
-            if robot.drive.progress == "no_route":
-                raise Failed("no_route", "every way there is blocked")
-            if robot.time > deadline:
-                raise Failed("no_route", f"it was not there after {seconds:g} s")
-            yield
+        if not (yield from wait_until(robot, has_arrived, seconds)):
+            raise Failed("no_route", f"it was not there after {seconds:g} s")
     except BaseException:
         robot.drive.cancel()
         raise
@@ -174,8 +178,11 @@ def _turn(robot: Manipulator, angle: float, enough: Callable[[], bool]) -> Ticks
     """Turn on the spot, by odometry."""
     base = robot.hardware.base
     turned, yaw = 0.0, base.odometry().yaw
-    deadline = robot.time + 2 * abs(angle) / base.limits.turn + 2
-    while abs(turned) < abs(angle) and not enough() and robot.time < deadline:
+
+    def is_done() -> bool:
+        return abs(turned) >= abs(angle) or enough()
+
+    for _ in wait_until(robot, is_done, 2 * abs(angle) / base.limits.turn + 2):
         robot.drive.command(Twist(0.0, math.copysign(base.limits.turn, angle)))
         yield
         turned += math.remainder(base.odometry().yaw - yaw, math.tau)

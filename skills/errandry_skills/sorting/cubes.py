@@ -6,6 +6,7 @@ from itertools import product
 
 from errandry import Failed, Ticks, predicate, skill
 from errandry.navigation import Pose2
+from errandry.robot import wait_until
 from errandry_skills.control.frames import Point, to_body, to_world
 from errandry_skills.control.legs import TOLERANCE
 from errandry_skills.sorting.handling import (
@@ -18,7 +19,6 @@ from errandry_skills.sorting.handling import (
     settle,
     slipped,
     stowing_after,
-    wait_for,
 )
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.stances import route_to_cube, within_reach
@@ -199,7 +199,7 @@ def _come_round_table(robot: Quadruped, cube: Cube) -> Ticks:
     """Bring a cube fetched from behind the table back to its front, so that later walks start in the open."""
     route = way_to(robot, TABLE_STANCE)
     if len(route) > 1:
-        yield from wait_for(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
+        yield from wait_until(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
         if holding(robot, cube):
             yield from _go(robot, route)
             yield from lie(robot)
@@ -217,7 +217,7 @@ def _step_up(robot: Quadruped, stance: Pose2) -> Ticks:
 def _go(robot: Quadruped, route: Sequence[Pose2]) -> Ticks:
     """Stow the arm, stand, and walk a route, turning on the spot before each leg as `route_to` assumes."""
     robot.arm.stow()
-    yield from wait_for(robot, lambda: robot.arm.legs_left <= 1, MOVE_SECONDS)
+    yield from wait_until(robot, lambda: robot.arm.legs_left <= 1, MOVE_SECONDS)
     yield from stand(robot)
     for spot in route:
         here = robot.tracker.pose("body").planar

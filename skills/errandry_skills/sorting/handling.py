@@ -1,11 +1,12 @@
 """The hand's two moves: grasping a cube, and putting it down. Points are in the trunk's frame."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from functools import partial
 from typing import NamedTuple
 
 from errandry import Failed, Ticks
+from errandry.robot import wait_until
 from errandry_skills.control.arm import above
 from errandry_skills.control.arm_geometry import DOWN, Reach, reach_for, steepest
 from errandry_skills.control.frames import Point
@@ -59,22 +60,13 @@ def ticks(robot: Quadruped, seconds: float) -> range:
     return range(round(seconds / robot.clock.period))
 
 
-def wait_for(robot: Quadruped, done: Callable[[], object], seconds: float) -> Generator[None, None, bool]:
-    """Wait until `done`, and say whether it came in time."""
-    for _ in ticks(robot, seconds):
-        if done():
-            return True
-        yield
-    return False
-
-
 def stowing_after(robot: Quadruped, work: Ticks) -> Ticks:
     """Do some work with the arm, then stow it. A failure stops the arm, so it is raised only once the arm is in."""
     try:
         yield from work
     except Failed:
         robot.arm.stow()
-        yield from wait_for(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
+        yield from wait_until(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
         raise
     robot.arm.stow()
 
@@ -99,7 +91,7 @@ def grasp(robot: Quadruped, cube: str, grip: Grip) -> Generator[None, None, bool
         elif arm.at_rest:
             break
     arm.close()
-    yield from wait_for(robot, lambda: robot.whereabouts.held, GRIP_SECONDS)
+    yield from wait_until(robot, lambda: robot.whereabouts.held, GRIP_SECONDS)
     yield from robot.wait(FIRM_SECONDS)
     return robot.whereabouts.held is not None
 
@@ -109,7 +101,7 @@ def lift(robot: Quadruped, cube: str) -> Generator[None, None, bool]:
     seen = Sighting(robot, cube)
     clear = seen.point[2] + LIFTED
     robot.arm.stow()
-    risen = yield from wait_for(robot, lambda: seen.update()[2] > clear, GRIP_SECONDS)
+    risen = yield from wait_until(robot, lambda: seen.update()[2] > clear, GRIP_SECONDS)
     return risen and robot.whereabouts.held == cube
 
 
@@ -119,7 +111,7 @@ def put(robot: Quadruped, cube: str, point: Point) -> Ticks:
     hang = max(RAISED, arm.grasp_point()[2] - robot.whereabouts.sight(cube)[2])
     target = reach_for((point[0], point[1], point[2] + hang))
     arm.travel(above(target), target)
-    yield from wait_for(robot, lambda: arm.at_rest or robot.whereabouts.held != cube, MOVE_SECONDS)
+    yield from wait_until(robot, lambda: arm.at_rest or robot.whereabouts.held != cube, MOVE_SECONDS)
     if robot.whereabouts.held != cube:
         arm.open()
         arm.stow()

@@ -1,10 +1,10 @@
 """Posture, zones, and the bounded moves of the legs that other skills are built from."""
 
-import math
 from collections.abc import Callable
 
 from errandry import Failed, Ticks, predicate, skill
 from errandry.navigation import Pose2
+from errandry.robot import wait_until
 from errandry_skills.control.legs import HALF_HEIGHT, TOLERANCE
 from errandry_skills.sorting.robot import Quadruped
 from errandry_skills.sorting.stances import route_to
@@ -26,18 +26,20 @@ def arrival(zone: str) -> str:
 
 def until(robot: Quadruped, done: Callable[[], bool], seconds: float, reason: str) -> Ticks:
     """Wait for `done`, or fail for `reason`. The legs stop if the wait fails or is halted."""
-    ticks_left = math.ceil(seconds / robot.clock.period)
+
+    def is_done() -> bool:
+        if done():
+            return True
+        body = robot.tracker.pose("body")
+        if max(abs(body.roll), abs(body.pitch)) > FALLEN:
+            raise Failed("fell", "the robot is not upright")
+        if robot.legs.stalled:
+            raise Failed("blocked", "something is in the way")
+        return False
+
     try:
-        while not done():
-            body = robot.tracker.pose("body")
-            if max(abs(body.roll), abs(body.pitch)) > FALLEN:
-                raise Failed("fell", "the robot is not upright")
-            if robot.legs.stalled:
-                raise Failed("blocked", "something is in the way")
-            if not ticks_left:
-                raise Failed(reason, f"gave up after {seconds:.1f} s")
-            ticks_left -= 1
-            yield
+        if not (yield from wait_until(robot, is_done, seconds)):
+            raise Failed(reason, f"gave up after {seconds:.1f} s")
     except BaseException:
         robot.legs.stop()
         raise

@@ -1,6 +1,6 @@
-"""Recording a run, and resuming one."""
+"""Writing a run's record."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,63 +9,53 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.backends.base import Backend
-from errandry.errors import InputError, Where
 from errandry.records.checkpoints import Checkpoints
-from errandry.records.entries import Recipe
-from errandry.records.journal import FORMAT, NAME, VERSION, Journal, JournalWriter, encode, journal_path, read_journal
+from errandry.records.journal import FORMAT, NAME, VERSION, Journal, JournalWriter, encode
 from errandry.records.narrator import Narrator
-from errandry.records.recipe import follow_recipe, write_recipe
+from errandry.records.recipe import write_recipe
+from errandry.records.refunds import refund_lost_time
 from errandry.records.tape import Diverged, Tape
 from errandry.records.trust import trust
-from errandry.runtime.execution import Execution
-from errandry.runtime.results import Step
-from errandry.tree.control import ancestors, refund_lost_time
+from errandry.runtime.observer import Observer
+from errandry.runtime.results import Result, Step
+from errandry.runtime.run import Run
+from errandry.tree.control import ancestors
 
-_CUT_SHORT = ("stop", "crash")
+CUT_SHORT = ("stop", "crash")
+"""The endings from which a run can be resumed."""
 _FLUSHED = frozenset(("calls", "checkpoint", "state", "tape"))
 """The keys of the frames that must not wait in a buffer."""
 _TICKS_A_BATCH = 1000
 
 
-class AlreadyEnded(InputError):
-    """The recorded run succeeded or failed, so there is nothing to resume. `result` is its JSON document."""
-
-    def __init__(self, result: dict[str, Any], where: Where) -> None:
-        super().__init__(f"its run has already {result['status']}", where)
-        self.result = result
-
-
-class Recorder:
-    """Writes an execution's journal. Each end of a call or of a plugin's leaf is a boundary, with a checkpoint.
+class Recorder(Observer):
+    """The observer that writes a run's journal, with a checkpoint at each boundary: the end of a call or plugin's leaf.
 
     With an `earlier` journal, it first plays that back to its last boundary.
     """
 
     def __init__(
         self,
-        execution: Execution,
+        run: Run,
         writer: JournalWriter,
         earlier: Journal | None = None,
         progress: Callable[[str], None] = lambda remark: None,
     ) -> None:
-        self._execution, self._context, self._writer = execution, execution.context, writer
+        self.visits_nodes = bool(run.foreign_nodes)
+        self._run, self._context, self._writer = run, run.context, writer
         self._earlier, self._progress = earlier, progress
         self._ahead = iter(earlier.boundaries if earlier else ())
         self._awaited = next(self._ahead, None)
         self._passed = 0
         self._endings: dict[Behaviour, tuple[int, Status]] = {}
-        self._narrator = Narrator(execution)
+        self._narrator = Narrator(run)
         self._narrator.listeners.append(self._write)
-        self._context.on_step.append(self._finish_call)
-        if self._context.foreign:
-            self._context.on_visit.append(self._visit)
-        execution.on_tick.append(self._unload)
-        execution.on_end.append(self._close)
-        execution.connect = self._connect
+        run.context.observers.append(self)
 
-    def _connect(self, backend: Backend) -> Backend:
+    def connect(self, backend: Backend) -> Backend:
+        """Bring the backend to the last boundary, and put a tape in front of it."""
         earlier, folder = self._earlier, self._writer.path.parent
-        self._checkpoints = Checkpoints(folder, self._execution.mission, self._context, backend)
+        self._checkpoints = Checkpoints(folder, self._run, backend)
         if earlier and earlier.boundaries:
             last = earlier.boundaries[-1]
             self._checkpoints.restore(earlier.boundaries, last, self._progress)
@@ -86,16 +76,17 @@ class Recorder:
             if entry["kind"] == "header" or not _FLUSHED.isdisjoint(entry):
                 self._writer.flush(durably="checkpoint" in entry and self._context.backend.is_real)
 
-    def _unload(self, execution: Execution) -> None:
+    def on_tick(self) -> None:
         """Write out what a long call would pile up in memory."""
-        if self._context.tick % _TICKS_A_BATCH == 0:
+        if self._context.ticks % _TICKS_A_BATCH == 0:
             if self._tape.entries:
                 self._narrator.tell(tape=self._tape.take_entries())
             if self._checkpoints.physics:
                 self._checkpoints.physics.drain()
 
-    def _finish_call(self, step: Step) -> None:
-        if self._execution.state == "stopping":
+    def on_step(self, step: Step) -> None:
+        """Write a boundary, or pass one of the earlier journal."""
+        if self._run.state == "stopping":
             return
         if self._awaited is None:
             self._write_boundary()
@@ -108,10 +99,11 @@ class Recorder:
         if is_version_1 and step.outcome in ("failed", "halted") and not self._context.running:
             self._tape.stop()  # its checkpoints were saved before the robot was stopped
 
-    def _visit(self, node: Behaviour) -> None:
-        if node.status is Status.RUNNING or node.children or node not in self._context.foreign:
+    def on_visit(self, node: Behaviour) -> None:
+        """Take the end of a plugin's leaf as a boundary."""
+        if node.status is Status.RUNNING or node.children or node not in self._run.foreign_nodes:
             return
-        name, tick = self._execution.node_ids[node], self._context.tick
+        name, tick = self._run.node_ids[node], self._context.ticks
         is_repeat = self._endings.get(node) in ((tick - 1, node.status), (tick, node.status))
         is_polled = is_repeat and _is_under_reactive_node(node)
         self._endings[node] = tick, node.status
@@ -138,11 +130,17 @@ class Recorder:
             self._writer.mark_resume()
             self._narrator.tell(resumed=True)
         if self._tape.recall(f"resumed after {self._passed}", lambda: is_last):
-            refund_lost_time(self._context)
+            refund_lost_time(self._run)
 
-    def _close(self, execution: Execution) -> None:
-        assert execution.result is not None
-        is_over = execution.result.ending not in _CUT_SHORT
+    def on_false_start(self) -> None:
+        """Let go of the journal. A new one is deleted, or it would stand in the way of the next try."""
+        if self._earlier is None:
+            self._writer.path.unlink()
+        self._writer.close()
+
+    def on_end(self, result: Result) -> None:
+        """Close the journal, and delete the checkpoints of a run that is over for good."""
+        is_over = result.ending not in CUT_SHORT
         try:
             self._writer.flush(durably=is_over and self._context.backend.is_real)
         finally:
@@ -162,10 +160,10 @@ def _gist(call: Mapping[str, Any]) -> bytes:
     return encode([call[key] for key in ("n", "skill", "args", "outcome", "end")])
 
 
-def record(execution: Execution, folder: str | Path) -> None:
-    """Have an execution that has not started write a record into a folder, which must not hold one."""
-    recipe = write_recipe(execution)
-    trust(execution.mission.registry.files)
+def record(run: Run, folder: str | Path) -> None:
+    """Have a run that has not started write a record into a folder, which must not hold one."""
+    recipe = write_recipe(run)
+    trust(run.mission.registry.files)
     writer = JournalWriter(Path(folder, NAME), new=True)
     with ExitStack() as undo:  # an empty journal on a full disk would stand in the way of the next try
         undo.callback(writer.path.unlink)
@@ -173,36 +171,4 @@ def record(execution: Execution, folder: str | Path) -> None:
         writer.append({"kind": "recipe", "format": FORMAT, "version": VERSION, "recipe": recipe})
         writer.flush()
         undo.pop_all()
-    Recorder(execution, writer)
-    execution.on_false_start += [writer.close, writer.path.unlink]
-
-
-def resume(
-    folder: str | Path,
-    plugins: Iterable[str | Path] = (),
-    gui: bool = False,
-    progress: Callable[[str], None] = lambda remark: None,
-) -> Execution:
-    """Give an execution that goes on from a record's last skill boundary, and adds to that record.
-
-    Args:
-        plugins: Those of the record's plugin files that may be loaded, though this user has recorded no run with them.
-        progress: Is told, very often, how far reading and playing back have got.
-
-    Raises:
-        AlreadyEnded: If the recorded run succeeded or failed.
-        InputError: If it is damaged or still running, or its mission, plugins or model have changed.
-    """
-    writer = JournalWriter(journal_path(folder), new=False)
-    try:
-        journal = read_journal(folder, started=False, progress=progress)
-        result = journal.frames[-1].get("result") if journal.frames else None
-        if result and result["ending"] not in _CUT_SHORT:
-            raise AlreadyEnded(result, Where(str(writer.path)))
-        execution = follow_recipe(Recipe(**journal.header["recipe"]), plugins, gui)
-        Recorder(execution, writer, journal, progress)
-    except BaseException:
-        writer.close()
-        raise
-    execution.on_false_start.append(writer.close)
-    return execution
+    Recorder(run, writer)

@@ -1,0 +1,66 @@
+"""What a state is after an action. The executive, `check`, the planner and the PDDL writer all go by this.
+
+A fact that must be looked for has two bits: its value and, one higher, whether that is known.
+"""
+
+from dataclasses import dataclass
+
+from errandry.logic.formulas import All, Comparison, Count, Formula, bits, join, union
+from errandry.logic.syntax import Atom, Expression, Not
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """Facts to add and to delete, some of them only `when` a formula holds beforehand. An added fact wins."""
+
+    add: int = 0
+    delete: int = 0
+    when: tuple[tuple[Formula, int, int], ...] = ()
+
+    def changes(self, state: int) -> tuple[int, int]:
+        """Find what is added and what is deleted when it happens in this state."""
+        add, delete = self.add, self.delete
+        for test, more_added, more_deleted in self.when:
+            if test.holds(state):
+                add |= more_added
+                delete |= more_deleted
+        return add, delete & ~add
+
+    def apply(self, state: int) -> int:
+        """Give the state after it."""
+        add, delete = self.changes(state)
+        return state & ~delete | add
+
+
+def literal_changes(literal: Expression, value: int, known: int) -> tuple[int, int]:
+    """Give the bits that one literal of an effect adds and deletes. `known` is 0 for a fact that needs no look.
+
+    Setting or clearing a fact makes it known. Forgetting one, with `not known(...)`, clears it too.
+    """
+    match literal:
+        case Atom():
+            return value | known, 0
+        case Not(Atom()):
+            return known, value
+    return 0, (value | known) if known else 0
+
+
+def with_look(effect: Effect, looked_for: int, found: int) -> Effect:
+    """Fold a look into an effect. The facts become known, and those that were unknown are true if they are `found`.
+
+    What the effect itself clears or forgets stays so.
+    """
+    if not looked_for:
+        return effect
+    known = looked_for << 1 & ~effect.delete
+    contested = known & union(delete for _, _, delete in effect.when)
+    finds = [(All(false=fact << 1), fact) for fact in bits(found & looked_for & ~effect.delete)]
+    finds += [(All(), fact) for fact in bits(contested)]
+    when = [(join(All, (test, *_sparing(effect, fact))), fact, 0) for test, fact in finds]
+    return Effect(effect.add | known & ~contested, effect.delete, (*effect.when, *when))
+
+
+def _sparing(effect: Effect, fact: int) -> list[Formula]:
+    """Give the condition under which none of an effect's conditional parts deletes a fact."""
+    tests = tuple(test for test, _, delete in effect.when if delete & fact)
+    return [Comparison("==", Count(rest=tests), Count())] if tests else []
