@@ -26,7 +26,7 @@ class Object(str):
 
 
 class Failed(Exception):
-    """Raise it in a skill to fail the call. `recover` nodes choose their handler by `reason`."""
+    """The failure of a call, raised in its skill. `recover` nodes choose their handler by `reason`."""
 
     def __init__(self, reason: str = "failed", detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)

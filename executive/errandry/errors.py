@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
+from errandry.text import listed
+
 T = TypeVar("T")
 
 _NAMES_LISTED = 20
@@ -21,7 +23,7 @@ class Where(NamedTuple):
 
 
 class InputError(Exception):
-    """Something the user gave is wrong. The command line prints it and exits with status 2."""
+    """A mistake in what the user gave. The command line prints it and exits with status 2."""
 
     def __init__(self, cause: str, where: Where | None = None) -> None:
         super().__init__(cause, where)
@@ -33,7 +35,7 @@ class InputError(Exception):
 
 
 class MissingExtra(InputError):
-    """An optional part of errandry is not installed."""
+    """The error for an optional part of errandry that is not installed."""
 
     def __init__(self, need: str, extra: str) -> None:
         super().__init__(f"{need}: install the extra `{extra}`, with pip install '.[{extra}]' in a clone of errandry")
@@ -41,7 +43,7 @@ class MissingExtra(InputError):
 
 
 class Abort(Exception):
-    """The mission must stop the robot and fail, whatever its tree says: a predicate raised, for instance."""
+    """A fault that stops the robot and fails the mission whatever its tree says, such as a predicate that raises."""
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
@@ -49,8 +51,8 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     names = {known.casefold(): known for known in sorted(valid)}
     if nearest := difflib.get_close_matches(str(name).casefold(), names, n=1):
         return f"unknown {kind} '{name}'; did you mean '{names[nearest[0]]}'?"
-    listed = ", ".join(list(names.values())[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
-    return f"unknown {kind} '{name}'; " + (f"choose from {listed}" if names else "there are none here")
+    advice = f"choose from {listed(names.values(), _NAMES_LISTED)}" if names else "there are none here"
+    return f"unknown {kind} '{name}'; {advice}"
 
 
 def look_up(kind: str, name: str, table: Mapping[str, T], where: Where | None = None) -> T:

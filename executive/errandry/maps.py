@@ -32,7 +32,7 @@ _IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "GIF", "TIFF")
 
 @dataclass(frozen=True, eq=False)
 class GridMap:
-    """Square cells, each `FREE`, `OCCUPIED` or `UNKNOWN`, indexed [iy, ix].
+    """An occupancy grid of square cells, each `FREE`, `OCCUPIED` or `UNKNOWN`, indexed [iy, ix].
 
     `origin` is the outer corner of cell [0, 0]. Its x axis runs along a row, and `resolution` is a cell's side (m).
     """

@@ -101,7 +101,7 @@ Progress: TypeAlias = Literal["idle", "driving", "arrived", "no_route"]
 
 
 class Navigator(ABC):
-    """Takes a base to goals in a place that it has no map of. It observes every reading, also while others drive."""
+    """A driver of a base to goals in an unmapped place. It observes every reading, also while others drive."""
 
     progress: Progress = "idle"
 

@@ -53,7 +53,7 @@ def off_tick(
 
 
 class WallPace:
-    """Keeps a robot's clock from running ahead of the wall's, while a thread works."""
+    """A brake that keeps a robot's clock from running ahead of the wall's while a thread works."""
 
     def __init__(self, robot: Robot) -> None:
         self._robot = robot

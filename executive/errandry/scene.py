@@ -69,17 +69,9 @@ class Shape(NamedTuple):
         length, width = area.x_max - area.x_min, area.y_max - area.y_min
         return cls(area.x_min + length / 2, area.y_min + width / 2, 0.0, length, width, colour)
 
-    def rounded(self) -> tuple[float, float, float, float, float, str, bool]:
+    def rounded(self) -> "Shape":
         """Give it with its pose to the millimetre and the hundredth of a radian."""
-        return (
-            round(self.x, 3),
-            round(self.y, 3),
-            round(self.yaw, 2),
-            self.length,
-            self.width,
-            self.colour,
-            self.is_disc,
-        )
+        return self._replace(x=round(self.x, 3), y=round(self.y, 3), yaw=round(self.yaw, 2))
 
 
 class Simulation(ABC):

@@ -1,7 +1,9 @@
-"""Text for a terminal."""
+"""Text for messages and for a terminal."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,3 +22,9 @@ def counted(number: int, noun: str) -> str:
 def composed(text: str) -> str:
     """Give the usual spelling of text with accents. Some programs save a letter and its accent apart."""
     return unicodedata.normalize("NFC", text)
+
+
+def listed(names: Iterable[str], limit: int) -> str:
+    """Write the first few names, with "..." if there are more."""
+    first = list(itertools.islice(names, limit + 1))
+    return ", ".join([*first[:limit], "..."] if len(first) > limit else first)

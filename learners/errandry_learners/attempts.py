@@ -24,7 +24,7 @@ class Transition(NamedTuple):
 
 
 class TaskEpisode:
-    """An attempt ends when the goal holds or at a dead end, and is cut short at the limits on skills and seconds."""
+    """One attempt at a task. It ends at the goal or a dead end, and is cut short at the mission's limits."""
 
     latest: Step
 

@@ -19,7 +19,7 @@ _LARGEST_FEATURE = 1e6
 
 
 class MissionEnv(gymnasium.Env[Observation, int]):
-    """One step is one skill, on any backend.
+    """A mission as an environment in which one step is one skill, on any backend.
 
     The observation is the `learning:` section's features or, with none, a 0 or 1 for each fact. `action_names` and
     `observation_names` label the spaces. The mask is in `info["action_mask"]` and from `action_masks()`. The

@@ -94,13 +94,10 @@ def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Find
     for name, operator in model.operators.items():
         if name not in started and (exact or name not in possible):
             candidates = model.request(name, {}, {}).candidates
-            why = (
-                f"at the start, {candidates[0]} needs {candidates[0].requires.lacking(model.start)}"
-                if candidates
-                else ""
-            )
-            text = f"the skill '{name}' can never start: {why or 'the world has no objects for it'}"
-            yield Finding("never_starts", text, operator.skill.where)
+            why = "the world has no objects for it"
+            if candidates:
+                why = f"at the start, {candidates[0]} needs {candidates[0].requires.lacking(model.start)}"
+            yield Finding("never_starts", f"the skill '{name}' can never start: {why}", operator.skill.where)
 
 
 def _unreachable(task: Task, space: StateSpace, domain: Domain) -> Finding | None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class SimulatedBackend(RobotBackend):
-    """Steps the scene, and referees by its true state."""
+    """The backend that steps a scene's simulation, and referees by its true state."""
 
     simulation: Simulation
 

@@ -85,17 +85,25 @@ class Backend(ABC):
     def set_time(self, time: float) -> None:  # noqa: B027
         """Make the clock read this now: after a pause, and when a run is resumed."""
 
-    def stop(self) -> None:  # noqa: B027
+    def stop(self) -> None:
         """Tell the robot to drop its moves."""
+        if self.robot is not None:
+            self.robot.stop()
 
-    def stop_limbs(self, limbs: frozenset[str]) -> None:  # noqa: B027
+    def stop_limbs(self, limbs: frozenset[str]) -> None:
         """Tell the robot to drop these limbs' moves."""
+        if self.robot is not None:
+            self.robot.stop_limbs(limbs)
 
-    def pause(self) -> None:  # noqa: B027
+    def pause(self) -> None:
         """Tell the robot to interrupt its moves."""
+        if self.robot is not None:
+            self.robot.pause()
 
-    def resume(self) -> None:  # noqa: B027
+    def resume(self) -> None:
         """Tell the robot to go on."""
+        if self.robot is not None:
+            self.robot.resume()
 
     def settle(self) -> None:  # noqa: B027
         """Step until the robot is at rest, for a bounded time."""

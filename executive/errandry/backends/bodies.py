@@ -14,7 +14,7 @@ from errandry.robot import WAITS_MADE, Robot
 
 
 class Mistake(Failed):
-    """A skill's body is written wrongly."""
+    """The failure of a skill whose body is written wrongly."""
 
     def __init__(self, cause: str, where: Where) -> None:
         super().__init__("mistake", f"{cause} ({where})")

@@ -10,7 +10,7 @@ from errandry.logic.model import Action
 
 
 class ModelBackend(Backend):
-    """Its clock jumps to the next moment at which a skill ends or a deadline passes."""
+    """The backend of declarations alone. Its clock jumps to the next end of a skill, or the next deadline."""
 
     senses = False
 

@@ -29,7 +29,7 @@ def _one_tick() -> Ticks:
 
 
 class RobotBackend(Backend):
-    """Runs plugin code on the robot that the mission's plugins build on `hardware`. A subclass adds `advance`."""
+    """A backend that runs skills on the robot that the plugins build on `hardware`. A subclass adds `advance`."""
 
     robot: Robot
 
@@ -86,22 +86,6 @@ class RobotBackend(Backend):
         order = actions[0].skill.order
         return actions[0] if order is None else min(actions, key=lambda action: order(self.robot, *action.objects))
 
-    def stop(self) -> None:
-        """Tell the robot to drop its moves."""
-        self.robot.stop()
-
-    def stop_limbs(self, limbs: frozenset[str]) -> None:
-        """Tell the robot to drop these limbs' moves."""
-        self.robot.stop_limbs(limbs)
-
-    def pause(self) -> None:
-        """Tell the robot to interrupt its moves."""
-        self.robot.pause()
-
-    def resume(self) -> None:
-        """Tell the robot to go on."""
-        self.robot.resume()
-
     def settle(self) -> None:
         """Step until the robot is at rest. A real one gets its last commands even if it seems to be."""
         if self.is_real:
@@ -123,7 +107,7 @@ class _TickClock:
 
 
 class BareBackend(RobotBackend):
-    """The hardware is only a simulated clock."""
+    """The backend whose hardware is only a simulated clock."""
 
     def __init__(self, setup: Setup) -> None:
         refuse_gui(setup, "bare")

@@ -9,7 +9,7 @@ from errandry.robot import Clock
 
 
 class WallClock:
-    """Real seconds since it was made. Subclass it for hardware with more than a clock."""
+    """A clock of real seconds since it was made. Subclass it for hardware with more than a clock."""
 
     period = BARE_PERIOD
 

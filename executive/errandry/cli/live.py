@@ -65,7 +65,8 @@ def live_tree(execution: Execution, stream: TextIO, describe: Callable[[Step], s
         nonlocal next_redraw
         if time.monotonic() >= next_redraw:
             title = Text(printable(f"{execution.mission.name}  {execution.context.time:.1f} s"), "bold")
-            view = Tree(title.append("  paused" * (execution.state == "paused"), "yellow").append(hint, "not bold dim"))
+            paused = "  paused" if execution.state == "paused" else ""
+            view = Tree(title.append(paused, "yellow").append(hint, "not bold dim"))
             _add(view, execution.root)
             live.update(view, refresh=True)
             next_redraw = time.monotonic() + _REDRAW_SECONDS

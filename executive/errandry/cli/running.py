@@ -8,18 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from errandry.cli.options import (
-    BackendName,
-    Json,
-    MissionName,
-    ModelFile,
-    Plugins,
-    Seed,
-    SelectorName,
-    Settings,
-    SuiteName,
-    open_mission,
-)
+from errandry.cli import options
 from errandry.cli.output import FAILED, Output, reporting
 from errandry.cli.progress import remarks
 from errandry.errors import InputError
@@ -38,25 +27,25 @@ Paused = Annotated[bool, typer.Option("--paused", help="With --serve: wait for t
 
 
 def run(
-    mission: MissionName,
-    plugin: Plugins = None,
-    settings: Settings = None,
-    suite: SuiteName = NOMINAL,
-    selector: SelectorName = None,
-    backend: BackendName = None,
-    seed: Seed = 0,
-    model: ModelFile = None,
+    mission: options.MissionName,
+    plugin: options.Plugins = None,
+    settings: options.Settings = None,
+    suite: options.SuiteName = NOMINAL,
+    selector: options.SelectorName = None,
+    backend: options.BackendName = None,
+    seed: options.Seed = 0,
+    model: options.ModelFile = None,
     record: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a record, for view and resume.")] = None,
     gui: Gui = False,
     speed: Speed = None,
     video: Annotated[Path | None, typer.Option(metavar="FILE", help="Film the run, to .mp4 or .gif.")] = None,
     serve: Serve = False,
     paused: Paused = False,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Run a mission."""
     with reporting(as_json) as output:
-        loaded = open_mission(mission, plugin, settings, suite, backend)
+        loaded = options.open_mission(mission, plugin, settings, suite, backend)
         execution = Execution(loaded, selector=selector, backend=backend, seed=seed, model=model, gui=gui)
         try:
             with ExitStack() as stack:
@@ -77,12 +66,12 @@ def run(
 
 def resume(
     record: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that run --record wrote.")],
-    plugin: Plugins = None,
+    plugin: options.Plugins = None,
     gui: Gui = False,
     speed: Speed = None,
     serve: Serve = False,
     paused: Paused = False,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Go on with a recorded run from its last finished skill."""
     from errandry.records import resuming

@@ -14,6 +14,7 @@ from errandry.comparison.file_set import FileSet, digest
 from errandry.errors import InputError
 from errandry.plugins.registry import Registry
 from errandry.plugins.sources import helper_modules, source_files
+from errandry.text import listed
 
 _DIFFERENCES_NAMED = 5
 
@@ -58,11 +59,11 @@ class Code:
         """
         files = _files_here(self, started)
         found = {name: {_held[path], reads.file_digest(path)} for name, path in files.items()}
-        if names := [name for name in {**self.digests, **found} if found.get(name) != {self.digests.get(name)}]:
-            listed = ", ".join(names[:_DIFFERENCES_NAMED]) + ", ..." * (len(names) > _DIFFERENCES_NAMED)
+        if different := [name for name in {**self.digests, **found} if found.get(name) != {self.digests.get(name)}]:
+            names = listed(different, _DIFFERENCES_NAMED)
             raise InputError(
                 f"{worker} does not run the code that the comparison began with; these differ, are missing or were "
-                f"edited after it started: {listed}. Give every worker the same code, and start it anew"
+                f"edited after it started: {names}. Give every worker the same code, and start it anew"
             )
 
 

@@ -65,7 +65,7 @@ class EpisodeBatch(NamedTuple):
 
 @dataclass(frozen=True)
 class EpisodeJob:
-    """Some seeds of one row. `key` names all that an episode depends on but the seed and the files read."""
+    """The playing of some seeds of one row. `key` names all that they depend on but the seed and the files read."""
 
     key: str
     bundle: Bundle
@@ -135,7 +135,7 @@ def _blame(result: Result, execution: Execution) -> tuple[str, str]:
     if result.ending != "tree":
         return result.ending, _CAUSES.get(result.ending, result.status)
     for step in reversed(result.steps):
-        if step.outcome in ("failed", "refused") and step.describe() in result.reason:
+        if step.is_setback and step.describe() in result.reason:
             return step.skill, step.codes[0]
     if (failure := execution.context.failure) is None:
         return "tree", "failed"

@@ -37,9 +37,8 @@ def cells(row: Row) -> list[str]:
 def _succeeded(row: Row) -> str:
     if not row["episodes"]:
         return "never asked"
-    return f"{row['successes']}/{row['episodes']}" + (
-        f" (not asked in {row['unasked']} more)" if row["unasked"] else ""
-    )
+    unasked = f" (not asked in {row['unasked']} more)" if row["unasked"] else ""
+    return f"{row['successes']}/{row['episodes']}{unasked}"
 
 
 def _training(row: Row) -> str:

@@ -127,7 +127,8 @@ def _selectors(study: Study, mission: Mission) -> list[str]:
 
 
 def _never_asked(problem: str, mission: Mission, nodes: Sequence[Achieve]) -> InputError:
-    problem += f" in the suite '{mission.suite}'" * (mission.suite != NOMINAL)
+    if mission.suite != NOMINAL:
+        problem += f" in the suite '{mission.suite}'"
     if not nodes:
         return InputError(f"{problem}, since the tree has no `achieve` node", Where(str(mission.path)))
     cause = "every `achieve` node names its own selector; take `selector:` off the nodes to compare"

@@ -1,5 +1,6 @@
 """One row of a comparison, summed up as plain data."""
 
+import math
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -69,7 +70,8 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
     """Skills and job time are over successful episodes, and their differences over successful pairs."""
     episodes = scored.values()
     won = [each for each in episodes if each.success]
-    latencies = [each.decision_ms for each in episodes if each.decision_ms]
+    medians = [each.decision_ms[0] for each in episodes if each.decision_ms]
+    slowest = [each.decision_ms[1] for each in episodes if each.decision_ms]
     scores = {
         "episodes": len(episodes),
         "successes": len(won),
@@ -77,9 +79,7 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
         "skills": bootstrap([each.skills for each in won]),
         "refusals": bootstrap([each.refusals for each in episodes]),
         "seconds": bootstrap([each.seconds for each in won]),
-        "decision_ms": {"median": median(m for m, _ in latencies), "slowest": max(s for _, s in latencies)}
-        if latencies
-        else None,
+        "decision_ms": {"median": median(medians), "slowest": max(slowest)} if medians else None,
         "versus_hand": None,
     }
     if baseline and (pairs := [(each, baseline[each.seed]) for each in episodes if each.seed in baseline]):
@@ -93,7 +93,7 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
 
 def _curve(history: Sequence[dict[str, Any]], points: int = 25) -> list[tuple[int, float]]:
     """Give the skill calls so far and the share of successes, for each of some stretches of training."""
-    size, calls, curve = max(1, -(-len(history) // points)), 0, []
+    size, calls, curve = max(1, math.ceil(len(history) / points)), 0, []
     for start in range(0, len(history), size):
         stretch = history[start : start + size]
         calls += sum(each["skills"] for each in stretch)

@@ -24,7 +24,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Job(Protocol):
-    """Picklable work."""
+    """A piece of work that can be sent to another process."""
 
     def __call__(self) -> Any:
         """Do it."""

@@ -13,9 +13,9 @@ def towards(value: float, target: float, step: float) -> float:
     return min(max(target, value - step), value + step)
 
 
-def ramp(speed: float, wanted: float, most: float, step: float) -> float:
-    """Move a speed towards the wanted one by at most `step`, and keep it within `most` either way."""
-    return min(max(wanted, speed - step, -most), speed + step, most)
+def ramp(speed: float, wanted: float, limit: float, step: float) -> float:
+    """Move a speed towards the wanted one by at most `step`, and keep it within `limit` either way."""
+    return min(max(wanted, speed - step, -limit), speed + step, limit)
 
 
 def within_limits(last: Twist, wanted: Twist, limits: BaseLimits, seconds: float = NAVIGATION_PERIOD) -> Twist:

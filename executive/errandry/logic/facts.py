@@ -20,7 +20,7 @@ class Fact(NamedTuple):
 
 
 class Facts:
-    """A fact gets a bit when it is first mentioned.
+    """The table of ground facts. Each gets a bit when it is first mentioned.
 
     A hidden fact, one that must be looked for, gets two: the next bit up says that its value is known.
     Until then it reads as false.

@@ -50,7 +50,7 @@ def union(masks: Iterable[int]) -> int:
 
 @dataclass(frozen=True, slots=True)
 class All:
-    """Every fact in `true` is true, every one in `false` is false, and each of `rest` holds."""
+    """A conjunction: every fact in `true` is true, every one in `false` is false, and each of `rest` holds."""
 
     true: int = 0
     false: int = 0
@@ -68,7 +68,7 @@ class All:
 
 @dataclass(frozen=True, slots=True)
 class Some:
-    """A fact in `true` is true, or one in `false` is false, or one of `rest` holds."""
+    """A disjunction: a fact in `true` is true, or one in `false` is false, or one of `rest` holds."""
 
     true: int = 0
     false: int = 0
@@ -99,7 +99,7 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Count:
-    """`base`, plus the true facts in `true`, the false ones in `false`, and those of `rest` that hold."""
+    """A sum: `base`, plus the true facts in `true`, the false ones in `false`, and those of `rest` that hold."""
 
     base: float = 0.0
     true: int = 0

@@ -48,7 +48,7 @@ _FACTS_PER_PART = 2_000
 
 
 class Grounder:
-    """Grounds expressions for one world.
+    """The compiler of expressions to formulas over one world's facts.
 
     Args:
         members: The objects of each type.
@@ -180,10 +180,6 @@ class Grounder:
         self._quota.spend(math.prod(map(len, ranges)))
         return ({**outer, **dict(zip(names, values, strict=True))} for values in itertools.product(*ranges))
 
-    def culprits(self, condition: Expression, binding: Binding, state: int, most: int) -> list[str]:
-        """List the first few of the smallest parts of a condition that have to hold in `state` and do not."""
-        return list(itertools.islice(self.unlimited()._culprits(condition, binding, state, True), most))
-
     def unlimited(self) -> "Grounder":
         """Give a copy for grounding again what has been compiled, which any number of runs may do."""
         other = copy.copy(self)
@@ -196,19 +192,20 @@ class Grounder:
         other._overrule, other._quantified = value_of, {}
         return other
 
-    def _culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool) -> Iterator[str]:
+    def culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool = True) -> Iterator[str]:
+        """List the smallest parts of a condition that keep it from having the wanted value in a state."""
         if self.formula(condition, binding, wanted).holds(state):
             return
         match condition:
             case Not(body):
-                yield from self._culprits(body, binding, state, not wanted)
+                yield from self.culprits(body, binding, state, not wanted)
             case Junction(kind, parts) if parts and (kind == "and") == wanted:
                 for part in parts:
-                    yield from self._culprits(part, binding, state, wanted)
+                    yield from self.culprits(part, binding, state, wanted)
             case Quantified(kind, test=test, body=body) if (kind == "all") == wanted:
                 for inner in self.bindings(condition, binding):
                     if self.formula(test, inner).holds(state):
-                        yield from self._culprits(body, inner, state, wanted)
+                        yield from self.culprits(body, inner, state, wanted)
             case _:
                 yield show(condition if wanted else Not(condition), binding)
 

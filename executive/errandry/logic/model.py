@@ -18,6 +18,7 @@ from errandry.logic.grounding import Grounder
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom, Binding, Expression, Junction, changed_atoms, show
 from errandry.logic.vocabulary import Vocabulary
+from errandry.text import listed
 
 MAX_ACTIONS = 200_000
 _PARTS_PER_FAULT = 4
@@ -58,8 +59,7 @@ class Condition:
         return lru_cache(_EXPLANATIONS_KEPT)(self._list_culprits)
 
     def _list_culprits(self, state: int) -> str:
-        parts = self._grounder.culprits(self.syntax, self._binding, state, _CULPRITS_NAMED + 1)
-        return ", ".join(parts[:_CULPRITS_NAMED]) + (", ..." if len(parts) > _CULPRITS_NAMED else "")
+        return listed(self._grounder.unlimited().culprits(self.syntax, self._binding, state), _CULPRITS_NAMED)
 
 
 class Goal(Condition):
@@ -210,12 +210,8 @@ class Model:
         self._grounder = Grounder(self.facts, members, fixed, self.fixed, types, vocabulary.quota)
         self._candidates: dict[tuple[str, tuple[tuple[str, Object], ...]], list[Action]] = {}
         self._actions = self._ground_all()
-        self.actions = [
-            action
-            for each in self._actions.values()
-            for action in each.values()
-            if action.requires.formula is not FALSE
-        ]
+        ground = (action for by_objects in self._actions.values() for action in by_objects.values())
+        self.actions = [action for action in ground if action.requires.formula is not FALSE]
         self.start = self.state_of(first_facts) & ~self.facts.hidden
 
     def applicable(self, state: int) -> list[Action]:
@@ -297,19 +293,14 @@ class Model:
         requires = Condition(grounder, operator.requires, binding)
         if requires.formula is FALSE:
             return Action(operator, objects, requires, requires, FALSE, Effect(), (), observes)
-        return Action(
-            operator,
-            objects,
-            requires,
-            Condition(grounder, operator.during, binding),
-            grounder.formula(operator.prefer, binding),
-            grounder.effect(operator.effects, binding),
-            [
-                GroundFault(each, grounder.formula(each.test, binding), grounder.effect(each.effects, binding))
-                for each in operator.faults
-            ],
-            observes,
-        )
+        during = Condition(grounder, operator.during, binding)
+        prefer = grounder.formula(operator.prefer, binding)
+        effect = grounder.effect(operator.effects, binding)
+        faults = [
+            GroundFault(each, grounder.formula(each.test, binding), grounder.effect(each.effects, binding))
+            for each in operator.faults
+        ]
+        return Action(operator, objects, requires, during, prefer, effect, faults, observes)
 
 
 @contextmanager

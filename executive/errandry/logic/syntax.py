@@ -15,7 +15,7 @@ Binding: TypeAlias = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Atom:
-    """`on(mug, table)`"""
+    """A predicate on terms: `on(mug, table)`."""
 
     predicate: str
     terms: tuple[str, ...]
@@ -23,14 +23,14 @@ class Atom:
 
 @dataclass(frozen=True)
 class Known:
-    """`known(on(mug, table))`: the fact need not be looked for, or has been."""
+    """The test that a fact need not be looked for, or has been: `known(on(mug, table))`."""
 
     atom: Atom
 
 
 @dataclass(frozen=True)
 class Same:
-    """`a == b`, on objects."""
+    """An equality of objects: `a == b`."""
 
     left: str
     right: str
@@ -38,14 +38,14 @@ class Same:
 
 @dataclass(frozen=True)
 class Not:
-    """`not body`"""
+    """A negation: `not body`."""
 
     body: "Expression"
 
 
 @dataclass(frozen=True)
 class Junction:
-    """`a and b`, `a or b`. With no parts they are true and false."""
+    """A conjunction or a disjunction: `a and b`, `a or b`. With no parts they are true and false."""
 
     kind: Literal["and", "or"]
     parts: tuple["Expression", ...]
@@ -53,7 +53,7 @@ class Junction:
 
 @dataclass(frozen=True)
 class Either:
-    """`then if test else otherwise`, on conditions and effects."""
+    """A choice between conditions or effects: `then if test else otherwise`."""
 
     test: "Expression"
     then: "Expression"
@@ -62,7 +62,7 @@ class Either:
 
 @dataclass(frozen=True, eq=False)
 class Quantified:
-    """`all(body for v in Type if test)`, and likewise `any` and `count`."""
+    """A quantifier: `all(body for v in Type if test)`, and likewise `any` and `count`."""
 
     kind: Literal["all", "any", "count"]
     variables: tuple[tuple[Variable, str], ...]

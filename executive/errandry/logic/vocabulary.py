@@ -17,7 +17,7 @@ def canonical(name: str) -> str:
 
 @dataclass
 class Vocabulary:
-    """Look-ups raise `InputError`, without a place. Parsing and grounding with these names draw on `quota`."""
+    """A mission's names. Look-ups raise `InputError` without a place, and parsing and grounding draw on `quota`."""
 
     types: Mapping[str, type[Object]]
     predicates: Mapping[str, AnyPredicate]

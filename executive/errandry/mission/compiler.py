@@ -52,7 +52,7 @@ class NodeKind:
 
 @dataclass(frozen=True)
 class Compiler:
-    """Compiles nodes at one place in a mission. `replace` gives the compiler for a place further in.
+    """The compiler of the nodes at one place in a mission. `replace` gives the one for a place further in.
 
     Attributes:
         guidance: The `selector`, `script`, `hand`, `planning` and `learning` that an `achieve` here inherits.
@@ -151,9 +151,8 @@ class Compiler:
         if math.prod(map(len, ranges)) > MAX_NODES:
             raise variables.error(_TOO_MANY_NODES.format(f"{MAX_NODES:,}"))
         for objects in itertools.product(*ranges):
-            yield replace(
-                self, scope={**self.scope, **dict(zip(map(canonical, variables.parts), objects, strict=True))}
-            )
+            binding = dict(zip(map(canonical, variables.parts), objects, strict=True))
+            yield replace(self, scope={**self.scope, **binding})
 
     @cached_property
     def condition_scope(self) -> Scope:

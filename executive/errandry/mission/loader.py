@@ -111,7 +111,8 @@ class Mission:
 
     def _compile(self, objects: tuple[tuple[str, tuple[str, ...]], ...], facts: tuple[str, ...]) -> Program:
         file = self.file
-        inventory, stand_ins = Inventory(dict(objects), facts), self.scene.faults() if self.scene else {}
+        inventory = Inventory(dict(objects), facts)
+        stand_ins = self.scene.faults() if self.scene else {}
         model, hidden = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
         compiler = inheriting(Compiler(model, self.registry, Entry({}, file.where), (self.path,)), file)
         has_goal = file["goal"].data is not None
@@ -119,7 +120,7 @@ class Mission:
         blueprint = compile_root(compiler, file)
         self.sources |= compiler.included
         overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
-        tasks = compiler.tasks or [overall] * has_goal
+        tasks = compiler.tasks or ([overall] if has_goal else [])
         limits = self._limit("skills", model), self._limit("seconds", model)
         return Program(model, hidden, blueprint, goal, overall, tasks, *limits)
 

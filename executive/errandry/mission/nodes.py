@@ -162,10 +162,8 @@ def _include(compiler: Compiler, entry: Entry, node: IncludeNode) -> Blueprint:
     if path not in compiler.included:
         compiler.included[path] = _read_part(path, entry)
     file = compiler.included[path]
-    if (
-        len(compiler.included) > MAX_INCLUDED_FILES
-        or sum(each.size for each in compiler.included.values()) > MAX_VALUES
-    ):
+    values_included = sum(each.size for each in compiler.included.values())
+    if len(compiler.included) > MAX_INCLUDED_FILES or values_included > MAX_VALUES:
         raise entry.error(f"a mission may include {MAX_INCLUDED_FILES} files, with {MAX_VALUES:,} values in all")
     if any(map(path.samefile, compiler.files)):
         raise entry.error("include cycle: " + " -> ".join(each.name for each in (*compiler.files, path)))

@@ -58,7 +58,7 @@ def _anchored(value: T, entry: Entry) -> T:
 def build_model(
     declared: Vocabulary,
     world: Entry,
-    inventory: Inventory | None,
+    inventory: Inventory,
     faults: Entry,
     stand_ins: Mapping[str, Any],
     dropped: Collection[str],
@@ -68,9 +68,7 @@ def build_model(
     Also gives the facts that are true at the start and must be looked for.
     """
     vocabulary = replace(declared, objects={})
-    sources = [world]
-    if inventory is not None:
-        sources.insert(0, Entry.of({"objects": inventory.objects, "facts": inventory.facts}, world["scene"].where))
+    sources = [Entry.of(vars(inventory), world["scene"].where), world]
     for source in sources:
         for type_name, names in source["objects"].parts.items():
             if type_name not in vocabulary.types and source is not world:

@@ -34,7 +34,7 @@ def weight(data: Any) -> int:
 
 @dataclass(frozen=True)
 class Entry:
-    """Plain `data`, where it was written, and the entries of its items or values."""
+    """A value from a file: its plain `data`, where it was written, and the entries of its items or values."""
 
     data: Any
     where: Where

@@ -50,7 +50,7 @@ def read_yaml(source: bytes | str, name: str, numbered: bool = True) -> Entry:
 
 
 class _Reader:
-    """Builds entries from the parser's events, which lets it stop early at a limit."""
+    """A builder of entries from the parser's events, which lets it stop early at a limit."""
 
     def __init__(self, events: Iterator[yaml.Event], name: str, numbered: bool) -> None:
         self.events = events

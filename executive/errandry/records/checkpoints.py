@@ -41,7 +41,7 @@ def _without_collection() -> Iterator[None]:
 
 
 class Checkpoints:
-    """Zip files in a record's folder, named by their number and their state's checksum. Compressing would be slow.
+    """A record's checkpoints: zip files, uncompressed for speed, named by their number and their state's checksum.
 
     Only the last two are kept: the one before the last is needed if a crash tears the journal's last line.
     """

@@ -158,7 +158,7 @@ def encode(value: Any) -> bytes:
 
 
 class JournalWriter:
-    """Appends whole lines. It holds a lock, so that two runs never share a record."""
+    """A journal that is open for appending whole lines. It holds a lock, so that two runs never share a record."""
 
     def __init__(self, path: Path, new: bool) -> None:
         self.path, folder = path, path.parent

@@ -164,13 +164,10 @@ class Narrator(Observer):
         backend, now = self._context.backend, self._context.time
         assert backend.simulation is not None
         figures = {name: shape.rounded() for name, shape in backend.simulation.figures().items()}
-        moved = {
-            name: figures.get(name) for name in self._figures | figures if figures.get(name) != self._figures.get(name)
-        }
-        self._figures = figures
-        with_map, belief = now >= self._next_map, {}
-        if backend.robot is not None:
-            belief = backend.robot.belief(with_map)
+        before, self._figures = self._figures, figures
+        moved = {name: figures.get(name) for name in before | figures if figures.get(name) != before.get(name)}
+        with_map = now >= self._next_map
+        belief = backend.robot.belief(with_map) if backend.robot else {}
         self._next_map = now + MAP_SECONDS if with_map else self._next_map
         if moved or belief:
             self.tell(**{key: value for key, value in (("figures", moved), ("belief", belief)) if value})

@@ -23,7 +23,7 @@ _MAX_GROWTH_BYTES = 10_000_000
 
 
 class AlreadyEnded(InputError):
-    """The recorded run succeeded or failed, so there is nothing to resume. `result` is its JSON document."""
+    """The error for resuming a run that has succeeded or failed. `result` is its JSON document."""
 
     def __init__(self, result: dict[str, Any], where: Where) -> None:
         super().__init__(f"its run has already {result['status']}", where)

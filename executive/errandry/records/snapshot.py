@@ -44,14 +44,14 @@ _HEAP_TYPE = 1 << 9
 
 
 class Unsavable(Exception):
-    """A value would not come back as it is. The text names it."""
+    """The error for a value that would not come back as it is. The text names it."""
 
     def __init__(self, value: Any) -> None:
         super().__init__(f"a {type(value).__qualname__}, {reprlib.repr(value)}")
 
 
 class Classes:
-    """Names the classes that a snapshot may hold, and finds them. It imports only errandry's and plugins' modules."""
+    """The classes that a snapshot may hold, by name. It imports only errandry's and plugins' modules."""
 
     def __init__(self, registry: Registry) -> None:
         origins = {each.module.__name__.partition(".")[0]: each.origin for each in registry.plugins if each.module}
@@ -69,9 +69,8 @@ class Classes:
         name = current_name(name)
         module, _, path = name.partition(":")
         is_built_in = module.partition(".")[0] in self._built_in and "__" not in module
-        found: Any = (
-            importlib.import_module(module) if is_built_in or module in self._helpers else sys.modules.get(module)
-        )
+        may_import = is_built_in or module in self._helpers
+        found: Any = importlib.import_module(module) if may_import else sys.modules.get(module)
         for part in path.split("."):
             found = getattr(found, "__dict__", {}).get(part)
         if not (isinstance(found, type) and self.name(found) == name):
@@ -95,7 +94,7 @@ def _saved(kind: type, attributes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Saver:
-    """Encodes values as `[kind, ...]`. The contents of arrays are left in `arrays`, in the order they were met."""
+    """An encoder of values as `[kind, ...]`. The contents of arrays are left in `arrays`, in the order met."""
 
     def __init__(self, classes: Classes, refused: tuple[type, ...] = ()) -> None:
         self.arrays: list[NDArray[Any]] = []
@@ -213,7 +212,7 @@ class Saver:
 
 
 class Restorer:
-    """Decodes values. Objects are filled in where they stand, since bound methods and closures may point at them.
+    """A decoder of values. It fills objects in where they stand, since bound methods and closures may point at them.
 
     Attributes:
         lost: The classes of the values that were not saved, and had nothing to stand in their place.
@@ -296,9 +295,9 @@ class Restorer:
                     made[key] = self.decode(value, known.get(key))
                 return made
             case ["random", [version, words, gaussian]]:
-                dice = random.Random()
-                dice.setstate((version, tuple(words), gaussian))
-                return dice
+                rng = random.Random()
+                rng.setstate((version, tuple(words), gaussian))
+                return rng
             case ["generator", state]:
                 generator = fresh if isinstance(fresh, np.random.Generator) else np.random.default_rng()
                 generator.bit_generator.state = state

@@ -18,7 +18,7 @@ _CLOCK_SLACK = 1e-10
 
 
 class Diverged(InputError):
-    """A run does not do again what its record says."""
+    """The error for a run that does not do again what its record says."""
 
     def __init__(self) -> None:
         cause = "its journal is damaged, or its selector or a plugin's node does not choose as it did"
@@ -26,7 +26,7 @@ class Diverged(InputError):
 
 
 class Tape(Backend):
-    """Stands between the executive and its backend. It plays `earlier` entries back, then adds new ones.
+    """A log of a backend's answers, standing in front of it. It plays `earlier` entries back, then adds new ones.
 
     An entry is `[moment, kind, ...]`. The moment counts steps of the world and of skills' bodies, and only surprises
     get an entry: a fact that changed, a body that ended, a tick of another length, an object other than the first,

@@ -4,6 +4,7 @@ import logging
 import random
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from errandry.declarations import Failed, Ticks
 from errandry.errors import Abort, describe
@@ -35,33 +36,27 @@ def _describe_fault(fault: Fault) -> tuple[str, tuple[str, ...]]:
     return f"{named}injected fault", (fault.reason, "fault")
 
 
+@dataclass(eq=False)
 class Call:
-    """A running skill. `step` says how it is going, and `began` when its body last started.
+    """A running skill.
 
-    Args:
+    Attributes:
         on_end: Is given the call, its outcome, the reason and its codes, exactly once.
         blocking_skills: The skills that the run has warned of for blocking a tick.
+        began: When its body last started, on the mission's clock.
     """
 
-    def __init__(
-        self,
-        action: Action,
-        step: Step,
-        body: Ticks,
-        fault: GroundFault | None,
-        knowledge: Knowledge,
-        on_end: Callable[["Call", Outcome, str, tuple[str, ...]], None],
-        blocking_skills: set[str],
-    ) -> None:
-        self.action = action
-        self.step = step
-        self.began = step.start
-        self._body = body
-        self._fault = fault
-        self._knowledge = knowledge
-        self._on_end = on_end
-        self._blocking_skills = blocking_skills
-        self._changes = knowledge.foresee(fault.effect if fault else action.effect)
+    action: Action
+    step: Step
+    body: Ticks
+    fault: GroundFault | None
+    knowledge: Knowledge
+    on_end: Callable[["Call", Outcome, str, tuple[str, ...]], None]
+    blocking_skills: set[str]
+
+    def __post_init__(self) -> None:
+        self.began = self.step.start
+        self._changes = self.knowledge.foresee(self.fault.effect if self.fault else self.action.effect)
         self._last_tick = -1
 
     def advance(self, tick: int) -> None:
@@ -70,15 +65,15 @@ class Call:
             return
         self._last_tick = tick
         during = self.action.during
-        if during.support and not self._knowledge.holds(during):
-            self._cut_short("failed", f"{during.lacking(self._knowledge.state)} stopped holding", ("during",))
+        if during.support and not self.knowledge.holds(during):
+            self._cut_short("failed", f"{during.lacking(self.knowledge.state)} stopped holding", ("during",))
             return
         try:
             self._run_body()
         except StopIteration:
             self._conclude()
         except Failed as failed:
-            self._on_end(self, "failed", str(failed), failed.codes)
+            self.on_end(self, "failed", str(failed), failed.codes)
         except (Exception, SystemExit) as error:
             self._cut_short("failed", describe(error), (type(error).__name__, "error"))
 
@@ -90,35 +85,35 @@ class Call:
     def _run_body(self) -> None:
         began = time.perf_counter()
         try:
-            next(self._body)
+            next(self.body)
         finally:
             if (seconds := time.perf_counter() - began) > BLOCKING_SECONDS:
                 self._warn_of_blocking(seconds)
 
     def _warn_of_blocking(self, seconds: float) -> None:
         skill = self.action.skill
-        if skill.name not in self._blocking_skills:
-            self._blocking_skills.add(skill.name)
+        if skill.name not in self.blocking_skills:
+            self.blocking_skills.add(skill.name)
             advice = "nothing else runs meanwhile, so yield more often, or use errandry.off_tick"
             text = f"{skill.where}: the skill '{skill.name}' blocked a tick for {seconds:.1f} s; {advice}"
             logging.getLogger("errandry").warning(text)
 
     def _conclude(self) -> None:
-        if self._fault:
-            self._knowledge.believe(self._changes)
-            self._on_end(self, "failed", *_describe_fault(self._fault.fault))
-        elif missing := self._knowledge.conclude(self._changes, self.action.observes):
-            self._on_end(self, "failed", f"its effects were not observed: {', '.join(missing)}", ("effects",))
+        if self.fault:
+            self.knowledge.believe(self._changes)
+            self.on_end(self, "failed", *_describe_fault(self.fault.fault))
+        elif missing := self.knowledge.conclude(self._changes, self.action.observes):
+            self.on_end(self, "failed", f"its effects were not observed: {', '.join(missing)}", ("effects",))
         else:
-            self._on_end(self, "succeeded", "", ())
+            self.on_end(self, "succeeded", "", ())
 
     def _cut_short(self, outcome: Outcome, reason: str, codes: tuple[str, ...]) -> None:
         """End a call whose body had no say in it, running its clean-up."""
         try:
-            self._body.close()
+            self.body.close()
         except (Exception, SystemExit) as error:
             has_yielded = isinstance(error, RuntimeError) and "GeneratorExit" in str(error)
             cause = "yielded, and a clean-up must not" if has_yielded else f"raised {describe(error)}"
-            self._on_end(self, outcome, f"{reason}; its clean-up {cause}", codes)
+            self.on_end(self, outcome, f"{reason}; its clean-up {cause}", codes)
             raise Abort(f"the clean-up of {self.step} {cause}") from error
-        self._on_end(self, outcome, reason, codes)
+        self.on_end(self, outcome, reason, codes)

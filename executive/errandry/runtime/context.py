@@ -26,7 +26,7 @@ OVERTAKEN = "a higher branch of a priority node took over"
 
 
 class LimitReached(Exception):
-    """The mission has used up its skills or its time."""
+    """The end of a mission that has used up its skills or its time."""
 
 
 class Context:

@@ -202,7 +202,7 @@ class Execution(Run):
         backend.set_time(self._paused_time)
 
     def _latest_setback(self) -> str:
-        step = next((step for step in reversed(self.context.steps) if step.outcome in ("failed", "refused")), None)
+        step = next((step for step in reversed(self.context.steps) if step.is_setback), None)
         return f"; the latest setback: {step.describe()}" if step else ""
 
     def _end(self, status: str, ending: str, reason: str) -> None:

@@ -8,7 +8,7 @@ END_STATES = ("succeeded", "failed", "stopped")
 
 
 class Lifecycle:
-    """ready -> running <-> paused, and from any of those through stopping to one of the end states."""
+    """A run's state machine: ready -> running <-> paused, and from any of those through stopping to an end state."""
 
     state: str
     trigger: Callable[[str], bool]

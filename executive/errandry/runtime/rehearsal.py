@@ -16,7 +16,7 @@ from errandry.tree.leaves import SkillLeaf
 
 
 class _Reached(BaseException):
-    """The tree has come to the node. It passes through the handlers that catch a selector's errors."""
+    """The signal that the tree has come to the node. It passes through the handlers of a selector's errors."""
 
 
 class _Handover(Selector):

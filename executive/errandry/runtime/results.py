@@ -52,6 +52,11 @@ class Step:
     def __str__(self) -> str:
         return f"{self.skill}({', '.join(map(str, self.args.values()))})" if self.args else self.skill
 
+    @property
+    def is_setback(self) -> bool:
+        """Whether it failed or was refused."""
+        return self.outcome in ("failed", "refused")
+
     def describe(self) -> str:
         """Say how it ended, and why."""
         return f"{self} {self.outcome}" + (f": {self.reason}" if self.reason else "")

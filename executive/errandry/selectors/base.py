@@ -129,15 +129,15 @@ class Choice:
 
 
 class Stuck(Exception):
-    """A selector has nothing to offer. The text says why, and the `achieve` node fails with it."""
+    """The answer of a selector that has nothing to offer. The text says why, and the `achieve` node fails with it."""
 
 
 class Halted(Exception):
-    """A search has been left off, since its answer is no longer wanted."""
+    """The end of a search whose answer is no longer wanted."""
 
 
 class Selector(ABC):
-    """Chooses skills for one `achieve` node during one run. It is asked only while the goal is false.
+    """The chooser of skills for one `achieve` node during one run. It is asked only while the goal is false.
 
     On a real backend its methods run in another thread, one at a time, while the ticks go on.
     """

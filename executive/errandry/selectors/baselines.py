@@ -13,7 +13,7 @@ class _Bookmark:
 
 
 class Script(Selector):
-    """Follows a fixed order. A step that fails is tried again, and one that is refused stops it.
+    """The selector that follows a fixed order. A step that fails is tried again, and one that is refused stops it.
 
     It keeps its place when its node is entered again, and nodes that inherit the same script share that place.
     """
@@ -49,7 +49,7 @@ class Script(Selector):
 
 
 class Hand(Selector):
-    """Takes the first rule that holds and whose skill can start."""
+    """The selector that takes the first rule that holds and whose skill can start."""
 
     is_quick = True
 
@@ -74,7 +74,7 @@ class Idle(Selector):
 
 
 class Random(Selector):
-    """Takes any action that can start: the floor that other selectors are measured from."""
+    """The selector that takes any action that can start: the floor that others are measured from."""
 
     is_quick = True
 

@@ -42,7 +42,7 @@ class TrainingSpec:
 
 
 class Trainer(ABC):
-    """Trains one model for a mission."""
+    """The training of one model for a mission."""
 
     @abstractmethod
     def attempts(self) -> Iterator[Attempt]:

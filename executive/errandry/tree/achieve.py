@@ -14,6 +14,7 @@ from errandry.runtime.context import Context
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Halted, Situation, Stuck, Task
 from errandry.selectors.patience import Patience
+from errandry.text import listed
 from errandry.tree.control import conclude, is_recoverable
 from errandry.tree.leaves import SkillLeaf, overtaken_by
 from errandry.tree.selector_thread import Query, SelectorRunner
@@ -115,7 +116,7 @@ class Achieve(composites.Composite):
         if last is not None:
             yield from self._runner.ask(lambda _: self.selector.learn(last))
         self._is_choosing = True
-        setback = last if self._has_begun and last is not None and last.outcome in ("failed", "refused") else None
+        setback = last if self._has_begun and last and last.is_setback else None
         if self.task.goal.holds(context.knowledge.current()):
             return Status.SUCCESS
         if setback and is_recoverable(self, setback.codes):
@@ -137,7 +138,7 @@ class Achieve(composites.Composite):
         while True:
             state = knowledge.current()
             if self._stuck and self._stuck[0] == state and any(overtaken_by(self)):
-                raise Stuck(self._stuck[1])  # thinking it over again would halt the lower branch again
+                raise Stuck(self._stuck[1])  # asking again would halt the lower branch again
             is_first, self._has_begun = not self._has_begun, True
             try:
                 choice = yield from self._runner.ask(partial(self._choose, state, is_first))
@@ -192,8 +193,7 @@ class Achieve(composites.Composite):
         facts, state = self.context.model.facts, self.context.knowledge.state
         after = f"; {setback.describe()}" if setback else ""
         if absent := facts.names(facts.hidden & ~facts.unknown(state) & ~state):
-            after += f"; it looked, and these are false: {', '.join(absent[:_LOOKS_NAMED])}"
-            after += ", ..." if len(absent) > _LOOKS_NAMED else ""
+            after += f"; it looked, and these are false: {listed(absent, _LOOKS_NAMED)}"
         reason = f"cannot achieve {self.task.goal.lacking(state)}: {stuck}{after}"
         return self.context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
 

@@ -29,7 +29,7 @@ def reset_children(node: Behaviour) -> None:
 
 
 class Together(composites.Parallel):
-    """`parallel` and `race`. The child that decides it has its siblings halted before they tick again."""
+    """The `parallel` and `race` nodes. The child that decides one has its siblings halted before they tick again."""
 
     def __init__(self, context: Context, children: Sequence[Behaviour], race: bool) -> None:
         policy = common.ParallelPolicy.SuccessOnOne() if race else common.ParallelPolicy.SuccessOnAll()
@@ -60,7 +60,7 @@ class Together(composites.Parallel):
 
 
 class _Watch(decorators.Decorator):
-    """Halts its child and fails, as soon as it has an objection."""
+    """A decorator that halts its child and fails as soon as it has an objection."""
 
     code: str
 
@@ -91,7 +91,7 @@ class _Watch(decorators.Decorator):
 
 
 class Guard(_Watch):
-    """Objects when its condition is false."""
+    """The `guard` node, which halts its child when its condition is false."""
 
     code = "guard"
 
@@ -107,7 +107,7 @@ class Guard(_Watch):
 
 
 class Timeout(_Watch):
-    """Objects when its time is up on the mission's clock."""
+    """The `timeout` node, which halts its child when its time is up on the mission's clock."""
 
     code = "timeout"
 
@@ -133,7 +133,7 @@ def ancestors(node: Behaviour | None) -> Iterator[Behaviour]:
 
 
 class Recover(composites.Composite):
-    """Runs its first child. When that fails, it runs the handler for the reason and tries again."""
+    """The `recover` node. When its first child fails, it runs the handler for the reason and tries again."""
 
     def __init__(self, context: Context, child: Behaviour, handlers: Mapping[str, Behaviour], times: int) -> None:
         self.handlers = {reason: decorators.PassThrough(f"on {reason}", each) for reason, each in handlers.items()}

@@ -43,9 +43,8 @@ def _short_detail(node: Behaviour) -> list[str]:
 def to_text(root: Behaviour) -> str:
     """Draw a tree with one node a line, and each skill's precondition beside it."""
     for node in root.iterate():
-        node.name = printable(node.name) + "".join(
-            f"  [{line}]" for line in _short_detail(node) if "effects" not in line[:7]
-        )
+        conditions = [line for line in _short_detail(node) if not line.startswith("effects")]
+        node.name = printable(node.name) + "".join(f"  [{line}]" for line in conditions)
     return display.unicode_tree(root)
 
 

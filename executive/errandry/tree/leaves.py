@@ -1,6 +1,6 @@
 """The leaves of a tree, and the priority node that they make way under."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from py_trees import composites
 from py_trees.behaviour import Behaviour
@@ -47,7 +47,7 @@ class _Leaf(Behaviour):
 
 
 class Check(_Leaf):
-    """Succeeds if a condition holds."""
+    """The `check` node, which succeeds if a condition holds."""
 
     def __init__(self, context: Context, condition: Condition, where: Where) -> None:
         super().__init__(f"check {condition}")
@@ -64,7 +64,7 @@ class Check(_Leaf):
 
 
 class SkillLeaf(_Leaf):
-    """Calls a skill. `step` is the latest call."""
+    """The leaf that calls a skill. `step` is the latest call."""
 
     def __init__(self, context: Context, request: Request, where: Where, why: str = "") -> None:
         super().__init__(str(request))
@@ -112,9 +112,7 @@ class SkillLeaf(_Leaf):
             context.halt(branch, OVERTAKEN)
         if context.unsettled:  # their clean-up may have changed the facts
             return Status.RUNNING
-        self.step = context.record(
-            self, request.skill.name, {**action.arguments, **request.options}, self.where, self.why
-        )
+        self.step = self._add_step(action.arguments)
         self.call = context.start(action, request.options, self.step)
         return None
 
@@ -122,11 +120,13 @@ class SkillLeaf(_Leaf):
         """Fail without starting. A priority node's look at a higher branch is not a call, so it leaves no step."""
         context, request = self.context, self.request
         if not quietly:
-            self.step = context.record(
-                self, request.skill.name, {**request.objects, **request.options}, self.where, self.why
-            )
+            self.step = self._add_step(request.objects)
             context.finish(self.step, "refused", explain(), ("refused",))
         return context.fail(("refused",), lambda: f"{request} refused: {explain()}", self.where)
+
+    def _add_step(self, objects: Mapping[str, str]) -> Step:
+        arguments = {**objects, **self.request.options}
+        return self.context.record(self, self.request.skill.name, arguments, self.where, self.why)
 
     def _limb_clash(self, action: Action, overtaken: Sequence[Behaviour]) -> str | None:
         for other in self.context.running:

@@ -80,7 +80,7 @@ class _ThreadedQuery(Query):
 
 
 class SelectorRunner:
-    """Runs one node's queries, one at a time: in a thread on a real backend, and on the tick elsewhere.
+    """The runner of one node's queries, one at a time: in a thread on a real backend, and on the tick elsewhere.
 
     A record notes at which tick each message of a query was taken, so that it is played back the same.
     """

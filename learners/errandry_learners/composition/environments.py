@@ -38,7 +38,7 @@ class Ending(NamedTuple):
 
 
 class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
-    """Robots that start a new errand when one ends. The policy is shown the time, so nothing is truncated.
+    """A batch of robots that start a new errand when one ends. The policy is shown the time, so nothing is truncated.
 
     Attributes:
         firsts: How each robot's first errand ended, by its row. Those are on the first floors, one each.
@@ -99,7 +99,7 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
 
 
 class SkillEnv(ErrandEnv):
-    """Each errand gets a selector, and each call starts where the last ended. A `LearningSelector` learns as it goes.
+    """Errands whose calls a selector chooses, each starting where the last ended. A `LearningSelector` learns here.
 
     The reward is `END_REWARD` for a call that truly did its job and less that for contact, with shaping by the true
     route (except in a search), `FACING_COST` and `WINDING_COST`.

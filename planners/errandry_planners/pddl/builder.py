@@ -17,7 +17,7 @@ _TOTAL_COST = Atom("total-cost", ())
 
 
 class Builder(Transformer[Token, None]):
-    """Fills in a description as the parser goes. Each method is a rule of the grammar."""
+    """The transformer that fills in a description as the parser goes. Each method is a rule of the grammar."""
 
     found: Description
     file: str
@@ -152,10 +152,8 @@ class Builder(Transformer[Token, None]):
 
     def bind(self, variables: Sequence[tuple[Variable, str]], opening: Token) -> tuple[Variable, ...]:
         """Tick off the uses of these variables since `opening`, and give the other variables used there."""
-        names, since = (
-            dict(variables),
-            bisect(self.unbound, opening.start_pos or 0, key=lambda use: use[1].start_pos or 0),
-        )
+        names = dict(variables)
+        since = bisect(self.unbound, opening.start_pos or 0, key=lambda use: use[1].start_pos or 0)
         self.unbound[since:] = others = [use for use in self.unbound[since:] if use[0] not in names]
         return tuple(dict(others))
 

@@ -37,19 +37,22 @@ def spell_out(comparison: Comparison, leaves: Sequence[str]) -> str:
     return split(0, 0)
 
 
-def _is_decided(comparison: Comparison, least: int, most: int) -> bool:
-    (low, high), (other_low, other_high) = _span(comparison.left, least, most), _span(comparison.right, least, most)
+def _is_decided(comparison: Comparison, sure: int, possible: int) -> bool:
+    (low, high), (other_low, other_high) = (
+        _span(comparison.left, sure, possible),
+        _span(comparison.right, sure, possible),
+    )
     if comparison.symbol in ("==", "!="):
         return high < other_low or other_high < low
     extremes = ((low, other_high), (high, other_low))
     return len({Comparison(comparison.symbol, Count(a), Count(b)).holds(0) for a, b in extremes}) == 1
 
 
-def _span(number: Number, least: int, most: int) -> tuple[float, float]:
+def _span(number: Number, sure: int, possible: int) -> tuple[float, float]:
     """Bound a number, given the leaves that are surely true and those that may be."""
     if isinstance(number, Count):
-        return number.value(least), number.value(most)
-    left, right = _span(number.left, least, most), _span(number.right, least, most)
+        return number.value(sure), number.value(possible)
+    left, right = _span(number.left, sure, possible), _span(number.right, sure, possible)
     values = [Arithmetic(number.symbol, Count(a), Count(b)).value(0) for a in left for b in right]
     if (number.symbol == "/" and right[0] <= 0 <= right[1]) or any(map(math.isnan, values)):
         return -math.inf, math.inf

@@ -65,6 +65,5 @@ def plan(
     cost = cost_of(answer.plan) if answer.plan or answer.status == "solved" else None
     steps_named = [str(op.action) for op in answer.plan]
     whole = int(cost) if cost is not None and cost.is_integer() else cost
-    return Solution(
-        answer.status, reasons[answer.status], steps_named, whole, answer.optimal, time.perf_counter() - began
-    )
+    elapsed = time.perf_counter() - began
+    return Solution(answer.status, reasons[answer.status], steps_named, whole, answer.optimal, elapsed)

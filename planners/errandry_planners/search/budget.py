@@ -12,11 +12,11 @@ MAX_STATE_BITS = 1_000_000_000
 
 
 class OutOfBudget(Exception):
-    """The time or the memory for the whole search is used up."""
+    """The end of a search whose time or memory is used up."""
 
 
 class GaveUp(Exception):
-    """One attempt has used up its share, and the next should take over."""
+    """The end of one attempt that has used up its share, so that the next takes over."""
 
 
 class Budget:

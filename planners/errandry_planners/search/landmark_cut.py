@@ -8,7 +8,7 @@ from errandry_planners.search.problem import Problem
 
 
 class LandmarkCut:
-    """Finds a set of operators of which every relaxed plan uses one, pays for the cheapest, and repeats."""
+    """The heuristic: find a set of operators of which every relaxed plan uses one, pay for the cheapest, and repeat."""
 
     def __init__(self, problem: Problem) -> None:
         domain = self._domain = problem.domain

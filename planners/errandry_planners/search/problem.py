@@ -105,8 +105,8 @@ class Domain:
         for op in (*self.ops, *self.finishers):
             op.needs = op.reads = op.true | op.false << width
             if op.test or op.when:
-                tests = [*([op.test] if op.test else []), *(test for test, _, _ in (op.when.when if op.when else ()))]
-                op.reads |= self._both(support(All(rest=tuple(tests))))
+                tests = [test for test, _, _ in op.when.when] if op.when else []
+                op.reads |= self._both(support(All(rest=(op.test or All(), *tests))))
             negated |= op.reads
         for each in self.goals:
             negated |= each.reads
@@ -148,8 +148,8 @@ def _stages(comparison: Comparison) -> list[Comparison]:
     counted, limit = comparison.left, comparison.right
     if comparison.symbol not in (">", ">=", "==") or not isinstance(counted, Count) or support(limit):
         return [comparison]
-    most = min(limit.value(0), (counted.true | counted.false).bit_count() + len(counted.rest))
-    steps = range(1, math.ceil(most)) if most > 0 else ()
+    highest = min(limit.value(0), (counted.true | counted.false).bit_count() + len(counted.rest))
+    steps = range(1, math.ceil(highest)) if highest > 0 else ()
     return [*(Comparison(">=", counted, Count(step)) for step in steps), comparison]
 
 
@@ -163,7 +163,7 @@ class Problem:
 
 
 class Successors:
-    """Finds the operators that can start, by filing each under one fact that it needs."""
+    """The successor generator. It files each operator under one fact that it needs."""
 
     def __init__(self, ops: Iterable[Op]) -> None:
         self._filed: dict[int, list[Op]] = {0: []}

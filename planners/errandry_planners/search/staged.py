@@ -24,6 +24,10 @@ _OWN_WEIGHT = 0.2
 _DETOUR_WEIGHT = 2.0
 """Operators that give nothing the stage is known to want wait for this many times the typical cost."""
 
+_Node = tuple[int, int]
+"""A place in the outline, and a state."""
+_Parents = dict[_Node, tuple[_Node | None, Sequence[Op]]]
+
 
 @dataclass
 class _Stage:
@@ -140,9 +144,9 @@ def _weave(
     detour, end = _DETOUR_WEIGHT * ops[len(ops) // 2].cost, len(outline)
     able: dict[int, list[Op]] = {}
     read = domain.facts(union(op.reads for op in ops))
-    parents: dict[tuple[int, int], tuple[tuple[int, int] | None, Sequence[Op]]] = {}
+    parents: _Parents = {}
     order = itertools.count(0, -1)
-    frontier: list[tuple[float, int, int, int, tuple[int, int] | None, Sequence[Op] | None]]
+    frontier: list[tuple[float, int, int, int, _Node | None, Sequence[Op] | None]]
     frontier = [(0.0, 0, 0, problem.start, None, ())]
     while frontier:
         cost, _, place, state, parent, steps = heapq.heappop(frontier)
@@ -156,12 +160,15 @@ def _weave(
         if (starting := able.get(state & read)) is None:
             starting = able[state & read] = successors(state)
         blocked, deferred, work = None, False, 1
-        if place < end and not (piece := outline[place])[1].can_start(state):
-            blocked = piece[1] if piece[1] in shared else None
-        elif place < end and not second_visit:
-            heapq.heappush(frontier, (cost, next(order), place + 1, piece[1].apply(state), node, piece[0]))
+        if place < end:
+            piece, merged, _ = outline[place]
+            if not merged.can_start(state):
+                blocked = merged if merged in shared else None
+            elif not second_visit:
+                heapq.heappush(frontier, (cost, next(order), place + 1, merged.apply(state), node, piece))
         for op in starting:
-            if (op not in shared or op.gives & helpful[place] != 0) == second_visit:
+            is_promising = op not in shared or bool(op.gives & helpful[place])
+            if is_promising == second_visit:  # the first visit tries the promising operators, and the second the rest
                 deferred = True
                 continue
             work += 1
@@ -178,9 +185,7 @@ def _weave(
     return None
 
 
-def _read_plan(
-    parents: dict[tuple[int, int], tuple[tuple[int, int] | None, Sequence[Op]]], node: tuple[int, int] | None
-) -> list[Op]:
+def _read_plan(parents: _Parents, node: _Node | None) -> list[Op]:
     pieces = []
     while node is not None:
         node, steps = parents[node]
