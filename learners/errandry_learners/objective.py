@@ -53,7 +53,7 @@ class Feature(NamedTuple):
 
 
 class LearnerState(NamedTuple):
-    """What the objective makes of one state."""
+    """One state of a task, as a learner sees it."""
 
     key: str
     """The features' values by name or, with no features, the true facts."""
@@ -65,7 +65,7 @@ class LearnerState(NamedTuple):
 
 
 class Objective:
-    """With nothing in the section, the features are the facts, and progress counts the goal's conjuncts that hold."""
+    """A compiled `learning:` section. By default, features are the facts and progress counts true goal conjuncts."""
 
     def __init__(self, task: Task) -> None:
         self.task = task

@@ -25,7 +25,7 @@ _ROOM_SCALE = 5.0
 
 
 class Pilots:
-    """One for each robot of a fleet. Places are x + iy in the odometry's frame.
+    """The skill call that each robot of a fleet is making, a row each. Places are x + iy in the odometry's frame.
 
     Attributes:
         estimates: Where each target was seen, or NaN.

@@ -20,7 +20,7 @@ def read_skills(path: Path | None = None) -> NavigationPolicy:
 
 
 class LearnedRobot(Robot):
-    """`sightings` has the result of the last search for each target in each room."""
+    """A base that a learned policy drives. `sightings` has the last search's result for each target in each room."""
 
     UNSAVED = ("_drivers",)
 

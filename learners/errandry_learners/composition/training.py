@@ -39,7 +39,7 @@ class Errands:
 
     @classmethod
     def of(cls, seeds: Sequence[int], floor: str = "flat") -> "Errands":
-        """Take the built-in mission."""
+        """Set up the built-in mission on the floors of some seeds."""
         return cls(seeds, load("fetch_2d", settings={"world.floor": floor}))
 
     @cached_property

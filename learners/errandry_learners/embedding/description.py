@@ -115,7 +115,7 @@ class Describer:
         return low | sum(words << FLAGS + number * self._size for number, words in enumerate(sets))
 
     def _declaration(self, action: Action, lexicon: Lexicon) -> int:
-        """The skill's cost on a scale of doublings, its parameters' types, its preconditions and its effects."""
+        """Encode a skill's cost on a scale of doublings, its parameters' types, its preconditions and its effects."""
         requires, effect = action.requires.formula, action.effect
         true, false = (requires.true, requires.false) if isinstance(requires, All) else (0, 0)
         maybe_true, maybe_false = _polarities(requires)

@@ -15,7 +15,7 @@ MAX_WORDS = 300
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Objects that are alike, such as cubes, have no names in it. So it does not depend on how many there are."""
+    """A network's vocabulary. Objects that are alike, such as cubes, go unnamed, so their number does not matter."""
 
     named: Sequence[str]
     words: Sequence[str]

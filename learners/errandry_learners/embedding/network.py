@@ -38,7 +38,10 @@ class OptionBatch(NamedTuple):
 
 
 class EmbeddingPolicy(nn.Module):
-    """score(option) = f(h, max over the options of h), where h = g(embed(declaration), what it would do, the state)."""
+    """The network that scores a choice's options, with its critic.
+
+    score(option) = f(h, max over the options of h), where h = g(embed(declaration), what it would do, the state).
+    """
 
     def __init__(self, lexicon: Lexicon) -> None:
         super().__init__()

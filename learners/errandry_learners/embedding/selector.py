@@ -19,7 +19,7 @@ _NAMED = 4
 
 
 class EmbeddingSelector(Selector):
-    """It neither searches nor learns while it runs."""
+    """A selector that follows a trained `EmbeddingPolicy`. It neither searches nor learns while it runs."""
 
     def __init__(self, task: Task, episode: Episode) -> None:
         path, self.policy = open_model(task, episode, "embedding", EMBEDDING_SUFFIX, read_policy)
@@ -30,7 +30,7 @@ class EmbeddingSelector(Selector):
         self._chosen: tuple[int, Action] | None = None
 
     def begin(self) -> None:
-        """Start with an empty memory."""
+        """Start with an empty call history."""
         self.memory = CallHistory()
 
     def choose(self, situation: Situation) -> Choice:

@@ -77,7 +77,7 @@ class _Environment:
 
 
 class EmbeddingTrainer(Trainer):
-    """Learns from the mission's reward alone. On the model, attempts are drawn from a curriculum."""
+    """A PPO trainer that learns from the mission's reward alone. On the model, attempts are drawn from a curriculum."""
 
     def __init__(self, spec: TrainingSpec) -> None:
         if spec.recipe != "default":

@@ -47,7 +47,7 @@ def _putting(array: Any, index: Any, value: Any) -> Callable[..., None]:
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _tanh(x: Any) -> Any:
-    """Lambert's continued fraction, cut at seven terms. It is within 1e-4, and unlike libm's it vectorises."""
+    """Give tanh within 1e-4, by Lambert's continued fraction cut at seven terms. Unlike libm's, it vectorises."""
     x = min(max(x, -_SATURATED), _SATURATED)
     y = x * x
     above = x * (_ABOVE[0] + y * (_ABOVE[1] + y * (_ABOVE[2] + y)))

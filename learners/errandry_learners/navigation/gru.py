@@ -20,7 +20,7 @@ def unroll(cell: nn.GRUCell, inputs: Tensor, kept: Tensor, hidden: Tensor) -> Te
 
 
 class _Recurrence(torch.autograd.Function):
-    """It works in place on the inputs' `shares`, so they must serve nothing else, and it goes backward only once."""
+    """The GRU's loop over time. It overwrites `shares`, which must serve nothing else, and goes backward only once."""
 
     @staticmethod
     def forward(

@@ -79,7 +79,7 @@ def hybrid(policy: NavigationPolicy, limits: BaseLimits) -> Navigator:
 
 
 class EndToEndNavigator(Navigator):
-    """One policy, with no map, and odometry as its pose.
+    """A navigator that is one policy, with no map, and with odometry as its pose.
 
     The policy has learned that odometry drifts, and sweeps the area where the goal may truly be. It is given time for
     that in proportion to the way it came. Then the classical local planner brings it to rest where odometry says.

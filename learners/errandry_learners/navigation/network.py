@@ -29,12 +29,12 @@ class Gaussian(NamedTuple):
     log_std: Tensor
 
     def log_density(self, action: Tensor) -> Tensor:
-        """Give it, less a constant."""
+        """Give an action's log-density, less a constant."""
         return -((action - self.mean) / self.log_std.exp()).square().sum(-1) / 2 - self.log_std.sum()
 
 
 class NavigationPolicy(nn.Module):
-    """h′ = GRU(h, encode(scan, cues), goal vector, velocity, previous action, embed(skill)).
+    """A recurrent policy: h′ = GRU(h, encode(scan, cues), goal vector, velocity, previous action, embed(skill)).
 
     A Gaussian actor and a critic read h′. The encoder sees the goal vector and the motion too.
     """

@@ -20,7 +20,7 @@ from errandry_sim.buildings.pool import Pool
 from errandry_sim.buildings.vector import NavigationEnv
 
 Environment: TypeAlias = VectorEnv[Any, Any, Any]
-"""It restarts in the same step, and its `info` is like `NavigationEnv`'s."""
+"""A vector environment that restarts in the same step, and whose `info` is like `NavigationEnv`'s."""
 
 
 class RolloutStep(NamedTuple):
@@ -117,7 +117,7 @@ class PpoTraining:
 
     @property
     def steps(self) -> int:
-        """How many it has learned from."""
+        """The number of steps that it has learned from."""
         return int(self.curve[-1].steps) if self.curve else 0
 
     @property

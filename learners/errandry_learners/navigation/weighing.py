@@ -14,7 +14,7 @@ _BIAS_SCALE = 5.0
 
 
 class Weighing(nn.Module):
-    """a = Σ softmax(s)_m·a_m, where s_m = bias_m + w_goal·(goal direction · way_m) − Σ w_risk·risk_m³.
+    """A blend of manoeuvres: a = Σ softmax(s)_m·a_m, s_m = bias_m + w_goal·(goal direction · way_m) − Σ w_risk·risk_m³.
 
     Sharing the weights among manoeuvres lets the policy avoid things from its first step, and spend its training on
     when to be careful and where to be.

@@ -7,7 +7,7 @@ from errandry_learners.objective import LearnerState, Objective
 
 
 class OneStep:
-    """Q(s, a) += α·(r + γ·max Q(s′, ·) − Q(s, a)). If it is `masked`, only actions that can start have a value."""
+    """A Q-table: Q(s, a) += α·(r + γ·max Q(s′, ·) − Q(s, a)). If `masked`, only actions that can start have a value."""
 
     def __init__(self, masked: bool) -> None:
         self.values: defaultdict[str, dict[str, float]] = defaultdict(dict)

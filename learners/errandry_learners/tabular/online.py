@@ -17,7 +17,7 @@ MIN_RATE = 0.02
 
 
 class LearningSelector(Selector):
-    """It is ε-greedy among the calls whose declared preconditions hold."""
+    """An online Q-learning selector, ε-greedy among the calls whose declared preconditions hold."""
 
     def __init__(self, task: Task, seed: int) -> None:
         self._objective, self._rng = objective_of(task), random.Random(seed)

@@ -48,7 +48,7 @@ class _Pair:
 
 
 class ReplayLearner:
-    """It takes an untried action where there is one, and otherwise heads for the most promising state that has one.
+    """A Q-learner that takes an untried action if it can, or else heads for the most promising state that has one.
 
     It is finished when nothing is left to try or, if it is `thrifty`, once its way to the goal has stopped improving.
     """

@@ -13,7 +13,7 @@ _NAMED = 4
 
 
 class QSelector(Selector):
-    """It does not learn while it runs."""
+    """A selector that is greedy in a trained Q-table. It does not learn while it runs."""
 
     def __init__(self, task: Task, episode: Episode) -> None:
         self.objective = objective_of(task)

@@ -42,7 +42,7 @@ RECIPES: dict[str, Callable[[random.Random, TrainingSpec], Learner]] = {
 
 
 class QTrainer(Trainer):
-    """`learners` holds one for each task that is trained, by the task's number."""
+    """The trainer of the `q` selector. `learners` holds one for each task that is trained, by the task's number."""
 
     def __init__(self, spec: TrainingSpec) -> None:
         if spec.start_from is not None:

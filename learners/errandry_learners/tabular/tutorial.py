@@ -13,7 +13,7 @@ DECAY_ATTEMPTS = 240
 
 
 class TutorialLearner:
-    """It explores with ε = max(0.05, 1 − attempt / 240)."""
+    """A one-step Q-learner that explores with ε = max(0.05, 1 − attempt / 240)."""
 
     attempts = 400
     max_skills: int | None = 40

@@ -26,7 +26,7 @@ class Surface(NamedTuple):
 
 @dataclass(frozen=True)
 class Building:
-    """`blocks` includes the surfaces' own. The delivery surface is not among `surfaces`."""
+    """A building's layout. `blocks` includes the surfaces' own. The delivery surface is not among `surfaces`."""
 
     blocks: Sequence[Block]
     rooms: Mapping[str, Area]

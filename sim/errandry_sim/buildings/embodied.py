@@ -23,7 +23,7 @@ _OUTER_WALL = 0.5
 
 @dataclass(eq=False)
 class EmbodiedSimulator(Simulator):
-    """Wheels move the base, encoders feed its odometry, and Bullet casts its rays.
+    """The simulator in PyBullet: wheels move the base, encoders feed its odometry, and Bullet casts its rays.
 
     Contact is either Bullet's or that of the 2-D simulator, whichever comes first.
     """

@@ -35,7 +35,7 @@ Ending: TypeAlias = Literal["success", "collision", "timeout", "stopped_short", 
 
 
 class Rules(NamedTuple):
-    """The base, how near it must come to the goal (m), and how soon (s)."""
+    """An episode's terms: the base, how near it must come to the goal (m), and how soon (s)."""
 
     limits: BaseLimits = LIMITS
     within: float = SUCCESS_DISTANCE
@@ -52,7 +52,7 @@ class Search(NamedTuple):
 
 
 class PointGoalEpisode(NamedTuple):
-    """A start and a goal in the floor's frame, and the length of the shortest route between them (m).
+    """A point-goal task: a start and a goal in the floor's frame, and the shortest route's length between them (m).
 
     `people` keep to a script, and the `crowd` finds its own way.
     """
@@ -87,7 +87,7 @@ class PointGoalResult:
 
 @dataclass(frozen=True)
 class Score:
-    """Some episodes' outcomes, and their means from 0 to 1."""
+    """Some episodes' results, and their means from 0 to 1."""
 
     outcomes: Sequence[PointGoalResult]
 

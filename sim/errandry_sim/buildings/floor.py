@@ -39,7 +39,7 @@ def grid_of(building: Building) -> GridMap:
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """Cells [iy, ix] of side `cell` (m), from a corner at `origin`. All that lies outside them is solid too.
+    """A grid of solid and free cells [iy, ix] of side `cell` (m), from a corner at `origin`. All outside it is solid.
 
     `posts` are round obstacles besides: rows of x, y and radius, from the same corner.
     """

@@ -42,7 +42,7 @@ def generate(seed: int, rooms: int | None = None) -> Building:
 
 
 class Plan:
-    """Which cells are rooms and which are corridor."""
+    """A floor plan: which cells are rooms and which are corridor."""
 
     def __init__(self, rng: random.Random, count: int) -> None:
         self.rng = rng

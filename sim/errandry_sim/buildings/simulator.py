@@ -25,7 +25,7 @@ Person: TypeAlias = Callable[[float], Pose2]
 
 @dataclass(eq=False)
 class Simulator:
-    """The base's speeds follow its commands as fast as `limits` allow. It passes through what it touches.
+    """A kinematic base, whose speeds follow its commands as fast as `limits` allow. It passes through what it touches.
 
     `gap` is the least room there has been between its rim and anything else (m), up to 0.2. A subclass may give it
     another body, by overriding `move`, `true_ranges` and `room`.

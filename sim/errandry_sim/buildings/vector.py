@@ -42,7 +42,7 @@ def compiled_settings(
 
 
 class NavigationEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
-    """Robots that each start anew, in the same step, in a task drawn from a pool.
+    """A vector environment of robots that each start anew, in the same step, in a task drawn from a pool.
 
     An action is the speed and the turn rate, as shares from -1 to 1 of the base's limits. An observation is the scan
     (m), the goal in the base's frame by odometry (m), and the velocity (m/s, rad/s). With a `waypoint`, the point that

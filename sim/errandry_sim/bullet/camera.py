@@ -24,7 +24,7 @@ SHADE = (0.76, 0.78, 0.84)
 
 
 class CameraView(NamedTuple):
-    """A camera on a sphere round its target. Degrees; at a yaw of 0 it looks along +y."""
+    """A camera's place on a sphere round its target. Degrees; at a yaw of 0 it looks along +y."""
 
     target: tuple[float, float, float]
     distance: float
@@ -40,7 +40,7 @@ class Camera(NamedTuple):
 
     @property
     def matrix(self) -> NDArray[np.float64]:
-        """Takes a row vector from the world to clip space."""
+        """The matrix that takes a row vector from the world to clip space."""
         view, projection = np.array(self, np.float64).reshape(2, 4, 4)
         return np.asarray(view @ projection, np.float64)
 

@@ -1,4 +1,4 @@
-"""What every scene in PyBullet shares."""
+"""The base class of the scenes in PyBullet."""
 
 from abc import abstractmethod
 

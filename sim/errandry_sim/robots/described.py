@@ -25,7 +25,7 @@ class _Motor(NamedTuple):
 
 
 class DescribedRobot:
-    """Implements `errandry.hardware.DescribedHardware`. Its sensors have no noise."""
+    """The `errandry.hardware.DescribedHardware` of a loaded URDF. Its sensors have no noise."""
 
     period = TICK
     UNSAVED = ("_motors", "_parts", "_names")

@@ -50,7 +50,7 @@ class SmoothArm:
 
 
 class ManipulatorBody:
-    """The robot's body. Only its two wheels move the base, and their drives keep to `LIMITS`."""
+    """The mobile manipulator's body. Only its two wheels move the base, and their drives keep to `LIMITS`."""
 
     def __init__(self, client: Client, start: Pose2) -> None:
         self._client = client

@@ -51,7 +51,7 @@ class SimBase:
 
 
 class SimLidar:
-    """Casts rays in the physics world."""
+    """A lidar that casts rays in the physics world."""
 
     def __init__(self, client: Client, machine: ManipulatorBody, model: LidarModel) -> None:
         self._client, self._machine, self._model = client, machine, model
@@ -108,7 +108,7 @@ class SimDetector:
 
 
 class SimManipulator:
-    """What the robot's controllers are given."""
+    """The `ManipulatorHardware` of a `ManipulatorBody`, which the robot's controllers are given."""
 
     period = TICK
 

@@ -15,7 +15,7 @@ _DRAWS = 16381
 
 
 class SimTracker:
-    """Adds noise to true poses. The noise depends on the seed, the tick and the name, not on how often it is read."""
+    """A tracker of true poses plus noise, which depends on the seed, tick and name, not on how often it is read."""
 
     UNSAVED = ("_noise",)
 

@@ -98,7 +98,7 @@ def _check_tree(robot: ElementTree.Element, links: Sequence[str]) -> None:
 
 
 def _check_values(part: ElementTree.Element) -> None:
-    """PyBullet skips names that it does not know, and reads `0,5` as 0. Other programs' own tags are let pass."""
+    """Refuse misspelt names, which PyBullet skips, and numbers like `0,5`, read as 0. Other programs' own tags pass."""
     place = f"in {part.tag} '{part.get('name')}'"
     for tag in {each.tag for each in part.iter()} - _TAGS:
         if near := difflib.get_close_matches(tag.lower(), _TAGS, 1, _MISSPELT):
@@ -116,7 +116,7 @@ def _check_values(part: ElementTree.Element) -> None:
 
 
 def _meshes(robot: ElementTree.Element, folder: Path) -> Iterator[Path]:
-    """Look where PyBullet does: a `package://` is a folder beside the URDF or above it."""
+    """Find the mesh files where PyBullet does: a `package://` is a folder beside the URDF or above it."""
     for mesh in robot.iter("mesh"):
         name = mesh.get("filename", "")
         relative = name.removeprefix("package://").removeprefix("file://")

@@ -64,7 +64,7 @@ class Manner:
 
 
 class BodyController:
-    """Moves the arm with `servo`, a tick at a time, or folds it with `tuck`. Left alone, the arm stops."""
+    """The arm's controller. `servo` moves the arm a tick at a time, and `tuck` folds it. Left alone, the arm stops."""
 
     def __init__(self, hardware: ManipulatorHardware) -> None:
         self.manner = Manner()

@@ -58,7 +58,7 @@ def _carry(point: tuple[float, float], velocity: Velocity, seconds: float) -> tu
 
 
 class Trot:
-    """Diagonal pairs of feet take turns to swing.
+    """A gait in which diagonal pairs of feet take turns to swing.
 
     A foot on the ground at r moves at −u, where u = v + ω × r is the trunk's velocity there. A swinging foot lands at
     neutral + u · SWING_SECONDS / 2, so that its stance is centred under its hip. It blends between two points fixed

@@ -35,7 +35,7 @@ STALL_DISTANCE = 0.16
 
 
 class LegController:
-    """Carries out one move at a time. A new move replaces the last, and starts from whatever speed that left."""
+    """The legs' controller, for one move at a time. A new move replaces the last, and starts from the speed it left."""
 
     def __init__(self, joints: Joints, tracker: Tracker, period: float) -> None:
         self._joints = joints

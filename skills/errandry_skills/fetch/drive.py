@@ -7,7 +7,7 @@ STILL = Twist(0.01, 0.02)
 
 
 class Drive:
-    """`go` hands the base to the navigator, and `command` takes it back."""
+    """The base's controller. `go` hands the base to the navigator, and `command` takes it back."""
 
     def __init__(self, base: Base, navigator: Navigator) -> None:
         self.navigator = navigator

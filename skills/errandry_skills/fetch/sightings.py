@@ -27,7 +27,7 @@ PERSON_MEMORY = 1.0
 
 
 class Sightings:
-    """The mug's estimate is kept in the odometry frame, where it is steady relative to the base while it is grasped.
+    """Estimates of the mug and a person. The mug's is in the odometry frame, steady relative to the base in a grasp.
 
     Attributes:
         in_view: The latest frame showed the mug.

@@ -30,7 +30,7 @@ AT_REST = 0.02
 
 
 class ClassicalNavigator(Navigator):
-    """Routes through unknown space, and replans as it learns. Give it a `local` planner to replace that stage.
+    """A navigator that routes through unknown space, and replans as it learns. A `local` planner replaces that stage.
 
     When it is shut in or stuck, it turns on the spot for a while so that its beams sweep away what has left. Then it
     forgets every obstacle and tries afresh, and only if that ends the same way does it report `no_route`.

@@ -56,7 +56,7 @@ def thinned(cloud: Array, cell: float) -> Array:
 
 @njit(cache=True)
 def _oriented(x: Array, y: Array) -> Array:
-    """A point is flat if it lies on the chord between a beam to either side, and then takes the chord's normal."""
+    """Make a cloud. A point on the chord between a beam to either side is flat, and takes the chord's normal."""
     cloud = np.empty((len(x), 5))
     count = 0
     for i in range(len(x)):

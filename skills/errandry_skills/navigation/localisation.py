@@ -41,7 +41,7 @@ class Hypothesis(NamedTuple):
 
 
 class ParticleFilter:
-    """Starts from `start`, or from anywhere. When no hypothesis has fitted for a while, it searches the map again."""
+    """A localiser that starts at `start` or anywhere, and searches again when no hypothesis has fitted for a while."""
 
     def __init__(self, grid: GridMap, rng: np.random.Generator, start: Pose2 | None = None) -> None:
         if not grid.free.any():

@@ -42,7 +42,7 @@ class Record(NamedTuple):
 
 
 class _Line(NamedTuple):
-    """`trailing` counts the fields after the poses."""
+    """One scan's line in a CARMEN log. `trailing` counts the fields after the poses."""
 
     number: int
     scan: Scan
@@ -127,7 +127,7 @@ def _gunzip(content: bytes, where: Where) -> bytes:
 
 
 def _read_carmen(content: bytes, where: Where) -> list[Record]:
-    """Logs often hold each scan in both messages. ROBOTLASER1 is preferred, as it states the beams' angles."""
+    """Read a CARMEN log. Many hold each scan in both messages; ROBOTLASER1 is preferred, as it states the angles."""
     content = _gunzip(content, where) if content.startswith(_GZIP) else content
     parsers = {"ROBOTLASER1": _robotlaser, "FLASER": _flaser}
     found: dict[str, list[_Line]] = {kind: [] for kind in parsers}

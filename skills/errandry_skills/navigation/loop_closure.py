@@ -37,7 +37,7 @@ _NODES_PER_WAIT = 200
 
 
 class LoopCloser:
-    """Works on a graph and the cloud of each of its nodes. `closures` counts the edges that it has added."""
+    """A loop-closure detector over a pose graph and its nodes' clouds. `closures` counts the edges it has added."""
 
     def __init__(self, graph: PoseGraph, clouds: Sequence[Array]) -> None:
         self.closures = 0

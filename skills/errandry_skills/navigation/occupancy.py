@@ -25,7 +25,7 @@ _GROWTH = 64
 
 
 class OccupancyGrid:
-    """Cells whose edges lie at multiples of `RESOLUTION`, however the grid has grown."""
+    """A log-odds grid, whose cells' edges lie at multiples of `RESOLUTION`, however the grid has grown."""
 
     def __init__(self) -> None:
         self._odds = np.zeros((1, 1), np.int8)

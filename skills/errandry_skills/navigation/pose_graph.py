@@ -26,7 +26,7 @@ _EDGE = np.dtype([("ends", np.int64, 2), ("measured", np.float64, 3), ("informat
 
 
 class PoseGraph:
-    """`poses` has a row (x, y, yaw) for each node, beginning with one at the origin."""
+    """A 2-D pose graph. `poses` has a row (x, y, yaw) for each node, beginning with one at the origin."""
 
     def __init__(self) -> None:
         self.poses: Array = np.zeros((1, 3))

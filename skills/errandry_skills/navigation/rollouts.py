@@ -66,8 +66,9 @@ class _Base(NamedTuple):
 
 
 class RolloutPlanner:
-    """Manoeuvres follow the route at an offset and a pace. When slow or among movers, others take fixed headings.
+    """A local planner that rolls manoeuvres out, and begins the cheapest.
 
+    Manoeuvres follow the route at an offset and a pace. When slow or among movers, others take fixed headings.
     Each is driven by the tracking controller, at a speed that falls with the gap to the nearest return, and costs
 
         mean over its steps of (way still to go + distance off the route + closeness to returns and to movers)

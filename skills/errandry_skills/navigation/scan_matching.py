@@ -40,7 +40,7 @@ _Buckets: TypeAlias = tuple[Array, NDArray[np.int64], float, float, int, int]
 
 
 class Match(NamedTuple):
-    """`information` is the scan's own, about (x, y, yaw) in the submap's frame. `fit` is the share that agrees."""
+    """A scan's pose, its own `information` about (x, y, yaw) in the submap's frame, and `fit`, the inliers' share."""
 
     pose: Pose2
     information: Array

@@ -43,7 +43,7 @@ _TRACK = np.dtype(
 
 
 class Memory(NamedTuple):
-    """For each robot: its tracks, how many it has, its readings so far, and its latest scans with their poses."""
+    """The tracker's state for each robot: its tracks, their count, its readings so far, its latest scans and poses."""
 
     tracks: NDArray[Any]
     counts: NDArray[np.int64]
@@ -138,7 +138,7 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _correct(each: Any, disc: Any) -> None:
-    """Kalman's update, with one covariance for both axes."""
+    """Apply the Kalman update, with one covariance for both axes."""
     total, dx, dy = each.place_variance + disc.variance, disc.x - each.x, disc.y - each.y
     place_gain, speed_gain = each.place_variance / total, each.covariance / total
     each.x, each.y = each.x + place_gain * dx, each.y + place_gain * dy

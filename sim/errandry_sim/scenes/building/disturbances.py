@@ -37,7 +37,7 @@ _TRIES = 200
 
 
 class Person:
-    """Paces up and down a straight line near the kitchen's doorway, and does not walk into the robot."""
+    """A person who paces up and down a straight line near the kitchen's doorway, and does not walk into the robot."""
 
     def __init__(self, client: Client, building: Building, random: np.random.Generator) -> None:
         self._client = client
@@ -98,7 +98,7 @@ def _line_to_pace(building: Building, random: np.random.Generator) -> tuple[Pose
 
 
 class Blockage:
-    """Puts a crate in one doorway that the building can do without: from the start, or once the robot has passed it."""
+    """A crate in one doorway that the building can do without: from the start, or once the robot has passed it."""
 
     def __init__(self, client: Client, building: Building, random: np.random.Generator) -> None:
         self._client = client
@@ -133,7 +133,7 @@ def _regions(building: Building) -> int:
 
 
 class Borrower:
-    """Somebody carries the mug to another surface, just after the robot has first seen it."""
+    """Somebody who carries the mug to another surface, just after the robot has first seen it."""
 
     def __init__(self, mug: SimMug, building: Building, random: np.random.Generator) -> None:
         self._mug = mug

@@ -38,7 +38,7 @@ def spot_on(surface: Surface, random: np.random.Generator) -> Pose:
 
 
 class SimMug:
-    """A free body, which only friction holds in the hand."""
+    """The mug as a free body, which only friction holds in the hand."""
 
     def __init__(self, client: Client, machine: ManipulatorBody, foot: Pose) -> None:
         self._client = client

@@ -22,7 +22,7 @@ FLOOR_LEVEL = 0.02
 
 
 class Slips:
-    """Each time a cube is lifted, the fingers may give way in mid-carry, and their pads lose all friction."""
+    """Grasps that slip: after each lift, the fingers may give way in mid-carry, and their pads lose all friction."""
 
     def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
         self._client = client
@@ -54,7 +54,7 @@ class Slips:
             self._carried = None
 
     def _slip(self) -> None:
-        """Jolt the fingers apart as well, because a contact keeps the friction that it began with."""
+        """Take the pads' friction away, and jolt the fingers apart, as a contact keeps the friction it began with."""
         self.count += 1
         self._set_friction(0.0)
         for finger in self._fingers:
@@ -74,7 +74,7 @@ class Slips:
 
 
 class Nudges:
-    """Each cube may be flicked once, in a random direction, while it lies on the floor and the hand comes for it."""
+    """Flicks in a random direction, at most one for each cube, while it lies on the floor and the hand comes for it."""
 
     def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
         self._client = client

@@ -32,7 +32,7 @@ _SETTINGS, _BEARINGS = compiled_settings(LIMITS, SENSING)
 
 
 class Docking(NamedTuple):
-    """The most that a target's distance from the base's centre and its bearing may be, and the base's two speeds."""
+    """The limits for being docked: on a target's distance from the base's centre, its bearing, and the two speeds."""
 
     distance: float = 0.6
     bearing: float = math.radians(15)
@@ -74,7 +74,7 @@ def pairs(places: Places) -> Reals:
 
 
 class Fleet:
-    """Floors are dealt to the robots in turn.
+    """A batch of simulated robots on errands. Floors are dealt to them in turn.
 
     Attributes:
         targets: Where the targets truly are, in each base's frame, and `visible` whether the detector could see them.
@@ -96,7 +96,7 @@ class Fleet:
 
     @property
     def seconds(self) -> NDArray[Any]:
-        """Since each errand began."""
+        """The time since each errand began."""
         return np.asarray(self.robots["steps"] * NAVIGATION_PERIOD)
 
     def restart(self, rows: Rows) -> None:

@@ -23,7 +23,7 @@ _PROUD, _BERTH = Pose2(0.02, 0.0), Pose2(0.45, 0.0)
 
 
 class Sites(NamedTuple):
-    """By floor: the rooms' areas, the targets' places as x + iy, and the numbers of the rooms that those are in."""
+    """Prepared floors. Each has its rooms' areas, its targets' places as x + iy, and the numbers of their rooms."""
 
     pool: Pool
     rooms: NDArray[np.float64]
@@ -32,7 +32,7 @@ class Sites(NamedTuple):
 
 
 class _ErrandCourse(Course):
-    """Its searches are from the stops, in order. Robots start at `start`."""
+    """A course whose searches are from the stops, in order. Robots start at `start`."""
 
     def __init__(self, floor: Floor, start: Pose2, stops: Sequence[Pose2]) -> None:
         super().__init__(floor, stride=STRIDE)

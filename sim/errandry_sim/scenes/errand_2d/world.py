@@ -18,7 +18,7 @@ _TARGET_COLOURS = ("#d9362b", "#2e9e5b")
 
 
 class FleetBase:
-    """The hardware. An `action` holds for one tick, so the base brakes unless something drives it."""
+    """The one robot's hardware. An `action` holds for one tick, so the base brakes unless something drives it."""
 
     period = NAVIGATION_PERIOD
     time = 0.0
@@ -84,4 +84,4 @@ class ErrandWorld(Simulation):
         return np.array(image.transpose(Image.Transpose.FLIP_TOP_BOTTOM))
 
     def close(self) -> None:
-        """There is nothing to free."""
+        """Do nothing, as there is nothing to free."""
