@@ -115,9 +115,8 @@ class Objective:
             key = " ".join(sorted(self.task.model.facts.names(state))) or "nothing"
         able = [n for n, each in enumerate(self.requests) if any(a.requires.holds(state) for a in each.candidates)]
         done = self.task.goal.holds(state)
-        return LearnerState(
-            key, tuple(able), self._progress.value(state), done, not done and self._dead_end.holds(state)
-        )
+        dead = not done and self._dead_end.holds(state)
+        return LearnerState(key, tuple(able), self._progress.value(state), done, dead)
 
     def _condition(self, entry: Entry, scope: Any) -> Formula:
         with entry.blamed():

@@ -28,7 +28,8 @@ def check_rewards(task: Task) -> Iterator[Finding]:
         if index not in returns or views[index].done:
             continue
         earned, weight = returns[index]
-        if earned > 0 and (views[index].dead if declares_dead_ends else index not in live):
+        has_failed = views[index].dead if declares_dead_ends else index not in live
+        if earned > 0 and has_failed:
             path = space.path(index)
             text = (
                 f"the reward pays for an attempt that fails: naive shaping gives {earned:.2f} for the dead end"

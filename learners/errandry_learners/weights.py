@@ -65,10 +65,10 @@ class WeightFormat:
 
 
 def _first_unusable(weights: Mapping[str, Tensor]) -> str | None:
-    unusable = (
-        name for name, each in weights.items() if not (each.is_floating_point() and each.float().isfinite().all())
-    )
-    return next(unusable, None)
+    for name, weight in weights.items():
+        if not (weight.is_floating_point() and weight.float().isfinite().all()):
+            return name
+    return None
 
 
 def _brief(error: Exception) -> str:

@@ -40,20 +40,20 @@ def train_skills(
         if table and table.resolve() in (out.resolve(), curve_file(out).resolve()):
             raise InputError("--table needs a file of its own", Where(str(table)))
         q = ModelOutput(table, readable_by(read_tables), "a Q-table") if table else None
-        errands, training = Errands.of(range(settings.pool)), runs.begin(settings)
+        errands = Errands.of(range(settings.pool))
+        training = runs.begin(settings)
         with progress("updates", runs.updates_left(training)) as advance, suppress(KeyboardInterrupt):
             errands.train(training, errands.selectors("hand"), out, lambda now: advance(f"{now.steps:,} steps"))
         if not training.curve:
             raise KeyboardInterrupt
         models = {"model": training.output}
         if q and not training.output.interrupted:
-            skills, learner, models["table"] = read_skills(training.output.path), errands.learner(seed), q
+            models["table"] = q
+            skills, learner = read_skills(training.output.path), errands.learner(seed)
             calls = errands.train_selector(skills, learner, SELECTOR_STEPS)
             q.train(calls, learner.save, lambda path: errands.reaches_goal(skills, errands.selectors("q", path)))
-        paths, verdicts = (
-            {key: each.path for key, each in models.items()},
-            [each.reaches_goal for each in models.values()],
-        )
+        paths = {key: each.path for key, each in models.items()}
+        verdicts = [each.reaches_goal for each in models.values()]
         output.document({"table": None, **paths, "reaches_goal": None if None in verdicts else all(verdicts)})
         output.line(f"Wrote {' and '.join(map(str, paths.values()))}")
     conclude(*models.values())

@@ -71,14 +71,17 @@ class Pilots:
 
     def endings(self) -> tuple[Flags, Flags]:
         """Tell which calls have ended, and which of those achieved their aim."""
-        (goal, _), in_view, bumped = self._aims(), self._in_view(), self.readings.bumped
+        goal, _ = self._aims()
+        in_view, bumped = self._in_view(), self.readings.bumped
         docked = in_view & SURELY_DOCKED.holds(goal, self.readings.velocity)
         achieved = np.choose(self.skill, [abs(goal) <= ARRIVAL, in_view, docked]) & ~bumped
         return achieved | bumped | (self.steps >= self.max_steps), achieved
 
     def failure(self, row: int, achieved: bool) -> str:
         """Give the reason why a call that has ended failed, if it did. A search may well find nothing."""
-        return "contact" if self.readings.bumped[row] else "" if achieved or self.skill[row] == SEARCH else "too_slow"
+        if self.readings.bumped[row]:
+            return "contact"
+        return "" if achieved or self.skill[row] == SEARCH else "too_slow"
 
     def _in_view(self) -> Flags:
         return ~np.isnan(self.readings.detections[self._all, self.target])

@@ -106,19 +106,20 @@ class Curriculum:
         """Give a skill a precondition that is new, and a new skill that brings it about, or one that is of no use."""
         rng, parameter = self._rng, next(iter(target.parameters), None)
         gate = f"_cleared_for({parameter})" if parameter and rng.random() < 0.5 else "_cleared()"
-        literal, undone = gate, f"not {gate}"
+        undone = f"not {gate}"
 
         @functools.wraps(target.function)
         def clear(*arguments: Any) -> None: ...
 
         clear.__name__ = "_clear"
         requires = _both(rng.choice(["", target.requires]), rng.choice(["", undone]))
-        opener = replace(target, function=clear, requires=requires, during="", effects=literal, observes="", prefer="")
+        opener = replace(target, function=clear, requires=requires, during="", effects=gate, observes="", prefer="")
         opener = replace(opener, cost=rng.choice([0.5, 1, 3]))
         effects = _both(target.effects, rng.choice(["", undone]))
-        gated = replace(target, requires=_both(target.requires, literal), effects=effects)
+        gated = replace(target, requires=_both(target.requires, gate), effects=effects)
         predicates = {**declared.predicates, _cleared.name: _cleared, _cleared_for.name: _cleared_for}
-        return _with(replace(declared, predicates=predicates), opener, *([gated] if rng.random() < 0.8 else []))
+        skills = [opener, gated] if rng.random() < 0.8 else [opener]
+        return _with(replace(declared, predicates=predicates), *skills)
 
 
 def _both(*conditions: str) -> str:

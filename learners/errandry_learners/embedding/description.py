@@ -50,12 +50,13 @@ class CallHistory:
         """Remember a call that started in this state."""
         add, delete = action.effect.changes(state)
         self.gained, self.lost = add & ~state, delete & state
-        self.failures = 0 if succeeded else 1 + self.failures * (action is self.action)
-        self.action = action
         if succeeded:
+            self.failures = 0
             self.taken[state, action] += 1
         else:
+            self.failures = self.failures + 1 if action is self.action else 1
             self.taken.clear()
+        self.action = action
 
 
 class Describer:
@@ -91,9 +92,11 @@ class Describer:
         for action, row, gains, losses in self._options(state):
             again = action is memory.action
             undoes = bool(gains & memory.lost or losses & memory.gained)
-            history = again | (again and memory.failures >= _MANY_FAILURES) << 1 | undoes << 2
-            history |= ((state, action) in memory.taken) << 3
-            grouped[row | (history | latest << self._local_width) << self._declared_width].append(action)
+            keeps_failing = again and memory.failures >= _MANY_FAILURES
+            taken_before = (state, action) in memory.taken
+            flags = again | (keeps_failing << 1) | (undoes << 2) | (taken_before << 3)
+            remembered = flags | (latest << self._local_width)
+            grouped[row | (remembered << self._declared_width)].append(action)
         return [Option(row, tuple(actions)) for row, actions in grouped.items()]
 
     def kind(self, state: int) -> int:
@@ -112,14 +115,15 @@ class Describer:
 
     def _pack(self, flags: Sequence[bool], sets: Sequence[int]) -> int:
         low = sum(flag << number for number, flag in enumerate(flags))
-        return low | sum(words << FLAGS + number * self._size for number, words in enumerate(sets))
+        return low | sum(words << (FLAGS + number * self._size) for number, words in enumerate(sets))
 
     def _declaration(self, action: Action, lexicon: Lexicon) -> int:
         """Encode a skill's cost on a scale of doublings, its parameters' types, its preconditions and its effects."""
         requires, effect = action.requires.formula, action.effect
         true, false = (requires.true, requires.false) if isinstance(requires, All) else (0, 0)
         maybe_true, maybe_false = _polarities(requires)
-        add, delete = effect.add | union(e[1] for e in effect.when), effect.delete | union(e[2] for e in effect.when)
+        add = effect.add | union(adds for _, adds, _ in effect.when)
+        delete = effect.delete | union(deletes for _, _, deletes in effect.when)
         sets = (true, false, maybe_true & ~true, maybe_false & ~false, add, delete, action.observes)
         types = union(lexicon.mask(kind.__name__) for kind in action.skill.parameters.values())
         doublings = math.log2(4 * action.skill.cost + 1)
@@ -143,14 +147,15 @@ class Describer:
         found = []
         for action in able:
             add, delete = action.effect.changes(state)
-            gains, losses, about = add & ~state | action.observes & unknown, delete & state, self._about[action]
+            gains, losses = (add & ~state) | (action.observes & unknown), delete & state
+            about = self._about[action]
             supplies = union(adds for (true, false), adds in waiting.items() if not (true & ~gains or false & ~losses))
-            flags = [False] * 4  # left for the run's memory
-            flags += [bool(gains & to_add or losses & to_delete), bool(losses & kept), not (gains or losses)]
-            flags += [action.prefer.holds(state), bool(supplies)]
+            helps_goal, harms_goal = bool(gains & to_add or losses & to_delete), bool(losses & kept)
+            flags = [False] * 4  # left for the call history
+            flags += [helps_goal, harms_goal, not (gains or losses), action.prefer.holds(state), bool(supplies)]
             sets = [words(gains), words(losses), words(supplies), words(about & state) | self._fixed[action]]
             sets += [words(about & unknown), words(about & (to_add | to_delete))]
-            row = self._declared(action) | (self._pack(flags, sets) | scene) << self._declared_width
+            row = self._declared(action) | ((self._pack(flags, sets) | scene) << self._declared_width)
             found.append((action, row, gains, losses))
         return found
 

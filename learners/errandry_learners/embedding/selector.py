@@ -47,14 +47,12 @@ class EmbeddingSelector(Selector):
         ]
         ranked = sorted(range(len(options)), key=lambda number: -scores[number])
         first, *others = options[ranked[0]].actions
-        action = (
-            situation.resolve(Request(first.skill, [first, *(a for a in others if a.skill is first.skill)])) or first
-        )
+        same_skill = [first, *(other for other in others if other.skill is first.skill)]
+        action = situation.resolve(Request(first.skill, same_skill)) or first
         self._chosen = state, action
         chances = logs.exp().tolist()
-        return Choice(
-            action, "scores: " + ", ".join(f"{options[n].actions[0]} {chances[n]:.2f}" for n in ranked[:_NAMED])
-        )
+        listed = ", ".join(f"{options[n].actions[0]} {chances[n]:.2f}" for n in ranked[:_NAMED])
+        return Choice(action, f"scores: {listed}")
 
     def learn(self, step: Step) -> None:
         """Remember the call and its outcome, which the next choice is fed."""

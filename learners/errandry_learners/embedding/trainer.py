@@ -163,7 +163,8 @@ class EmbeddingTrainer(Trainer):
             if attempt.view.dead or not (each.options or attempt.view.done):
                 reward += discount * min(0.0, section.rewards.skill) / (1 - section.discount)  # no escape from costs
             elif transition.succeeded and attempt.view.progress >= each.best:
-                self._met[kind := each.describer.kind(each.state)] += 1
+                kind = each.describer.kind(each.state)
+                self._met[kind] += 1
                 reward += self.settings.curiosity * max(0.0, 1 - 2 * self._spent) / math.sqrt(self._met[kind])
             reward *= self.settings.reward_scale
             each.stalled = 0 if attempt.view.progress > each.best else each.stalled + 1
@@ -188,7 +189,8 @@ class EmbeddingTrainer(Trainer):
                     yield attempt.summary
 
     def _update(self, steps: list[list[_Sample]], later_values: list[float]) -> None:
-        settings, samples, gains = self.settings, list[_Sample](), list[float]()
+        settings = self.settings
+        samples, gains = list[_Sample](), list[float]()
         for place, later in enumerate(later_values):
             own = [step[place] for step in steps]
             terms = [(each.reward, each.value, 0.0 if each.last else each.discount) for each in own]

@@ -45,9 +45,8 @@ def output_for(settings: Settings, out: Path) -> ModelOutput:
         if (earlier.skills, earlier.cues, earlier.foresight) != (settings.skills, settings.cues, settings.foresight):
             raise InputError("it has another purpose")
 
-    output = ModelOutput(
-        out, readable_by(read_alike), f"a policy for {'skills' if settings.skills else 'this navigator'}"
-    )
+    purpose = "skills" if settings.skills else "this navigator"
+    output = ModelOutput(out, readable_by(read_alike), f"a policy for {purpose}")
     check_plot(curve_file(out))
     return output
 
@@ -96,7 +95,7 @@ def _check_network(settings: Settings) -> None:
 def _check_training(settings: Settings) -> None:
     for name, value in vars(settings).items():
         if isinstance(value, int | float):
-            _check_range(name, value, name in _COUNTS, sys.maxsize)
+            _check_range(name, value, 1 if name in _COUNTS else 0, sys.maxsize)
     _check_range("the number of kinds of world", len(settings.worlds), 1, MAX_POOL)
     _check_range("pool", settings.pool, 1, MAX_POOL)
     _check_range("an update's steps", settings.environments * (settings.sequence + settings.burn_in), 1, MAX_BATCH)

@@ -49,7 +49,8 @@ def nav_train(
             raise KeyboardInterrupt
         means, seconds, path = runs.recent(training.curve), training.curve[-1].seconds, training.output.path
         totals = {"steps": training.steps, "seconds": seconds, "finished": training.finished}
-        files = {"model": path, "curve": (curve := curve_file(path))}
+        curve = curve_file(path)
+        files = {"model": path, "curve": curve}
         output.document({**totals, **means, "reaches_goal": training.output.reaches_goal, **files})
         output.line(f"{training.steps:,} steps, {seconds:.1f} s; lately {_described(means)}. Wrote {path} and {curve}")
         if not training.finished:

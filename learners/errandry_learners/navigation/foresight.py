@@ -94,11 +94,9 @@ def _drive(
             sharper = min(max(wanted - motion[1, i], -_TURN_STEP), _TURN_STEP)
             driven, turned = (motion[0, i] + _HALF * faster) * _PERIOD, (motion[1, i] + _HALF * sharper) * _PERIOD
             cos, sin = _direction(motion[2, i] + _HALF * turned)
-            motion[0, i], motion[1, i], motion[2, i] = (
-                motion[0, i] + faster,
-                motion[1, i] + sharper,
-                motion[2, i] + turned,
-            )
+            motion[0, i] += faster
+            motion[1, i] += sharper
+            motion[2, i] += turned
             moves[0, i], moves[1, i] = moves[0, i] + driven * cos, moves[1, i] + driven * sin
             xs[step, i], ys[step, i] = moves[0, i], moves[1, i]
 
@@ -145,7 +143,8 @@ class Foreseeing(VectorWrapper):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Step every robot."""
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        self._latest[:, : BEAMS + 4], self._memory.readings[info["_final_obs"]] = info["final_obs"], 0
+        self._memory.readings[info["_final_obs"]] = 0
+        self._latest[:, : BEAMS + 4] = info["final_obs"]
         info["final_obs"] = self._latest
         return self._extend(observations, info), rewards, terminated, truncated, info
 

@@ -118,7 +118,7 @@ def ungate(
             by[0, i] = by[3, i] * (_ONE - reset) * _wide(e[row, 2, i])
         for side, array in enumerate((x, e)):
             for part in range(3):
-                source = part + side * (part // 2)
+                source = 3 if side == 1 and part == 2 else part  # only e_n passes through the reset gate
                 for i in range(h.shape[1]):
                     _put(array, (row, part, i), by[source, i])
                     by_biases[side, part, i] += by[source, i]

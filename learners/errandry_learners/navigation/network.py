@@ -43,8 +43,8 @@ class NavigationPolicy(nn.Module):
         super().__init__()
         self.settings = settings
         self._state_weights = settings.privileged / torch.tensor(_STATE_SCALES)
-        self._sensed = MOTION + BEAMS + settings.cues + CUES * settings.foresight
-        outputs = ACTIONS + OPINIONS * settings.foresight
+        self._sensed = MOTION + BEAMS + settings.cues + (CUES if settings.foresight else 0)
+        outputs = ACTIONS + (OPINIONS if settings.foresight else 0)
         embedded = _SKILL_CODE if settings.skills else 0
         with torch.random.fork_rng():
             torch.manual_seed(settings.seed)

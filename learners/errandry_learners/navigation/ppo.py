@@ -50,9 +50,8 @@ class Point(NamedTuple):
 
 def environment(settings: Settings, pool: Pool | None = None) -> Environment:
     """Make the batched simulator for the settings' task, on newly laid floors unless it is given a pool."""
-    env = NavigationEnv(
-        settings.environments, settings.worlds, pool or settings.pool, settings.waypoint, settings.seconds
-    )
+    floors = pool or settings.pool
+    env = NavigationEnv(settings.environments, settings.worlds, floors, settings.waypoint, settings.seconds)
     return Foreseeing(env) if settings.foresight else env
 
 

@@ -26,10 +26,12 @@ class LearningSelector(Selector):
 
     def choose(self, situation: Situation) -> Choice:
         """Explore, or take the best call with ties broken at random."""
-        view, objective = self._objective.view(situation.state), self._objective
-        row, able = self._q.row(objective, view), self._rng.sample(view.able, len(view.able))
+        view = self._objective.view(situation.state)
+        row = self._q.row(self._objective, view)
+        shuffled = self._rng.sample(view.able, len(view.able))
         exploring = self._rng.random() < EXPLORATION
-        return Choice(objective.requests[able[0] if exploring else max(able, key=lambda n: row[objective.actions[n]])])
+        chosen = shuffled[0] if exploring else max(shuffled, key=lambda number: row[self._objective.actions[number]])
+        return Choice(self._objective.requests[chosen])
 
     def update(self, state: int, action: Action, following: int, succeeded: bool, lost: bool) -> None:
         """Learn from one call. The attempt is `lost` if it has failed for a cause that the facts do not show."""

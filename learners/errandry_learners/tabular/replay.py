@@ -33,6 +33,7 @@ _SETTLED = 1e-6
 _SETTLED_FOR_EXPLORING = 1e-2
 _MARGIN = 1e-3
 _MAX_SWEEPS = 3000
+_GOAL, _DEAD_END = -1, -2
 
 Floats = NDArray[np.float64]
 
@@ -84,7 +85,8 @@ class ReplayLearner:
         if self._thrifty and self._outcomes and not self._is_random:
             values = self._replay(optimistic=False)
             best = max(values[pair.number] for pair in self._pairs[0].values())
-            self._start_values += [best] if best > self._floors[0] + _MARGIN else []
+            if best > self._floors[0] + _MARGIN:
+                self._start_values.append(best)
             recent = self._start_values[-THRIFTY_ATTEMPTS:]
             self.finished = len(recent) == THRIFTY_ATTEMPTS and recent[-1] < recent[0] + _MARGIN
         self._guide = None
@@ -96,7 +98,8 @@ class ReplayLearner:
             self._round = len(ROUNDS) - 1
         elif self._quiet >= ROUND_ATTEMPTS[0] or (self._round and self._round_attempts >= ROUND_ATTEMPTS[1]):
             self.finished |= self._round == len(ROUNDS) - 1
-            self._round, self._round_attempts, self._quiet = min(self._round + 1, len(ROUNDS) - 1), 0, 0
+            self._round = min(self._round + 1, len(ROUNDS) - 1)
+            self._round_attempts = self._quiet = 0
 
     def choose(self, view: LearnerState) -> int | None:
         """Choose among the actions that can start, or give up an attempt in which nothing is left to gain or learn."""
@@ -115,8 +118,9 @@ class ReplayLearner:
     def learn(self, transition: Transition) -> None:
         """Remember an outcome."""
         before, name, after, succeeded, length, _ = transition
-        pair, ended = self._pairs[self._state(before)][name], after.done or after.dead
-        target = -1 - after.dead if ended else self._state(after)
+        pair = self._pairs[self._state(before)][name]
+        ending = _DEAD_END if after.dead else _GOAL
+        target = ending if after.done or after.dead else self._state(after)
         if target not in pair.outcomes:
             self._is_random |= bool(pair.outcomes)
             self._guide = None

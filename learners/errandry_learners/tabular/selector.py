@@ -47,11 +47,11 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
     trained_for, offered = set(table.actions), set(objective.actions)
     if lost := [name for name in table.actions if name not in offered]:
         raise InputError(f"it was trained for other skills or objects: the mission has no {_listed(lost)}", where)
-    if (new := [name for name in objective.actions if name not in trained_for]) and where not in objective.task.cache:
+    new = [name for name in objective.actions if name not in trained_for]
+    if new and where not in objective.task.cache:
         objective.task.cache[where] = True
-        logging.getLogger("errandry").warning(
-            "%s: it was trained without %s, and never chooses those", where, _listed(new)
-        )
+        logger = logging.getLogger("errandry")
+        logger.warning("%s: it was trained without %s, and never chooses those", where, _listed(new))
     return table
 
 

@@ -87,18 +87,15 @@ def read_tables(path: Path) -> TableFile:
             raise InputError(f"duplicate key '{Counter(key for key, _ in pairs).most_common(1)[0][0]}'", where)
         return mapping
 
-    limit = (
-        path.stat().st_size if os.access(path, os.R_OK) and path.is_file() and _is_as_written(path) else MAX_OTHER_BYTES
-    )
+    is_own = os.access(path, os.R_OK) and path.is_file() and _is_as_written(path)
+    limit = path.stat().st_size if is_own else MAX_OTHER_BYTES
     try:
         data = json.loads(read_bytes(path, limit), object_pairs_hook=without_duplicates)
     except RecursionError:
         raise InputError("not a Q-table: it nests too deeply", where) from None
     except ValueError as error:
-        line = getattr(error, "lineno", None)
-        raise InputError(
-            f"not a Q-table: it is not JSON ({getattr(error, 'msg', error)})", Where(where.file, line)
-        ) from None
+        cause, line = getattr(error, "msg", error), getattr(error, "lineno", None)
+        raise InputError(f"not a Q-table: it is not JSON ({cause})", Where(where.file, line)) from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f'not a Q-table: its "format" is not "{FORMAT}"', where)
     if data.get("version") != VERSION:

@@ -27,9 +27,6 @@ def grown(area: Area, margin: float) -> Area:
 
 def overlap(a: Area, b: Area) -> bool:
     """Whether two rectangles share more than an edge."""
-    return (
-        a.x_min + _TOUCH < b.x_max
-        and b.x_min + _TOUCH < a.x_max
-        and a.y_min + _TOUCH < b.y_max
-        and b.y_min + _TOUCH < a.y_max
-    )
+    in_x = a.x_min + _TOUCH < b.x_max and b.x_min + _TOUCH < a.x_max
+    in_y = a.y_min + _TOUCH < b.y_max and b.y_min + _TOUCH < a.y_max
+    return in_x and in_y

@@ -83,16 +83,14 @@ def advance(
     results, rays = np.zeros((len(RESULTS), count), np.float32), np.empty((4, beams), np.float32)
     draws = np.empty(beams, np.float32)
     for number in range(count):
-        robot = robots[number]
-        ended = len(actions) > 0 and step_robot(
-            robot, crowds[number], actions[number], pool, settings, rng, results[:, number]
-        )
+        robot, crowd = robots[number], crowds[number]
+        ended = len(actions) > 0 and step_robot(robot, crowd, actions[number], pool, settings, rng, results[:, number])
         for final in range(int(ended), -1, -1):
             if not final and (ended or not len(actions)):
-                restart_robot(robot, crowds[number], pool, settings, rng)
+                restart_robot(robot, crowd, pool, settings, rng)
             for beam in range(beams):
                 draws[beam] = rng.standard_normal()
-            scan_robot(robot, crowds[number], pool, settings, bearings, rays, draws, seen[final, number, :beams])
+            scan_robot(robot, crowd, pool, settings, bearings, rays, draws, seen[final, number, :beams])
             describe_robot(robot, pool, settings, seen[final, number, beams:], states[final, number])
     return seen, states, results
 
@@ -112,9 +110,8 @@ def step_robot(
     boxes, posts, crowd = rows_of(pool.boxes, task.boxes), rows_of(pool.posts, task.posts), crowds[: task.people]
     if task.people:
         vx, vy = robot.speed * math.cos(pose[2]), robot.speed * math.sin(pose[2])
-        decide(
-            crowd, boxes, posts, (np.float64(pose[0]), np.float64(pose[1]), settings.radius, vx, vy), NAVIGATION_PERIOD
-        )
+        moving_disc = np.float64(pose[0]), np.float64(pose[1]), settings.radius, vx, vy
+        decide(crowd, boxes, posts, moving_disc, NAVIGATION_PERIOD)
     gap, driven, turned, path = MAX_CLEARANCE, 0.0, 0.0, 0.0
     for _ in range(SUBSTEPS):
         robot.speed = ramp(robot.speed, action[0] * settings.speed, settings.speed, settings.acceleration * seconds)
@@ -123,7 +120,8 @@ def step_robot(
         _compose(pose, arc(distance, turn))
         walk(crowd, seconds)
         robot.clearance = _clearance(pose, boxes, posts, crowd, settings.radius)
-        gap, driven, turned, path = min(gap, robot.clearance), driven + distance, turned + turn, path + abs(distance)
+        gap = min(gap, robot.clearance)
+        driven, turned, path = driven + distance, turned + turn, path + abs(distance)
     _compose(robot.odometry, misjudge(driven, turned, robot.drift, rng))
     before, robot.distance = robot.distance, way_left(pool, task, pose)
     robot.travelled += path
@@ -220,7 +218,8 @@ def _waypoint(pool: Pool, task: Any, pose: Reals, left: float) -> tuple[float, f
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _point(task: Any, pose: Reals) -> tuple[int, float, float]:
     """Give the lattice point below and left of a place, and the shares of a cell by which the place is past it."""
-    x, y, rows = pose[0] / task.spacing, pose[1] / task.spacing, (task.lattice[1] - task.lattice[0]) // task.columns
+    x, y = pose[0] / task.spacing, pose[1] / task.spacing
+    rows = (task.lattice[1] - task.lattice[0]) // task.columns
     column, row = min(max(int(x), 0), task.columns - 2), min(max(int(y), 0), rows - 2)
     return row * task.columns + column, x - column, y - row
 

@@ -21,9 +21,8 @@ def plot_study(rows: Sequence[ScoreRow], title: str, path: Path) -> None:
     figure.suptitle(title, parse_math=False, wrap=True)
     grid = figure.subplots(len(_MEASURES), len(panels), sharex="col", sharey=True, squeeze=False)
     for column, panel in zip(grid.T, panels, strict=True):
-        shown = [
-            (row.navigator, _sweep(row.world)[1], summary(row.score)) for row in rows if _sweep(row.world)[0] == panel
-        ]
+        in_panel = [row for row in rows if _sweep(row.world)[0] == panel]
+        shown = [(row.navigator, _sweep(row.world)[1], summary(row.score)) for row in in_panel]
         levels = sorted({level for _, level, _ in shown})
         for number, navigator in enumerate(navigators):
             points = {level: measures for name, level, measures in shown if name == navigator}

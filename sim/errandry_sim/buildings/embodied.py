@@ -40,10 +40,9 @@ class EmbodiedSimulator(Simulator):
         for x, y, radius in self.floor.posts.tolist():
             post = client.createCollisionShape(client.GEOM_CAPSULE, radius=radius, height=WALL_HEIGHT)
             client.createMultiBody(0, post, -1, (x, y, WALL_HEIGHT / 2), useMaximalCoordinates=True)
+        flags = client.URDF_USE_IMPLICIT_CYLINDER
         self._bodies = [
-            client.load(
-                "person.urdf", (x, y, 0), fixed=True, flags=client.URDF_USE_IMPLICIT_CYLINDER, radius=PERSON_RADIUS
-            )
+            client.load("person.urdf", (x, y, 0), fixed=True, flags=flags, radius=PERSON_RADIUS)
             for x, y in self.walkers()[:, :2].tolist()
         ]
         self._machine = ManipulatorBody(client, self.floor.origin.relative(self.pose))

@@ -131,8 +131,9 @@ class Course:
         """Search from places drawn evenly from the floor, leaving out those with nothing in range of an episode."""
         for node in rng.permutation(self._nodes)[:_TRIES]:
             distances, before = self.routes.search(node, most)
-            if len(ends := np.flatnonzero((distances >= ROUTE_LENGTH[0]) & (distances <= ROUTE_LENGTH[1]))):
-                yield Search(node, distances, before, ends)
+            in_range = (distances >= ROUTE_LENGTH[0]) & (distances <= ROUTE_LENGTH[1])
+            if in_range.any():
+                yield Search(node, distances, before, np.flatnonzero(in_range))
         raise InputError(
             f"it has no route {ROUTE_LENGTH[0]:g} m long and {2 * (LIMITS.radius + ROUTE_MARGIN):g} m wide; "
             "check `resolution`, `negate` and `free_thresh`",
@@ -145,7 +146,8 @@ class Course:
         searches, shortest = self.searches(rng, ROUTE_LENGTH[1]), 0.0
         while shortest < ROUTE_LENGTH[0]:
             search = next(searches)
-            shortest = routes.length(search.before, goal := rng.choice(search.ends))
+            goal = rng.choice(search.ends)
+            shortest = routes.length(search.before, goal)
         start = routes.place(search.node)._replace(yaw=rng.uniform(-math.pi, math.pi))
         crowd = np.zeros((people, COLUMNS))
         if people:

@@ -76,11 +76,8 @@ class Plan:
         """Open every room onto a corridor, and some, at least one, on a second side too."""
         pairs = [(room, self.rng.choice(self._corridor_beside(room))) for room in self.rooms]
         for room in self.rng.sample(self.rooms, len(self.rooms)):
-            others = [
-                cell
-                for cell in _beside(room)
-                if self._is_floor(cell) and (room, cell) not in pairs and (cell, room) not in pairs
-            ]
+            neighbours = filter(self._is_floor, _beside(room))
+            others = [cell for cell in neighbours if (room, cell) not in pairs and (cell, room) not in pairs]
             if others and (len(pairs) == len(self.rooms) or self.rng.random() < _SECOND_DOORWAY_CHANCE):
                 pairs.append((room, self.rng.choice(others)))
         return [self._doorway(*pair) for pair in pairs]

@@ -21,7 +21,8 @@ def lay_out(world: World, seed: int) -> tuple[Floor, Pose2 | None]:
         building = generate(seed)
         return Floor.of(grid_of(building)), building.start
     rng = np.random.default_rng([seed, 2])
-    return _junctions(rng) if world.kind == "junctions" else _hall(rng, world.density), None
+    floor = _junctions(rng) if world.kind == "junctions" else _hall(rng, world.density)
+    return floor, None
 
 
 def _hall(rng: np.random.Generator, density: float) -> Floor:

@@ -74,9 +74,8 @@ class NavigationEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         self._settings, self._bearings = compiled_settings(limits, sensing, seconds, waypoint)
         self._started = False
 
-        high = np.array(
-            [*[sensing.reach] * sensing.beams, np.inf, np.inf, self._settings.speed, self._settings.turn], np.float32
-        )
+        max_ranges = [sensing.reach] * sensing.beams
+        high = np.array([*max_ranges, np.inf, np.inf, self._settings.speed, self._settings.turn], np.float32)
         low = np.where(np.arange(len(high)) < sensing.beams, 0, -high)
         self.single_observation_space, self.single_action_space = Box(low, high), Box(-1, 1, (2,))
         self.observation_space = batch_space(self.single_observation_space, num_envs)

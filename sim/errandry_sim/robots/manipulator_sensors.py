@@ -63,10 +63,8 @@ class SimLidar:
     def true_ranges(self) -> NDArray[np.float64]:
         """Cast the beams, without noise. A miss is infinite."""
         (x, y, yaw), reach = self._machine.pose, self._model.reach
-        ends = [
-            (x + reach * math.cos(a), y + reach * math.sin(a), LIDAR_HEIGHT)
-            for a in (self._model.angles + yaw).tolist()
-        ]
+        angles = (self._model.angles + yaw).tolist()
+        ends = [(x + reach * math.cos(angle), y + reach * math.sin(angle), LIDAR_HEIGHT) for angle in angles]
         hits = self._client.rayTestBatch([(x, y, LIDAR_HEIGHT)] * len(ends), ends, collisionFilterMask=_STATIC)
         return np.array([hit[2] * reach if hit[0] >= 0 else math.inf for hit in hits])
 

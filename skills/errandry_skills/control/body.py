@@ -136,7 +136,8 @@ class BodyController:
         spare[:2] += drive
         task = self._task(goal, yaw, fastest.speed)
         velocity = resolve(self._joints, task, spare, weights, np.array(slowest), np.array(fastest))
-        self._move, self._wanted, self._twist = None, velocity[2:], Twist(*velocity[:2].tolist())
+        self._move = None
+        self._twist, self._wanted = Twist(*velocity[:2].tolist()), velocity[2:]
         return self._twist
 
     def tuck(self) -> None:

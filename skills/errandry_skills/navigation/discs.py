@@ -30,7 +30,9 @@ def find_discs(ranges: NDArray[np.float32], rays: NDArray[np.float32], reach: fl
         near, before, after = ranges[beam], ranges[beam - 1], ranges[(beam + 1) % beams]
         foremost = not (near - _OCCLUDING < before < near or near - _OCCLUDING < after < near)
         if foremost and 0 < near < min(SIGHT, reach) and _fit(ranges, rays, beam, spacing * near, discs, count):
-            end, beam, count = min(end, discs[count].first + beams), discs[count].last, count + 1
+            end = min(end, discs[count].first + beams)
+            beam = discs[count].last
+            count += 1
         beam += 1
     return count
 

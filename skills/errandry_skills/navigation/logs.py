@@ -147,10 +147,8 @@ def _read_carmen(content: bytes, where: Where) -> list[Record]:
     usual = statistics.mode(line.trailing for line in lines)
     for line in lines:
         if line.trailing != usual:
-            cause = (
-                f"{line.trailing} fields follow the poses, not {usual} as elsewhere; it is cut or its count is wrong"
-            )
-            raise InputError(cause, Where(where.file, line.number))
+            cause = f"{line.trailing} fields follow the poses, not {usual} as elsewhere"
+            raise InputError(f"{cause}; it is cut or its count is wrong", Where(where.file, line.number))
     poses = _lidar_odometry(lines)
     if jump := _first_jump(poses):
         raise InputError(jump[1], Where(where.file, lines[jump[0]].number))

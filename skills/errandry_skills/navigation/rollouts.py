@@ -90,7 +90,8 @@ class RolloutPlanner:
         outside = obstacles[np.hypot(*obstacles.T) > self._base.radius]
         xs = np.concatenate([scan.ranges[near] * np.cos(scan.angles[near]), outside[:, 0]])
         ys = np.concatenate([scan.ranges[near] * np.sin(scan.angles[near]), outside[:, 1]])
-        manoeuvres = _AMONG_MOVERS if movers else _WHEN_SLOW if abs(velocity.speed) < _CREEP else _FOLLOWING
+        when_alone = _WHEN_SLOW if abs(velocity.speed) < _CREEP else _FOLLOWING
+        manoeuvres = _AMONG_MOVERS if movers else when_alone
         moving = np.array(movers, np.float64).reshape(-1, 4)
         path = _described(np.ascontiguousarray(route[:_ROUTE_POINTS]))
         speeds = float(velocity.speed), float(velocity.turn)

@@ -130,7 +130,8 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
         tracks[nearest].disc, tracks[nearest].seen = number, tracks[nearest].seen + 1
     for i in range(count - 1, -1, -1):
         tracks[i].missed = tracks[i].missed + 1 if tracks[i].disc < 0 else 0
-        if tracks[i].missed > (min(_MAX_MISSED_BY_MOVER, tracks[i].seen // 2) if tracks[i].credit else _MAX_MISSED):
+        max_missed = min(_MAX_MISSED_BY_MOVER, tracks[i].seen // 2) if tracks[i].credit else _MAX_MISSED
+        if tracks[i].missed > max_missed:
             count -= 1
             tracks[i] = tracks[count]
     return count

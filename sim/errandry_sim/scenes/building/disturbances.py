@@ -92,9 +92,8 @@ def _line_to_pace(building: Building, random: np.random.Generator) -> tuple[Pose
     offsets = random.uniform(-NEAR_DOORWAY, NEAR_DOORWAY, (_TRIES, 2)).tolist()
     places = (doorway.compose(Pose2(x, y, number % 2 * math.pi / 2)) for number, (x, y) in enumerate(offsets))
     origins = [place for place in places if is_clear(place)][:4] or [kitchen.middle]
-    return max(
-        ((each, (reach(each, -1), reach(each, 1))) for each in origins), key=lambda line: line[1][1] - line[1][0]
-    )
+    longest = max(origins, key=lambda origin: reach(origin, 1) - reach(origin, -1))
+    return longest, (reach(longest, -1), reach(longest, 1))
 
 
 class Blockage:

@@ -21,18 +21,18 @@ class BuildingScene(BuildingOptions):
             self.building(seed)  # finds a broken map before physics starts
         rooms, mug_room = self.draw(seed)
         facts = [f"at({DESTINATION})", f"destination({DESTINATION})", f"usual(mug, {USUAL_ROOM})"]
-        return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + [f"in_room(mug, {mug_room})"] * bool(mug_room))
+        hidden = [f"in_room(mug, {mug_room})"] if mug_room else []
+        return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + hidden)
 
     def faults(self) -> dict[str, Faults]:
         """Stand in for a blocked doorway, a moved mug and a slip. A person only delays the robot."""
         chances = self.disturbances
+        dropped = "not holding(mug) and all(in_room(mug, r) for r in Room if at(r))"
         faults = {
             "navigate": stand_in(chances.blocked / 6, "no_route"),
             "approach": stand_in(0.6 * chances.moved, "mug_gone", "lost(mug) and not known(in_room(mug, room))"),
             "grasp": stand_in(0.2 * chances.moved, "missed", "not poised(mug)"),
-            "lift": stand_in(
-                chances.slip, "slipped", "not holding(mug) and all(in_room(mug, r) for r in Room if at(r))"
-            ),
+            "lift": stand_in(chances.slip, "slipped", dropped),
         }
         return {skill: each for skill, each in faults.items() if each}
 

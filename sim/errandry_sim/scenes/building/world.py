@@ -44,7 +44,7 @@ class BuildingWorld(PhysicalWorld):
         self.machine = ManipulatorBody(client, building.start)
         self.bumps = 0
         self._bumping = False
-        briefing, hiding, noise, fate, walking, blocking, moving = np.random.default_rng(seed).spawn(7)
+        room_errors, hiding, noise, fate, walking, blocking, moving = np.random.default_rng(seed).spawn(7)
 
         self.mug = None
         if surfaces := [each for each in building.surfaces if each.room == scene.draw(seed).mug_room]:
@@ -64,9 +64,8 @@ class BuildingWorld(PhysicalWorld):
             "person": lambda: self._person.sighting() if self._person else None,
         }
         self._detector = SimDetector(client, self.machine, scene.detector, things, noise)
-        self.hardware = SimManipulator(
-            client, self.machine, scene.sensors, self._detector, self._errand(briefing), seed
-        )
+        briefing = self._briefing(room_errors)
+        self.hardware = SimManipulator(client, self.machine, scene.sensors, self._detector, briefing, seed)
 
     def advance(self) -> None:
         """Work the scene's mechanisms, and step the physics."""
@@ -91,9 +90,9 @@ class BuildingWorld(PhysicalWorld):
             case "at", room if room in plan.zones:
                 return plan.zone_at(*self.machine.pose[:2]) == room
             case "in_room", "mug", room if room in plan.zones:
-                return (
-                    mug is not None and plan.zone_at(*mug.foot[:2]) == room and not (mug.held or self._delivered(mug))
-                )
+                if mug is None or plan.zone_at(*mug.foot[:2]) != room:
+                    return False
+                return not (mug.held or self._delivered(mug))
             case "poised", "mug":
                 return mug is not None and mug.between_fingers and not mug.held
             case "holding", "mug":
@@ -137,7 +136,7 @@ class BuildingWorld(PhysicalWorld):
     def _miss(self, mug: SimMug) -> float:
         return math.dist(mug.foot[:3], self.place[:3])
 
-    def _errand(self, random: np.random.Generator) -> Briefing:
+    def _briefing(self, random: np.random.Generator) -> Briefing:
         start, rooms = self.building.start, {}
         for name, area in self.building.rooms.items():
             error = random.uniform(-ROOM_ERROR, ROOM_ERROR, 2).tolist()

@@ -36,9 +36,8 @@ class DescribedWorld(PhysicalWorld):
         parts = {GROUND: ground, **self._bodies}
         self.hardware = DescribedRobot(self.client, self._robot, scene.robot.joints, parts)
         self.client.performCollisionDetection()
-        (x, y, z), size = self._bounds(
-            [link for body in (self._robot, *self._bodies.values()) for link in self._links(body)]
-        )
+        links = [link for body in (self._robot, *self._bodies.values()) for link in self._links(body)]
+        (x, y, z), size = self._bounds(links)
         self._view = CameraView((x, y, z), 0.3 + 1.7 * float(np.linalg.norm(size)), 50, -30)
 
     def advance(self) -> None:

@@ -85,9 +85,8 @@ class DoorLaneWorld(PhysicalWorld):
     def scenery(self) -> list[Shape]:
         """Draw the lane, the partition, the table and its boxes."""
         walls = [Shape(DOOR_X, side * (DOOR_WIDTH / 2 + 0.45), 0, 0.08, 0.9, "#5d6878") for side in (1, -1)]
-        boxes = [
-            Shape(*self.cubes.pose(f"{colour}_box")[:2], 0, BOX_DEPTH, BOX_WIDTH - 0.01, colour) for colour in PAINTS
-        ]
+        poses = {colour: self.cubes.pose(f"{colour}_box") for colour in PAINTS}
+        boxes = [Shape(pose.x, pose.y, 0, BOX_DEPTH, BOX_WIDTH - 0.01, colour) for colour, pose in poses.items()]
         table = Shape(TABLE.x, TABLE.y, 0, TABLE_DEPTH + 0.02, TABLE_WIDTH, "#c99a62")
         return [Shape.of(Area(-0.7, -0.65, 6.4, 0.65), "#e3eaef"), *walls, table, *boxes]
 

@@ -137,7 +137,8 @@ class Fleet:
         kernels.scan(robots, rows, pool, _SETTINGS, _BEARINGS, rng, readings.ranges)
         readings.odometry[:] = robots["odometry"]
         readings.velocity[:, 0], readings.velocity[:, 1] = robots["speed"], robots["turn"]
-        (place, heading), places = frame(robots["pose"][rows]), self.sites.targets[self.floors[rows]]
+        place, heading = frame(robots["pose"][rows])
+        places = self.sites.targets[self.floors[rows]]
         self.targets[rows] = targets = (places - place) / heading
         visible = (abs(targets) <= DETECTOR_REACH) & (abs(np.angle(targets)) <= FIELD_OF_VIEW / 2)
         kernels.occlude(robots, rows, pool, places, visible)
