@@ -1,7 +1,7 @@
 """The words that a network has weights for: predicates, types, and facts about objects that are one of a kind."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,10 +35,6 @@ class Lexicon:
     def mask(self, name: str, objects: Sequence[str] = ()) -> int:
         """Give a bit for each word that describes a type or a fact."""
         return self._bits.get(name, 1) | self._bits.get(_specific(name, objects, self._named), 0)
-
-    def knows(self, names: Iterable[str]) -> list[bool]:
-        """Tell which of these predicates it has."""
-        return [name in self._bits for name in names]
 
     @cached_property
     def _bits(self) -> dict[str, int]:

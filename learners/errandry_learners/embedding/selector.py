@@ -62,7 +62,7 @@ class EmbeddingSelector(Selector):
 
 def check_fit(policy: EmbeddingPolicy, task: Task, path: Path) -> None:
     """Refuse a policy that knows fewer than half of a task's predicates."""
-    known = policy.lexicon.knows(task.model.vocabulary.predicates)
+    known = [name in policy.lexicon.words for name in task.model.vocabulary.predicates]
     if 2 * sum(known) < len(known):
         cause = f"it was trained on another job: it knows {sum(known)} of this mission's {len(known)} predicates"
         raise InputError(cause, Where(str(path)))

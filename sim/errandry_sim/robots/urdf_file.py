@@ -68,10 +68,6 @@ class Urdf:
         except InputError as error:
             raise InputError(error.cause, Where(str(path))) from None
 
-    def check_joint(self, name: str) -> None:
-        """Raise unless a joint of this name moves."""
-        look_up("joint", name, dict.fromkeys(self.joints))
-
 
 def _names(robot: ElementTree.Element, tag: str) -> list[str]:
     names = [each.get("name", "") for each in robot.findall(tag)]

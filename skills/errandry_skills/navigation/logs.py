@@ -81,8 +81,7 @@ def _first_jump(poses: Sequence[Pose2]) -> tuple[int, str] | None:
 def _read_arrays(content: bytes, where: Where) -> list[Record]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise _unpacks_too_large(where)
+            _check_unpacked(sum(member.file_size for member in archive.infolist()), where)
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             ranges, angles, odometry = (_numbers(arrays, name, where) for name in ("ranges", "angles", "odom"))
     except _DAMAGED as error:
@@ -112,8 +111,9 @@ def _numbers(arrays: np.lib.npyio.NpzFile, name: str, where: Where) -> Array:
     return array.astype(np.float64)
 
 
-def _unpacks_too_large(where: Where) -> InputError:
-    return InputError(f"it unpacks to more than the limit of {MAX_BYTES // 1_000_000} MB", where)
+def _check_unpacked(size: int, where: Where) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it unpacks to more than the limit of {MAX_BYTES // 1_000_000} MB", where)
 
 
 def _gunzip(content: bytes, where: Where) -> bytes:
@@ -121,8 +121,7 @@ def _gunzip(content: bytes, where: Where) -> bytes:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
     except _DAMAGED as error:
         raise InputError(f"it is not a readable gzip file ({error})", where) from None
-    if len(content) > MAX_BYTES:
-        raise _unpacks_too_large(where)
+    _check_unpacked(len(content), where)
     return content
 
 

@@ -2,15 +2,15 @@
 
 import math
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
 from errandry.hardware.motion import ramp, wrapped
 from errandry.navigation import NAVIGATION_PERIOD, BaseLimits, Twist
+from errandry_skills.navigation.clouds import Array
 from errandry_skills.navigation.discs import MOVER_RADIUS
 from errandry_skills.navigation.local import Situation
 from errandry_skills.navigation.steering import pursue, stopping_speed
@@ -95,15 +95,17 @@ class RolloutPlanner:
         moving = np.array(movers, np.float64).reshape(-1, 4)
         path = _described(np.ascontiguousarray(route[:_ROUTE_POINTS]))
         speeds = float(velocity.speed), float(velocity.turn)
-        return Twist(*_best(manoeuvres, caution, self._base, speeds, path, xs, ys, moving))
+        return Twist(*_best(manoeuvres, (caution, self._base, speeds, path, xs, ys, moving)))
 
 
 _X, _Y, _ALONG_X, _ALONG_Y, _LEFT = range(5)
 """The columns of a path: a point, the direction there, and the way still to go."""
+_Problem: TypeAlias = tuple[Caution, _Base, tuple[float, float], Array, Array, Array, Array]
+"""What all rollouts share: the caution, the base, its speeds, the path, the obstacles' xs and ys, and the movers."""
 
 
 @njit(cache=True)
-def _described(route: NDArray[np.float64]) -> NDArray[np.float64]:
+def _described(route: Array) -> Array:
     path = np.zeros((len(route), 5))
     for i in range(len(route) - 1, -1, -1):
         path[i, _X], path[i, _Y] = route[i, 0], route[i, 1]
@@ -115,41 +117,24 @@ def _described(route: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 @njit(cache=True)
-def _best(
-    manoeuvres: NDArray[np.float64],
-    caution: Caution,
-    base: _Base,
-    speeds: tuple[float, float],
-    path: NDArray[np.float64],
-    xs: NDArray[np.float64],
-    ys: NDArray[np.float64],
-    movers: NDArray[np.float64],
-) -> tuple[float, float]:
+def _best(manoeuvres: Array, problem: _Problem) -> tuple[float, float]:
     """Give the first command of the cheapest manoeuvre."""
+    _, base, _, path, xs, ys, _ = problem
     easy_gap = _EASY_GAP
     for i in range(min(len(path), _POINTS_AHEAD)):
         easy_gap = min(easy_gap, max(_gap(path[i, _X], path[i, _Y], xs, ys) - base.radius, _TIGHT_GAP))
     least, command = math.inf, (0.0, 0.0)
     for manoeuvre in manoeuvres:
-        cost, first = _roll_out(manoeuvre, caution, base, speeds, path, xs, ys, movers, easy_gap)
+        cost, first = _roll_out(manoeuvre, problem, easy_gap)
         if cost < least:
             least, command = cost, first
     return command
 
 
 @njit(cache=True)
-def _roll_out(
-    manoeuvre: NDArray[np.float64],
-    caution: Caution,
-    base: _Base,
-    speeds: tuple[float, float],
-    path: NDArray[np.float64],
-    xs: NDArray[np.float64],
-    ys: NDArray[np.float64],
-    movers: NDArray[np.float64],
-    easy_gap: float,
-) -> tuple[float, tuple[float, float]]:
+def _roll_out(manoeuvre: Array, problem: _Problem, easy_gap: float) -> tuple[float, tuple[float, float]]:
     """Give a manoeuvre's cost and its first command."""
+    caution, base, speeds, path, xs, ys, movers = problem
     x = y = yaw = cost = 0.0
     (speed, turn), first, nearest = speeds, (0.0, 0.0), 0
     gap = _gap(x, y, xs, ys) - base.radius
@@ -195,7 +180,7 @@ def _roll_out(
 
 
 @njit(cache=True, inline="always")
-def _crowding(movers: NDArray[np.float64], time: float, x: float, y: float, radius: float, caution: Caution) -> float:
+def _crowding(movers: Array, time: float, x: float, y: float, radius: float, caution: Caution) -> float:
     total, wanted = 0.0, caution.gap + caution.growth * time
     for m in range(len(movers)):
         dx, dy = movers[m, 0] + time * movers[m, 2] - x, movers[m, 1] + time * movers[m, 3] - y
@@ -210,7 +195,7 @@ def _covered(last: float, speed: float, acceleration: float) -> float:
 
 
 @njit(cache=True)
-def _aim(path: NDArray[np.float64], nearest: int, offset: float, lookahead: float) -> tuple[float, float, float]:
+def _aim(path: Array, nearest: int, offset: float, lookahead: float) -> tuple[float, float, float]:
     """Give the point to steer for, and the way still to go from it."""
     i = nearest
     while i + 1 < len(path) and path[nearest, _LEFT] - path[i, _LEFT] < lookahead:
@@ -219,7 +204,7 @@ def _aim(path: NDArray[np.float64], nearest: int, offset: float, lookahead: floa
 
 
 @njit(cache=True)
-def _to_go(path: NDArray[np.float64], i: int, x: float, y: float) -> float:
+def _to_go(path: Array, i: int, x: float, y: float) -> float:
     """Give the way left along the path from beside point i, plus the cost of being off it."""
     if i + 1 == len(path):
         return math.sqrt(_squared_off(path, i, x, y))
@@ -229,12 +214,12 @@ def _to_go(path: NDArray[np.float64], i: int, x: float, y: float) -> float:
 
 
 @njit(cache=True)
-def _squared_off(path: NDArray[np.float64], i: int, x: float, y: float) -> float:
+def _squared_off(path: Array, i: int, x: float, y: float) -> float:
     return float((path[i, _X] - x) ** 2 + (path[i, _Y] - y) ** 2)
 
 
 @njit(cache=True)
-def _gap(x: float, y: float, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> float:
+def _gap(x: float, y: float, xs: Array, ys: Array) -> float:
     least = math.inf
     for i in range(len(xs)):
         least = min(least, (xs[i] - x) ** 2 + (ys[i] - y) ** 2)

@@ -102,7 +102,7 @@ class Blockage:
     def __init__(self, client: Client, building: Building, random: np.random.Generator) -> None:
         self._client = client
         regions = _regions(building)
-        spare = [each for each in building.doorways if _regions(_blocked(building, each)) == regions]
+        spare = [each for each in building.doorways if _regions(building, each) == regions]
         self._doorways = [spare[number] for number in random.permutation(len(spare))]
         self._passed: Area | None = None
         self.crate: Area | None = None
@@ -122,12 +122,10 @@ class Blockage:
         self._doorways, self._passed, self.crate = [], None, doorway
 
 
-def _blocked(building: Building, doorway: Area) -> Building:
-    return replace(building, blocks=[*building.blocks, Block(doorway, CRATE_HEIGHT, "furniture")])
-
-
-def _regions(building: Building) -> int:
-    count: int = ndimage.label(grid_of(building).free)[1]
+def _regions(building: Building, *blocked: Area) -> int:
+    """Count the separate pieces of floor, with a crate in each of some doorways."""
+    crates = [Block(doorway, CRATE_HEIGHT, "furniture") for doorway in blocked]
+    count: int = ndimage.label(grid_of(replace(building, blocks=[*building.blocks, *crates])).free)[1]
     return count
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from errandry.errors import InputError
+from errandry.errors import InputError, look_up
 from errandry.scene import Inventory, Simulation
 from errandry_sim.robots.urdf_file import Urdf
 from errandry_sim.scenes.described.options import GROUND, DescribedOptions
@@ -22,7 +22,7 @@ class DescribedScene(DescribedOptions):
         self.files()
         robot = Urdf.read(self.robot.urdf)
         for joint in self.robot.joints:
-            robot.check_joint(joint)
+            look_up("joint", joint, dict.fromkeys(robot.joints))
         names = Counter([GROUND, *robot.links, *self.bodies])
         if repeated := [name for name, times in names.items() if times > 1]:
             raise InputError(f"the ground, the robot's links and the bodies share the name '{repeated[0]}'")
