@@ -8,7 +8,7 @@ from torch import Tensor
 
 Number = TypeVar("Number", float, Tensor)
 
-_LONGEST_GRADIENT = 0.5
+_MAX_GRAD_NORM = 0.5
 
 
 def estimate_advantages(steps: Sequence[tuple[Number, Number, Number]], later: Number, trace: float) -> list[Number]:
@@ -30,5 +30,5 @@ def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
     """Take one step down a loss, with the gradient's length capped."""
     optimiser.zero_grad()
     torch.autograd.backward(loss)
-    torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], _LONGEST_GRADIENT)
+    torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], _MAX_GRAD_NORM)
     optimiser.step()

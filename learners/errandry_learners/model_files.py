@@ -13,7 +13,7 @@ from errandry.selectors.base import Episode, Task
 T = TypeVar("T")
 
 Q_SUFFIX, EMBEDDING_SUFFIX = ".q.json", ".embedding.safetensors"
-_MODELS_KEPT = 4
+_CACHE_SIZE = 4
 
 
 def need_torch(user: str = "the embedding selector") -> None:
@@ -46,7 +46,7 @@ def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: C
     return path, model
 
 
-@lru_cache(_MODELS_KEPT)
+@lru_cache(_CACHE_SIZE)
 def _read_once(read: Callable[[Path], Any], path: Path, version: Hashable) -> Any:
     """Share a model between the nodes of a mission and the worlds of its seeds, until its file changes."""
     return read(path)

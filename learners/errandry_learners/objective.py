@@ -14,7 +14,7 @@ from errandry.reading.entry import Entry
 from errandry.reading.sections import Section
 from errandry.selectors.base import Stuck, Task
 
-_STATES_KEPT = 50_000
+_CACHE_SIZE = 50_000
 
 
 class Rewards(Section):
@@ -80,7 +80,7 @@ class Objective:
         else:
             self.requests = [action.request for action in model.actions]
         self.actions = [str(request) for request in self.requests]
-        self.view = lru_cache(_STATES_KEPT)(self._view)
+        self.view = lru_cache(_CACHE_SIZE)(self._learner_state)
 
     def reward(
         self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
@@ -107,7 +107,7 @@ class Objective:
         if self._dead_end.holds(state):
             raise Stuck("this is the `dead_end` of the `learning:` section")
 
-    def _view(self, state: int) -> LearnerState:
+    def _learner_state(self, state: int) -> LearnerState:
         if self.features:
             values = ((each, each.value(state)) for each in sorted(self.features, key=lambda each: each.name))
             key = " ".join(f"{f.name}={f.labels[int(v)] if f.labels else format(v, 'g')}" for f, v in values)

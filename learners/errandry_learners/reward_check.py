@@ -21,14 +21,14 @@ def check_rewards(task: Task) -> Iterator[Finding]:
     if objective.section.shaping != "naive":  # a potential's payments cancel out over an attempt
         return
     live = space.live()
-    views = [objective.view(state) for state in space.states[: len(space.edges)]]
-    declares_dead_ends = any(view.dead for view in views)
+    states = [objective.view(state) for state in space.states[: len(space.edges)]]
+    declares_dead_ends = any(state.dead for state in states)
     returns = {0: (0.0, 1.0)}
     for index, edges in enumerate(space.edges):
-        if index not in returns or views[index].done:
+        if index not in returns or states[index].done:
             continue
         earned, weight = returns[index]
-        has_failed = views[index].dead if declares_dead_ends else index not in live
+        has_failed = states[index].dead if declares_dead_ends else index not in live
         if earned > 0 and has_failed:
             path = space.path(index)
             text = (
@@ -37,7 +37,7 @@ def check_rewards(task: Task) -> Iterator[Finding]:
             )
             yield Finding("reward_pays_for_failure", text, task.learning["progress"].where, path)
             return
-        for edge in edges if not views[index].dead else ():
-            if edge.target not in returns and edge.target < len(views):
-                reward = objective.reward(views[index], views[edge.target], not edge.faulty)
+        for edge in edges if not states[index].dead else ():
+            if edge.target not in returns and edge.target < len(states):
+                reward = objective.reward(states[index], states[edge.target], not edge.faulty)
                 returns[edge.target] = earned + weight * reward, weight * discount

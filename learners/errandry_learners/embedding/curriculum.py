@@ -18,7 +18,7 @@ from errandry.selectors.base import Task
 from errandry.training import TRAINING_SEEDS
 from errandry_learners.embedding.lexicon import Lexicon
 
-WARM_UP, LONGEST_WARM_UP = 100, 1500
+WARM_UP, MAX_WARM_UP = 100, 1500
 """Training starts on the smallest variation, until it has had this many successes, or attempts."""
 POOL = 24
 WORLDS = 6
@@ -70,7 +70,7 @@ class Curriculum:
 
     def next(self) -> Variation:
         """Choose what to attempt."""
-        if self._smallest.successes < WARM_UP and self._smallest.attempts < LONGEST_WARM_UP:
+        if self._smallest.successes < WARM_UP and self._smallest.attempts < MAX_WARM_UP:
             return self._smallest
         if self._rng.random() < PLAIN_SHARE:
             return self.plain

@@ -22,7 +22,7 @@ FLAGS = 12
 SETS = (8, 6, 4)
 """In the parts for the skill's declaration, for what it would do here, and for the state."""
 _COST_STEPS = 8
-_STATES_KEPT = 20_000
+_CACHE_SIZE = 20_000
 _MANY_FAILURES = 3
 
 
@@ -78,22 +78,22 @@ class Describer:
         for atom in model.fixed:
             for name in atom.terms:
                 fixed[name] |= lexicon.mask(atom.predicate, atom.terms)
-        self._words = lru_cache(_STATES_KEPT)(self._find_words)
+        self._words = lru_cache(_CACHE_SIZE)(self._find_words)
         self._about = {action: union(about[name] for name in action.objects) for action in model.actions}
         self._fixed = {action: union(fixed[name] for name in action.objects) for action in model.actions}
         self._declared = cache(lambda action: self._declaration(action, lexicon))
         self._goals = [(part, *_polarities(part)) for part in conjuncts(task.goal.formula)]
-        self._options = lru_cache(_STATES_KEPT)(self._find_options)
+        self._options = lru_cache(_CACHE_SIZE)(self._find_options)
 
-    def options(self, state: int, memory: CallHistory) -> list[Option]:
+    def options(self, state: int, history: CallHistory) -> list[Option]:
         """Describe the actions that can start."""
-        latest = self._pack([memory.action is not None, memory.failures > 0], [0, 0, 0, self._words(memory.gained)])
+        latest = self._pack([history.action is not None, history.failures > 0], [0, 0, 0, self._words(history.gained)])
         grouped: defaultdict[int, list[Action]] = defaultdict(list)
         for action, row, gains, losses in self._options(state):
-            again = action is memory.action
-            undoes = bool(gains & memory.lost or losses & memory.gained)
-            keeps_failing = again and memory.failures >= _MANY_FAILURES
-            taken_before = (state, action) in memory.taken
+            again = action is history.action
+            undoes = bool(gains & history.lost or losses & history.gained)
+            keeps_failing = again and history.failures >= _MANY_FAILURES
+            taken_before = (state, action) in history.taken
             flags = again | (keeps_failing << 1) | (undoes << 2) | (taken_before << 3)
             remembered = flags | (latest << self._local_width)
             grouped[row | (remembered << self._declared_width)].append(action)

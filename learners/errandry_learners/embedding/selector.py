@@ -15,7 +15,7 @@ from errandry_learners.objective import objective_of
 
 CIRCLING_PENALTY = 2.0
 """Off an option's log-probability, for each time that it has led from this very state back to it."""
-_NAMED = 4
+_MAX_LISTED = 4
 
 
 class EmbeddingSelector(Selector):
@@ -40,18 +40,18 @@ class EmbeddingSelector(Selector):
         if not (options := self.describer.options(state, self.memory)):
             raise Stuck("no skill can start")
         with torch.inference_mode():
-            logs = self.policy(OptionBatch.of([options], self.policy.width))[0][0]
+            log_probs = self.policy(OptionBatch.of([options], self.policy.width))[0][0]
         scores = [
-            log - CIRCLING_PENALTY * self.memory.taken[state, o.actions[0]]
-            for log, o in zip(logs.tolist(), options, strict=True)
+            log_prob - CIRCLING_PENALTY * self.memory.taken[state, o.actions[0]]
+            for log_prob, o in zip(log_probs.tolist(), options, strict=True)
         ]
         ranked = sorted(range(len(options)), key=lambda number: -scores[number])
         first, *others = options[ranked[0]].actions
         same_skill = [first, *(other for other in others if other.skill is first.skill)]
         action = situation.resolve(Request(first.skill, same_skill)) or first
         self._chosen = state, action
-        chances = logs.exp().tolist()
-        listed = ", ".join(f"{options[n].actions[0]} {chances[n]:.2f}" for n in ranked[:_NAMED])
+        probabilities = log_probs.exp().tolist()
+        listed = ", ".join(f"{options[n].actions[0]} {probabilities[n]:.2f}" for n in ranked[:_MAX_LISTED])
         return Choice(action, f"scores: {listed}")
 
     def learn(self, step: Step) -> None:

@@ -143,16 +143,16 @@ class EmbeddingTrainer(Trainer):
 
     def _evaluate(self, environments: list[_Environment]) -> tuple[torch.Tensor, list[float]]:
         with torch.no_grad():
-            logs, summary = self.policy(OptionBatch.of([each.options for each in environments], self.policy.width))
-            return logs, self.policy.value(summary, torch.tensor([each.tallies for each in environments])).tolist()
+            log_probs, summary = self.policy(OptionBatch.of([each.options for each in environments], self.policy.width))
+            return log_probs, self.policy.value(summary, torch.tensor([each.tallies for each in environments])).tolist()
 
     def _step(self, environments: list[_Environment]) -> list[_Sample]:
         """Take one sampled skill in every environment."""
-        logs, values = self._evaluate(environments)
-        picks = torch.multinomial(logs.exp(), 1, generator=self._dice)
-        chosen = zip(environments, picks[:, 0].tolist(), logs.gather(1, picks)[:, 0].tolist(), values, strict=True)
+        log_probs, values = self._evaluate(environments)
+        picks = torch.multinomial(log_probs.exp(), 1, generator=self._dice)
+        chosen = zip(environments, picks[:, 0].tolist(), log_probs.gather(1, picks)[:, 0].tolist(), values, strict=True)
         samples = []
-        for each, pick, log, value in chosen:
+        for each, pick, log_prob, value in chosen:
             attempt, options, tallies = each.attempt, each.options, each.tallies
             action = self._rng.choice(options[pick].actions)
             transition = attempt.call(action.request)
@@ -173,7 +173,7 @@ class EmbeddingTrainer(Trainer):
             if cut_short and each.options:  # only cut short, so what would have followed still counts
                 reward += discount * self._evaluate([each])[1][0]
             each.ended = attempt.terminated or cut_short
-            samples.append(_Sample(options, tallies, pick, log, value, reward, discount, each.ended))
+            samples.append(_Sample(options, tallies, pick, log_prob, value, reward, discount, each.ended))
         self._calls += len(samples)
         return samples
 
@@ -188,26 +188,27 @@ class EmbeddingTrainer(Trainer):
                     self._finished += 1
                     yield attempt.summary
 
-    def _update(self, steps: list[list[_Sample]], later_values: list[float]) -> None:
+    def _update(self, steps: list[list[_Sample]], next_values: list[float]) -> None:
         settings = self.settings
         samples, gains = list[_Sample](), list[float]()
-        for place, later in enumerate(later_values):
+        for place, next_value in enumerate(next_values):
             own = [step[place] for step in steps]
             terms = [(each.reward, each.value, 0.0 if each.last else each.discount) for each in own]
             samples += reversed(own)
-            gains += reversed(estimate_advantages(terms, later, settings.trace))
+            gains += reversed(estimate_advantages(terms, next_value, settings.trace))
         advantages = torch.tensor(gains)
         returns = advantages + torch.tensor([sample.value for sample in samples])
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-3)
-        old_logs, picks = torch.tensor([s.log for s in samples]), torch.tensor([[s.pick] for s in samples])
+        old_log_probs, picks = torch.tensor([s.log for s in samples]), torch.tensor([[s.pick] for s in samples])
         tallies = torch.tensor([sample.tallies for sample in samples])
         parts = torch.randperm(len(samples), generator=self._dice).chunk(settings.minibatches)
         batches = [OptionBatch.of([samples[n].options for n in part.tolist()], self.policy.width) for part in parts]
-        left = max(1 - self._spent, 0.05)
-        self._optimiser.param_groups[0]["lr"] = settings.learning_rate * left
+        remaining = max(1 - self._spent, 0.05)
+        self._optimiser.param_groups[0]["lr"] = settings.learning_rate * remaining
         for part, batch in list(zip(parts, batches, strict=True)) * settings.epochs:
-            logs, summary = self.policy(batch)
-            gain = clipped_gain(logs.gather(1, picks[part])[:, 0] - old_logs[part], advantages[part], settings.clip)
-            entropy = -(logs.exp() * logs).sum(1).mean()
-            error = (self.policy.value(summary, tallies[part]) - returns[part]).square().mean()
-            descend(self._optimiser, error - gain - settings.entropy * left * entropy)
+            log_probs, summary = self.policy(batch)
+            log_ratios = log_probs.gather(1, picks[part])[:, 0] - old_log_probs[part]
+            gain = clipped_gain(log_ratios, advantages[part], settings.clip)
+            entropy = -(log_probs.exp() * log_probs).sum(1).mean()
+            value_loss = (self.policy.value(summary, tallies[part]) - returns[part]).square().mean()
+            descend(self._optimiser, value_loss - gain - settings.entropy * remaining * entropy)

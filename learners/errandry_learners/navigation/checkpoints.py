@@ -101,6 +101,6 @@ def _check_training(settings: Settings) -> None:
     _check_range("an update's steps", settings.environments * (settings.sequence + settings.burn_in), 1, MAX_BATCH)
 
 
-def _check_range(what: str, value: float, least: int, most: int) -> None:
-    if not least <= value <= most:
-        raise InputError(f"{what} is {value:,}, and it may be {least:d} to {most:,}")
+def _check_range(what: str, value: float, minimum: int, maximum: int) -> None:
+    if not minimum <= value <= maximum:
+        raise InputError(f"{what} is {value:,}, and it may be {minimum:d} to {maximum:,}")

@@ -105,9 +105,9 @@ def _drive(
 def _direction(angle: Any) -> tuple[Any, Any]:
     """Give the cosine and sine from the tangent of half the angle, by its Padé form. Unlike libm's, this vectorises."""
     half = _HALF * angle
-    above, below = half * (np.float32(15) - half * half), np.float32(15) - np.float32(6) * half * half
-    total = above * above + below * below
-    return (below * below - above * above) / total, (above + above) * below / total
+    numerator, denominator = half * (np.float32(15) - half * half), np.float32(15) - np.float32(6) * half * half
+    total = numerator * numerator + denominator * denominator
+    return (denominator * denominator - numerator * numerator) / total, (numerator + numerator) * denominator / total
 
 
 @njit(cache=True, fastmath=True, inline="always")

@@ -16,7 +16,7 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 _HALF, _ONE, _SATURATED = np.float32(0.5), np.float32(1), np.float32(4.97)
-_ABOVE, _BELOW = np.array([135135, 17325, 378], np.float32), np.array([135135, 62370, 3150, 28], np.float32)
+_NUMERATOR, _DENOMINATOR = np.array([135135, 17325, 378], np.float32), np.array([135135, 62370, 3150, 28], np.float32)
 
 
 def _wide(stored: Any) -> Any:
@@ -50,8 +50,8 @@ def _tanh(x: Any) -> Any:
     """Give tanh within 1e-4, by Lambert's continued fraction cut at seven terms. Unlike libm's, it vectorises."""
     x = min(max(x, -_SATURATED), _SATURATED)
     y = x * x
-    above = x * (_ABOVE[0] + y * (_ABOVE[1] + y * (_ABOVE[2] + y)))
-    return above / (_BELOW[0] + y * (_BELOW[1] + y * (_BELOW[2] + y * _BELOW[3])))
+    numerator = x * (_NUMERATOR[0] + y * (_NUMERATOR[1] + y * (_NUMERATOR[2] + y)))
+    return numerator / (_DENOMINATOR[0] + y * (_DENOMINATOR[1] + y * (_DENOMINATOR[2] + y * _DENOMINATOR[3])))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -92,33 +92,33 @@ def ungate(
     x: NDArray[Any],
     e: NDArray[Any],
     h: NDArray[Any],
-    by_after: NDArray[Any],
+    grad_after: NDArray[Any],
     echoed: NDArray[Any],
     passed: NDArray[np.float32],
     kept_next: NDArray[np.bool_],
-    by_biases: NDArray[np.float32],
+    grad_biases: NDArray[np.float32],
 ) -> None:
-    """Turn what `gate` left in x and e into their gradients, and add those to `by_biases`.
+    """Turn what `gate` left in x and e into their gradients, and add those to `grad_biases`.
 
     The next step's gradient of h comes in two shares: `echoed` through W, and `passed` by z, which is updated.
     """
-    by = np.empty((4, h.shape[1]), np.float32)
+    grads = np.empty((4, h.shape[1]), np.float32)
     for row in range(len(h)):
         keep = np.float32(kept_next[row])
         for i in range(h.shape[1]):
-            passed[row, i] = _wide(by_after[row, i]) + keep * (_wide(echoed[row, i]) + passed[row, i])
+            passed[row, i] = _wide(grad_after[row, i]) + keep * (_wide(echoed[row, i]) + passed[row, i])
         for i in range(h.shape[1]):
             update, new = _wide(x[row, 1, i]), _wide(x[row, 2, i])
-            by[2, i] = passed[row, i] * (_ONE - update) * (_ONE - new * new)
-            by[1, i] = passed[row, i] * (_wide(h[row, i]) - new) * update * (_ONE - update)
+            grads[2, i] = passed[row, i] * (_ONE - update) * (_ONE - new * new)
+            grads[1, i] = passed[row, i] * (_wide(h[row, i]) - new) * update * (_ONE - update)
             passed[row, i] *= update
         for i in range(h.shape[1]):
             reset = _wide(x[row, 0, i])
-            by[3, i] = by[2, i] * reset
-            by[0, i] = by[3, i] * (_ONE - reset) * _wide(e[row, 2, i])
+            grads[3, i] = grads[2, i] * reset
+            grads[0, i] = grads[3, i] * (_ONE - reset) * _wide(e[row, 2, i])
         for side, array in enumerate((x, e)):
             for part in range(3):
                 source = 3 if side == 1 and part == 2 else part  # only e_n passes through the reset gate
                 for i in range(h.shape[1]):
-                    _put(array, (row, part, i), by[source, i])
-                    by_biases[side, part, i] += by[source, i]
+                    _put(array, (row, part, i), grads[source, i])
+                    grad_biases[side, part, i] += grads[source, i]

@@ -42,13 +42,13 @@ class _Recurrence(torch.autograd.Function):
         shares, echoes, before, weight, kept_next = context.saved
         del context.saved
         echoed, passed = torch.zeros_like(before[0]), np.zeros(before.shape[1:], np.float32)
-        by_biases = torch.zeros(2, 3, before.shape[2])
-        x, e, h, kept, by_after = _parts(shares), _parts(echoes), _raw(before), _raw(kept_next), _raw(gradients[0])
-        later, sums = _raw(echoed), _raw(by_biases)
-        for time, by_echo in reversed(list(enumerate(echoes))):
-            ungate(x[time], e[time], h[time], by_after[time], later, passed, kept[time], sums)
-            torch.mm(by_echo, weight, out=echoed)
-        return shares, echoes.flatten(0, 1).T @ before[:-1].flatten(0, 1), by_biases, None, None
+        grad_biases = torch.zeros(2, 3, before.shape[2])
+        x, e, h, kept, grad_after = _parts(shares), _parts(echoes), _raw(before), _raw(kept_next), _raw(gradients[0])
+        later, sums = _raw(echoed), _raw(grad_biases)
+        for time, grad_echo in reversed(list(enumerate(echoes))):
+            ungate(x[time], e[time], h[time], grad_after[time], later, passed, kept[time], sums)
+            torch.mm(grad_echo, weight, out=echoed)
+        return shares, echoes.flatten(0, 1).T @ before[:-1].flatten(0, 1), grad_biases, None, None
 
 
 def _raw(tensor: Tensor) -> NDArray[Any]:

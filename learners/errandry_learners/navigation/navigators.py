@@ -34,9 +34,9 @@ def shipped_policy(navigator: str) -> NavigationPolicy:
 def resampled(scan: Scan) -> NDArray[np.float64]:
     """Fit any lidar to the policy's beams. Each takes the least range that falls to it, or else its neighbours'."""
     ranges = np.where((scan.ranges > 0) & (scan.ranges < scan.reach), scan.ranges, REACH)
-    least = np.full(BEAMS, math.inf)
-    np.minimum.at(least, np.rint((scan.angles + math.pi) * BEAMS / math.tau).astype(int) % BEAMS, ranges)
-    return np.where(np.isfinite(least), least, np.interp(BEARINGS, scan.angles, ranges, period=math.tau))
+    min_ranges = np.full(BEAMS, math.inf)
+    np.minimum.at(min_ranges, np.rint((scan.angles + math.pi) * BEAMS / math.tau).astype(int) % BEAMS, ranges)
+    return np.where(np.isfinite(min_ranges), min_ranges, np.interp(BEARINGS, scan.angles, ranges, period=math.tau))
 
 
 class Driver:

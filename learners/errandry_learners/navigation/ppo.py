@@ -87,10 +87,10 @@ class Collector:
         self.tally += [int(ended.sum()), info["success"].sum(), info["collision"].sum(), info["spl"].sum()]
 
         before = self._inputs, self._starts, self._hidden, self._state
-        log, value = actions.log_density(action), policy.value(hidden, self._state)
+        log_prob, value = actions.log_density(action), policy.value(hidden, self._state)
         self._inputs, self._state = inputs_of(observations, taken * ~ended[:, None]), torch.tensor(info["state"])
         self._starts, self._hidden = ended, hidden
-        return RolloutStep(*before, action, log, value, reward, settings.discount * ~ended)
+        return RolloutStep(*before, action, log_prob, value, reward, settings.discount * ~ended)
 
     @torch.no_grad()
     def value(self) -> Tensor:
@@ -134,27 +134,27 @@ class PpoTraining:
             began = time.perf_counter()
             with _fast_arithmetic():
                 window += (collector.step() for _ in range(settings.burn_in + settings.sequence - len(window)))
-                later = collector.value()
-            self._update(window, later, collector.dice)
+                next_value = collector.value()
+            self._update(window, next_value, collector.dice)
             del window[: settings.sequence]
             seconds = time.perf_counter() - began + (self.curve[-1].seconds if self.curve else 0.0)
             self.curve.append(Point(self.steps + env.num_envs * settings.sequence, seconds, *collector.tally.tolist()))
             collector.tally[:] = 0
             yield self.curve[-1]
 
-    def _update(self, window: list[RolloutStep], later: Tensor, dice: torch.Generator) -> None:
+    def _update(self, window: list[RolloutStep], next_value: Tensor, rng: torch.Generator) -> None:
         settings = self.policy.settings
         terms = [(step.reward, step.value, step.discount) for step in window]
-        advantages = torch.stack(estimate_advantages(terms, later, settings.trace))
+        advantages = torch.stack(estimate_advantages(terms, next_value, settings.trace))
         sequences = stacked(window)
         sequences = sequences._replace(inputs=sequences.inputs.to(window[-1].hidden.dtype))
-        left = 1 - self.steps / settings.steps
-        self.optimiser.param_groups[0]["lr"] = settings.learning_rate * left
+        remaining = 1 - self.steps / settings.steps
+        self.optimiser.param_groups[0]["lr"] = settings.learning_rate * remaining
         for _ in range(settings.epochs):
-            for part in torch.randperm(len(later), generator=dice).chunk(settings.minibatches):
+            for part in torch.randperm(len(next_value), generator=rng).chunk(settings.minibatches):
                 batch = RolloutStep(*(each.index_select(1, part) for each in sequences))
                 with _fast_arithmetic():
-                    total = loss(self.policy, batch, advantages[:, part], settings.entropy * left)
+                    total = loss(self.policy, batch, advantages[:, part], settings.entropy * remaining)
                 descend(self.optimiser, total)
 
 
@@ -176,8 +176,8 @@ def loss(policy: NavigationPolicy, batch: RolloutStep, advantages: Tensor, entro
     actions = policy.actions(hidden, batch.inputs)
     normalised = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)
     gain = clipped_gain(actions.log_density(batch.action) - batch.log, normalised, policy.settings.clip)
-    error = (policy.value(hidden, batch.state) - (batch.value + advantages)).square().mean()
-    return error - gain - entropy_bonus * actions.log_std.sum()
+    value_loss = (policy.value(hidden, batch.state) - (batch.value + advantages)).square().mean()
+    return value_loss - gain - entropy_bonus * actions.log_std.sum()
 
 
 def _fast_arithmetic() -> torch.autocast:

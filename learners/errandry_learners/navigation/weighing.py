@@ -9,7 +9,7 @@ from errandry_learners.navigation.observations import BEAMS, MOTION
 OPINIONS = MANOEUVRES + RISKS + 1
 """What the actor gives for each decision: a bias for each manoeuvre, and the log-weights of the risks and the goal."""
 
-_FIRST_WEIGHTS = (20.0, 100.0, 20.0, 5.0)
+_INITIAL_WEIGHTS = (20.0, 100.0, 20.0, 5.0)
 _BIAS_SCALE = 5.0
 
 
@@ -25,7 +25,7 @@ class Weighing(nn.Module):
         speeds, turns = torch.tensor(SPEEDS), torch.tensor(TURNS)
         gains = (speeds + 0.3) * torch.where(speeds < 0, 0.6, 1.0) / 2
         self.ways = nn.Parameter(gains * torch.stack([turns.cos(), turns.sin()]))
-        self.log_weights = nn.Parameter(torch.tensor(_FIRST_WEIGHTS).log())
+        self.log_weights = nn.Parameter(torch.tensor(_INITIAL_WEIGHTS).log())
         self._actions = torch.tensor(FIRST_ACTIONS)
 
     def forward(self, opinions: Tensor, inputs: Tensor) -> Tensor:

@@ -22,11 +22,11 @@ _TRIALS = 3
 
 def train(output: ModelOutput, starts: int, seed: int = 0, advance: Callable[[], None] = lambda: None) -> None:
     """Try stances in the buildings with seeds below `starts`, calling `advance` after each, and save a policy."""
-    random, rounds = np.random.default_rng(seed), []
+    rng, rounds = np.random.default_rng(seed), []
 
     def exploring() -> Generator[None, None, None]:
         for start in range(starts):
-            tried = explore(start, random)
+            tried = explore(start, rng)
             advance()
             if tried is not None:
                 rounds.append(tried)

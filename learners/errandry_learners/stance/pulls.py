@@ -25,8 +25,8 @@ def always(stance: Stance) -> StancePolicy:
     return lambda _: stance
 
 
-def explore(seed: int, random: np.random.Generator) -> Round | None:
+def explore(seed: int, rng: np.random.Generator) -> Round | None:
     """Try stances drawn uniformly, if the seed has a start."""
-    arms = random.choice(len(ARMS), PULLS, replace=False).tolist()
+    arms = rng.choice(len(ARMS), PULLS, replace=False).tolist()
     trials = [trial for arm in arms if (trial := attempt(seed, always(ARMS[arm])))]
     return Round(trials[0].outlook, arms, [trial.cost for trial in trials]) if trials else None

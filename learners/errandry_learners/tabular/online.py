@@ -26,9 +26,9 @@ class LearningSelector(Selector):
 
     def choose(self, situation: Situation) -> Choice:
         """Explore, or take the best call with ties broken at random."""
-        view = self._objective.view(situation.state)
-        row = self._q.row(self._objective, view)
-        shuffled = self._rng.sample(view.able, len(view.able))
+        state = self._objective.view(situation.state)
+        row = self._q.row(self._objective, state)
+        shuffled = self._rng.sample(state.able, len(state.able))
         exploring = self._rng.random() < EXPLORATION
         chosen = shuffled[0] if exploring else max(shuffled, key=lambda number: row[self._objective.actions[number]])
         return Choice(self._objective.requests[chosen])

@@ -29,8 +29,8 @@ EXPLORING_SHARE = 0.8
 """With the number of attempts fixed, the last round starts after this share of them at the latest."""
 THRIFTY_ATTEMPTS = 6
 """Without improvement."""
-_SETTLED = 1e-6
-_SETTLED_FOR_EXPLORING = 1e-2
+_TOLERANCE = 1e-6
+_EXPLORING_TOLERANCE = 1e-2
 _MARGIN = 1e-3
 _MAX_SWEEPS = 3000
 _GOAL, _DEAD_END = -1, -2
@@ -101,26 +101,26 @@ class ReplayLearner:
             self._round = min(self._round + 1, len(ROUNDS) - 1)
             self._round_attempts = self._quiet = 0
 
-    def choose(self, view: LearnerState) -> int | None:
+    def choose(self, state: LearnerState) -> int | None:
         """Choose among the actions that can start, or give up an attempt in which nothing is left to gain or learn."""
-        state, names = self._state(view), self._objective.actions
-        pairs = [self._pairs[state][names[number]] for number in view.able]
-        if untried := [n for n, pair in zip(view.able, pairs, strict=True) if self._is_untried(pair)]:
+        index, names = self._index_of(state), self._objective.actions
+        pairs = [self._pairs[index][names[number]] for number in state.able]
+        if untried := [n for n, pair in zip(state.able, pairs, strict=True) if self._is_untried(pair)]:
             self._quiet, self._guide = -1, None
             return max(untried, key=lambda number: (self._promise(names[number]), self._rng.random()))
         if self._guide is None:
             self._guide = self._replay(optimistic=self._round < len(ROUNDS) - 1)
         values = [self._guide[pair.number] for pair in pairs]
-        if max(values) < self._floors[state] + _MARGIN:
+        if max(values) < self._floors[index] + _MARGIN:
             return None
-        return view.able[values.index(max(values))]
+        return state.able[values.index(max(values))]
 
     def learn(self, transition: Transition) -> None:
         """Remember an outcome."""
         before, name, after, succeeded, length, _ = transition
-        pair = self._pairs[self._state(before)][name]
+        pair = self._pairs[self._index_of(before)][name]
         ending = _DEAD_END if after.dead else _GOAL
-        target = ending if after.done or after.dead else self._state(after)
+        target = ending if after.done or after.dead else self._index_of(after)
         if target not in pair.outcomes:
             self._is_random |= bool(pair.outcomes)
             self._guide = None
@@ -154,9 +154,9 @@ class ReplayLearner:
         """The return of calling skills for ever without reaching the goal."""
         return min(0.0, self._objective.section.rewards.skill) / (1 - DISCOUNT)
 
-    def _potential(self, view: LearnerState) -> float:
+    def _potential(self, state: LearnerState) -> float:
         """What shaping takes off every value in a state."""
-        return 0.0 if self._objective.section.shaping == "none" else view.progress
+        return 0.0 if self._objective.section.shaping == "none" else state.progress
 
     def _promise(self, name: str) -> float:
         """The progress that an action has made in other states, on average."""
@@ -166,17 +166,17 @@ class ReplayLearner:
     def _is_untried(self, pair: _Pair) -> bool:
         return pair.calls < max(ROUNDS[self._round], 0 if pair.successes else RETRIES)
 
-    def _state(self, view: LearnerState) -> int:
-        state = self._states.setdefault(view.key, len(self._states))
-        if state == len(self._pairs):
+    def _index_of(self, state: LearnerState) -> int:
+        index = self._states.setdefault(state.key, len(self._states))
+        if index == len(self._pairs):
             self._pairs.append({})
-            self._floors.append(self._hopeless - self._potential(view))
-        for number in view.able:
-            if (name := self._objective.actions[number]) not in self._pairs[state]:
-                self._pairs[state][name] = _Pair(len(self._owners), {})
-                self._owners.append(state)
+            self._floors.append(self._hopeless - self._potential(state))
+        for number in state.able:
+            if (name := self._objective.actions[number]) not in self._pairs[index]:
+                self._pairs[index][name] = _Pair(len(self._owners), {})
+                self._owners.append(index)
                 self._guide = None
-        return state
+        return index
 
     def _replay(self, optimistic: bool) -> Floats:
         """Give every pair's value. Optimism takes an untried action for better than reaching the goal at once."""
@@ -197,6 +197,6 @@ class ReplayLearner:
             values[fixed] = guesses
             previous, best = best, floor.copy()
             np.maximum.at(best, owners, values)
-            if np.abs(best - previous).max() < (_SETTLED_FOR_EXPLORING if optimistic else _SETTLED):
+            if np.abs(best - previous).max() < (_EXPLORING_TOLERANCE if optimistic else _TOLERANCE):
                 break
         return np.asarray(values, np.float64)

@@ -9,7 +9,7 @@ from errandry_learners.model_files import Q_SUFFIX, open_model
 from errandry_learners.objective import Objective, objective_of
 from errandry_learners.tabular.table import Table, TableFile, read_tables
 
-_NAMED = 4
+_MAX_LISTED = 4
 
 
 class QSelector(Selector):
@@ -23,13 +23,13 @@ class QSelector(Selector):
     def choose(self, situation: Situation) -> Choice:
         """Look the state up."""
         self.objective.stop_at_dead_end(situation.state)
-        objective, view = self.objective, self.objective.view(situation.state)
-        row = self.values.get(view.key, {})
-        known = [number for number in view.able if objective.actions[number] in row]
+        objective, state = self.objective, self.objective.view(situation.state)
+        row = self.values.get(state.key, {})
+        known = [number for number in state.able if objective.actions[number] in row]
         if not known:
-            raise Stuck(f"the Q-table has no skill for the state [{view.key}]; train it where that can happen")
+            raise Stuck(f"the Q-table has no skill for the state [{state.key}]; train it where that can happen")
         known.sort(key=lambda number: -row[objective.actions[number]])
-        scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_NAMED])
+        scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_MAX_LISTED])
         return Choice(objective.requests[known[0]], f"Q-values: {scores}")
 
 
@@ -56,4 +56,4 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
 
 
 def _listed(names: Collection[str]) -> str:
-    return ", ".join(list(names)[:_NAMED]) + (", ..." if len(names) > _NAMED else "")
+    return ", ".join(list(names)[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")

@@ -24,7 +24,7 @@ class Learner(Protocol):
     def begin(self, objective: Objective) -> None:
         """Start an attempt."""
 
-    def choose(self, view: LearnerState) -> int | None:
+    def choose(self, state: LearnerState) -> int | None:
         """Choose an action, or None to give the attempt up."""
 
     def learn(self, transition: Transition) -> None:

@@ -29,9 +29,9 @@ class TutorialLearner:
         self._objective = objective
         self._attempt += 1
 
-    def choose(self, view: LearnerState) -> int | None:
+    def choose(self, state: LearnerState) -> int | None:
         """Explore, or take the best action with ties broken at random."""
-        row = self._q.row(self._objective, view)
+        row = self._q.row(self._objective, state)
         if self._rng.random() < max(MIN_EPSILON, 1 - self._attempt / DECAY_ATTEMPTS):
             return self._rng.randrange(len(self._objective.actions))
         best = max(row.values())

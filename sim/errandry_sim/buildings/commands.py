@@ -91,7 +91,7 @@ def _report(output: Output, rows: Sequence["ScoreRow"], title: str, document: di
 
     results = [{"navigator": row.navigator, "world": asdict(row.world), **summary(row.score)} for row in rows]
     if len({row.navigator for row in rows}) == 1:
-        pooled = Score([outcome for row in rows for outcome in row.score.outcomes])
+        pooled = Score([result for row in rows for result in row.score.outcomes])
         document = {"navigator": rows[0].navigator, **document, **summary(pooled)}
     output.document({**document, "results": results})
     output.line(title)

@@ -104,9 +104,9 @@ def _room(boxes: Reals, posts: Reals, x: float, y: float) -> float:
 
 
 @njit(cache=True, fastmath=True)
-def _free_way(boxes: Reals, posts: Reals, x: float, y: float, cos: float, sin: float, most: float) -> int:
-    """Count the strides that someone can take in a direction, up to `most` metres."""
-    strides = round(most / _STRIDE)
+def _free_way(boxes: Reals, posts: Reals, x: float, y: float, cos: float, sin: float, limit: float) -> int:
+    """Count the strides that someone can take in a direction, up to `limit` metres."""
+    strides = round(limit / _STRIDE)
     for stride in range(1, strides + 1):
         if _room(boxes, posts, x + cos * stride * _STRIDE, y + sin * stride * _STRIDE) < 0:
             return stride - 1

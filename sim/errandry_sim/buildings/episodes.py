@@ -127,10 +127,10 @@ class Course:
         """Take the world that a map describes."""
         return cls(Floor.of(read_map(map_file)), where=Where(str(map_file)))
 
-    def searches(self, rng: np.random.Generator, most: float = math.inf) -> Iterator[Search]:
+    def searches(self, rng: np.random.Generator, limit: float = math.inf) -> Iterator[Search]:
         """Search from places drawn evenly from the floor, leaving out those with nothing in range of an episode."""
         for node in rng.permutation(self._nodes)[:_TRIES]:
-            distances, before = self.routes.search(node, most)
+            distances, before = self.routes.search(node, limit)
             in_range = (distances >= ROUTE_LENGTH[0]) & (distances <= ROUTE_LENGTH[1])
             if in_range.any():
                 yield Search(node, distances, before, np.flatnonzero(in_range))

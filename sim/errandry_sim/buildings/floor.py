@@ -73,7 +73,7 @@ class Floor:
             cast_at_discs(ranges, rays, each, x, y, reach)
         return ranges
 
-    def clearance(self, place: Pose2, most: float) -> float:
-        """Measure the distance to the nearest solid, if it is less than `most`."""
+    def clearance(self, place: Pose2, limit: float) -> float:
+        """Measure the distance to the nearest solid, if it is less than `limit`."""
         x, y, _ = map(float, self.origin.relative(place))
-        return max(to_discs(self.posts, x, y, to_boxes(self.boxes, x, y, float(most))), 0.0)
+        return max(to_discs(self.posts, x, y, to_boxes(self.boxes, x, y, float(limit))), 0.0)

@@ -57,9 +57,9 @@ def furnish(
     interiors["lounge"].clear.append(grown(Area(start.x, start.y, start.x, start.y), _START_CLEARANCE))
     surfaces: list[Surface] = []
     for name, interior in interiors.items():
-        fewest = 2 if name == "kitchen" else 1
-        added = [surface for _ in range(fewest + rng.randint(0, 1)) if (surface := interior.add_surface())]
-        if len(added) < fewest:
+        min_count = 2 if name == "kitchen" else 1
+        added = [surface for _ in range(min_count + rng.randint(0, 1)) if (surface := interior.add_surface())]
+        if len(added) < min_count:
             raise Crowded
         surfaces += added
         if furniture:

@@ -19,7 +19,7 @@ ROOM_SIDE = (3.0, 5.5)
 CORRIDOR_WIDTH = (1.4, 2.0)
 DOORWAY_WIDTH = (0.9, 1.1)
 WALL_THICKNESS = 0.1
-LARGEST = (20.0, 14.0)
+MAX_SIZE = (20.0, 14.0)
 
 _COLUMNS = ("RCR", "RCRR", "CRRC", "RCRC", "RCRCR", "CRRCR", "RRCRR", "CRRRC", "RCRRCR", "CRRCRR")
 _ROWS = ("RCR", "RCR", "RCRC", "RCRC", "CRRC", "RCRCR")
@@ -54,7 +54,7 @@ class Plan:
             raise Crowded
         self.rooms = rng.sample(places, count)
         width = draw(rng, *CORRIDOR_WIDTH)
-        self.xs, self.ys = self._lines(columns, width, LARGEST[0]), self._lines(rows, width, LARGEST[1])
+        self.xs, self.ys = self._lines(columns, width, MAX_SIZE[0]), self._lines(rows, width, MAX_SIZE[1])
         for cell in rng.sample(sorted(self.corridor), len(self.corridor)):
             if rng.random() < _REMOVAL_CHANCE:
                 self.corridor.remove(cell)
@@ -96,10 +96,10 @@ class Plan:
             pieces = [part for piece in pieces for part in _cut(piece, doorway)]
         return [Block(piece, WALL_HEIGHT, "wall") for piece in pieces]
 
-    def _lines(self, bands: str, corridor_width: float, most: float) -> list[float]:
+    def _lines(self, bands: str, corridor_width: float, max_length: float) -> list[float]:
         """Place the walls between bands, taking from the widest rooms until all fit."""
         sizes = [draw(self.rng, *ROOM_SIDE) if band == "R" else corridor_width for band in bands]
-        while sum(sizes) + (len(bands) + 1) * WALL_THICKNESS > most:
+        while sum(sizes) + (len(bands) + 1) * WALL_THICKNESS > max_length:
             if max(sizes) < ROOM_SIDE[0] + STEP / 2:
                 raise Crowded
             sizes[sizes.index(max(sizes))] -= STEP

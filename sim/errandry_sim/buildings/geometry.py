@@ -52,23 +52,23 @@ def cast_at_discs(ranges: Reals, rays: Reals, discs: Reals, x: Any, y: Any, reac
 
 
 @njit(cache=True, fastmath=True)
-def to_boxes(boxes: Reals, x: Any, y: Any, most: Any) -> float:
-    """Measure the distance to the nearest box, up to `most`. It is 0 inside one."""
-    least = most * most
+def to_boxes(boxes: Reals, x: Any, y: Any, limit: Any) -> float:
+    """Measure the distance to the nearest box, up to `limit`. It is 0 inside one."""
+    min_squared = limit * limit
     for box in range(len(boxes)):
         dx, dy = max(boxes[box, 0] - x, x - boxes[box, 2], _ZERO), max(boxes[box, 1] - y, y - boxes[box, 3], _ZERO)
-        least = min(least, dx * dx + dy * dy)
-    return math.sqrt(least)
+        min_squared = min(min_squared, dx * dx + dy * dy)
+    return math.sqrt(min_squared)
 
 
 @njit(cache=True, fastmath=True)
-def to_discs(discs: Reals, x: Any, y: Any, most: Any) -> float:
-    """Measure the distance to the nearest disc's rim, up to `most`. It is negative inside one."""
+def to_discs(discs: Reals, x: Any, y: Any, limit: Any) -> float:
+    """Measure the distance to the nearest disc's rim, up to `limit`. It is negative inside one."""
     for disc in range(len(discs)):
         dx, dy, radius = discs[disc, 0] - x, discs[disc, 1] - y, discs[disc, 2]
-        if dx * dx + dy * dy < (most + radius) * (most + radius):
-            most = min(most, np.sqrt(dx * dx + dy * dy) - radius)
-    return float(most)
+        if dx * dx + dy * dy < (limit + radius) * (limit + radius):
+            limit = min(limit, np.sqrt(dx * dx + dy * dy) - radius)
+    return float(limit)
 
 
 @njit(cache=True)

@@ -43,13 +43,13 @@ def from_map(grid: GridMap, seed: int, rooms: int | None = None) -> Building:
     There are no `doorways`.
     """
     rng = random.Random(f"map {seed}")
-    most = room_count(rng, rooms)
+    max_rooms = room_count(rng, rooms)
     floor = replace(Floor.of(grid), origin=Pose2(0.0, 0.0))
     routes = Routes(floor, CLEARANCE)
     squares = _open_squares(floor)
     for _ in range(_TRIES if squares and len(routes) else 0):
         with suppress(Crowded):
-            areas = _choose_rooms(rng, squares, routes, rooms or _MIN_ROOMS, most)
+            areas = _choose_rooms(rng, squares, routes, rooms or _MIN_ROOMS, max_rooms)
             building = furnish(rng, (), areas, (), furniture=False)
             walls = _walls(_surroundings(floor, building), floor.cell)
             return replace(building, blocks=[*walls, *building.blocks])
@@ -67,14 +67,16 @@ def _open_squares(floor: Floor) -> list[Area]:
     return [Area(x, y, x + side * floor.cell, y + side * floor.cell) for y, x in corners.tolist()]
 
 
-def _choose_rooms(rng: random.Random, squares: list[Area], routes: Routes, fewest: int, most: int) -> dict[str, Area]:
+def _choose_rooms(
+    rng: random.Random, squares: list[Area], routes: Routes, min_rooms: int, max_rooms: int
+) -> dict[str, Area]:
     chosen = [rng.choice(squares)]
     distances, _ = routes.search(routes.node(chosen[0].middle), ROOMS_WITHIN - _DETOUR)
     for square in rng.sample(squares, len(squares)):
-        apart = len(chosen) < most and not any(overlap(grown(square, _ROOM_SPACING), room) for room in chosen)
+        apart = len(chosen) < max_rooms and not any(overlap(grown(square, _ROOM_SPACING), room) for room in chosen)
         if apart and math.isfinite(distances[routes.node(square.middle)]):
             chosen.append(square)
-    if len(chosen) < fewest:
+    if len(chosen) < min_rooms:
         raise Crowded
     others = [name for name in ROOM_NAMES if name != "lounge"]
     return {"lounge": chosen[0], **dict(zip(others, chosen[1:], strict=False))}

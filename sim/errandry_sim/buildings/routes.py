@@ -12,18 +12,18 @@ from errandry.errors import InputError, Where
 from errandry.navigation import Pose2
 from errandry_sim.buildings.floor import Floor
 
-_FINEST = 0.05
-_LARGEST_AREA = 65_000
+_MAX_SPACING = 0.05
+_MAX_AREA = 65_000
 _ROUNDING = 1e-6
 _MOVES = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
 _MARGIN = 2
 
 
-def way_back(before: NDArray[np.int32], node: int) -> list[int]:
+def way_back(predecessors: NDArray[np.int32], node: int) -> list[int]:
     """List the nodes from this one to where a search began, given each one's predecessor."""
     nodes = [node]
-    while before[nodes[-1]] >= 0:
-        nodes.append(int(before[nodes[-1]]))
+    while predecessors[nodes[-1]] >= 0:
+        nodes.append(int(predecessors[nodes[-1]]))
     return nodes
 
 
@@ -36,10 +36,10 @@ class Routes:
     """
 
     def __init__(self, floor: Floor, clearance: float, where: Where | None = None, stride: int = 1) -> None:
-        if (area := floor.solid.size * floor.cell * floor.cell) > _LARGEST_AREA:
-            cause = f"the map covers {area:,.6g} m², and the limit is {_LARGEST_AREA:,}; check `resolution`"
+        if (area := floor.solid.size * floor.cell * floor.cell) > _MAX_AREA:
+            cause = f"the map covers {area:,.6g} m², and the limit is {_MAX_AREA:,}; check `resolution`"
             raise InputError(cause, where)
-        split = max(math.ceil(floor.cell / _FINEST - _ROUNDING), 1)
+        split = max(math.ceil(floor.cell / _MAX_SPACING - _ROUNDING), 1)
         self._origin, self.spacing = floor.origin, floor.cell / split * stride
         solid = np.pad(floor.solid.repeat(split, axis=0).repeat(split, axis=1), 1, constant_values=True)
         touching = solid[:-1, :-1] | solid[1:, :-1] | solid[:-1, 1:] | solid[1:, 1:]
@@ -70,14 +70,14 @@ class Routes:
             return int(self._numbers[row + _MARGIN, column + _MARGIN])
         return int(np.square(self.places - (x, y)).sum(axis=1).argmin())
 
-    def search(self, start: int, most: float = math.inf) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-        """Give each node's distance along the graph, infinite beyond `most`, and the node before it on the way."""
-        distances, before = csgraph.dijkstra(self._graph, False, [start], return_predecessors=True, limit=most)
-        return distances[0], before[0]
+    def search(self, start: int, limit: float = math.inf) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        """Give each node's distance along the graph, infinite beyond `limit`, and the node before it on the way."""
+        distances, predecessors = csgraph.dijkstra(self._graph, False, [start], return_predecessors=True, limit=limit)
+        return distances[0], predecessors[0]
 
-    def length(self, before: NDArray[np.int32], goal: int) -> float:
+    def length(self, predecessors: NDArray[np.int32], goal: int) -> float:
         """Measure the way that a search found, pulled taut so that the graph's fixed directions add nothing."""
-        points = self.corners[way_back(before, goal)]
+        points = self.corners[way_back(predecessors, goal)]
         bends = [points[0]]
         for last, following in pairwise(points):
             if not self._in_sight(bends[-1], following):

@@ -64,7 +64,7 @@ def run(
     study: Study,
     workers: int | None = None,
     scheduler: str | None = None,
-    on_outcome: Callable[[PointGoalResult], None] = lambda outcome: None,
+    on_result: Callable[[PointGoalResult], None] = lambda result: None,
 ) -> list[ScoreRow]:
     """Play a study on `workers` local processes, by default one for each core, or else on a Dask `scheduler`."""
     if not (study.navigators and study.worlds and study.seeds):
@@ -87,11 +87,11 @@ def run(
     study = replace(study, plugins=plugins, map_file=map_file and Path(absolute(map_file)))
     file_set = FileSet.of([*study.plugins, *BuildingScene(map=study.map_file).files()])
     jobs = [_ScoringJob(study, file_set, name, world, seeds) for name, world in played for seeds in parts]
-    for job, outcomes in _results(jobs, workers, scheduler, registry):
-        played[job.navigator, job.world] += outcomes
-        for outcome in outcomes:
-            on_outcome(outcome)
-    return [ScoreRow(*key, Score(sorted(outcomes, key=lambda each: each.seed))) for key, outcomes in played.items()]
+    for job, results in _results(jobs, workers, scheduler, registry):
+        played[job.navigator, job.world] += results
+        for result in results:
+            on_result(result)
+    return [ScoreRow(*key, Score(sorted(results, key=lambda each: each.seed))) for key, results in played.items()]
 
 
 @dataclass(frozen=True)

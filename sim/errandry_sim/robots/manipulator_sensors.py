@@ -29,9 +29,9 @@ class SimBase:
 
     limits = LIMITS
 
-    def __init__(self, machine: ManipulatorBody, odometry: OdometryModel) -> None:
+    def __init__(self, manipulator: ManipulatorBody, odometry: OdometryModel) -> None:
         self._odometry = odometry
-        self._machine = machine
+        self._machine = manipulator
 
     def command(self, twist: Twist) -> None:
         """Set the wheels' speeds."""
@@ -53,8 +53,8 @@ class SimBase:
 class SimLidar:
     """A lidar that casts rays in the physics world."""
 
-    def __init__(self, client: Client, machine: ManipulatorBody, model: LidarModel) -> None:
-        self._client, self._machine, self._model = client, machine, model
+    def __init__(self, client: Client, manipulator: ManipulatorBody, model: LidarModel) -> None:
+        self._client, self._machine, self._model = client, manipulator, model
 
     def scan(self) -> Scan:
         """Sweep once."""
@@ -75,13 +75,13 @@ class SimDetector:
     def __init__(
         self,
         client: Client,
-        machine: ManipulatorBody,
+        manipulator: ManipulatorBody,
         options: Detection,
         things: Mapping[str, Callable[[], tuple[int, Pose] | None]],
-        random: np.random.Generator,
+        rng: np.random.Generator,
     ) -> None:
-        self._client, self._machine = client, machine
-        self._options, self._things, self._random = options, things, random
+        self._client, self._machine = client, manipulator
+        self._options, self._things, self._random = options, things, rng
         self.reach, self.field_of_view = options.reach, options.field_of_view
         self.seen: set[str] = set()
         """The things that it has ever reported."""
@@ -113,21 +113,21 @@ class SimManipulator:
     def __init__(
         self,
         client: Client,
-        machine: ManipulatorBody,
+        manipulator: ManipulatorBody,
         sensing: Sensing,
         detector: SimDetector,
-        errand: Briefing,
+        briefing: Briefing,
         seed: int,
     ) -> None:
         lidar_noise, drift = np.random.default_rng([seed, 1]).spawn(2)
-        self._base = SimBase(machine, OdometryModel(sensing, drift))
+        self._base = SimBase(manipulator, OdometryModel(sensing, drift))
         self._ticks = 0
         self.base: Base = self._base
-        self.arm: Joints = machine.arm
-        self.gripper: Gripper = machine.gripper
-        self.lidar: Lidar = SimLidar(client, machine, LidarModel(sensing, lidar_noise))
+        self.arm: Joints = manipulator.arm
+        self.gripper: Gripper = manipulator.gripper
+        self.lidar: Lidar = SimLidar(client, manipulator, LidarModel(sensing, lidar_noise))
         self.detector: Detector = detector
-        self.errand = errand
+        self.errand = briefing
 
     @property
     def time(self) -> float:

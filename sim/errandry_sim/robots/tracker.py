@@ -22,8 +22,8 @@ class SimTracker:
     def __init__(self, true_pose: Callable[[str], Pose], colour: Callable[[str], str], seed: int) -> None:
         self._true_pose = true_pose
         self._colour = colour
-        generator = np.random.default_rng(random.Random(f"tracker {seed}").getrandbits(64))
-        self._noise: list[float] = generator.normal(0, NOISE, _DRAWS + len(Pose._fields)).tolist()
+        rng = np.random.default_rng(random.Random(f"tracker {seed}").getrandbits(64))
+        self._noise: list[float] = rng.normal(0, NOISE, _DRAWS + len(Pose._fields)).tolist()
         self._seen: dict[str, Pose] = {}
         self._tick = 0
 

@@ -25,7 +25,7 @@ LIMITS = ((-pi, pi), (-1.5, 1.5), (-1.5, 1.4), (-1.7, 1.97))
 DOWN = pi / 2
 PITCHES = tuple(DOWN - 0.05 * step for step in range(32))
 """The tilts that `reach_for` tries, from straight down to level."""
-LONGEST_STRETCH = 0.975 * (UPPER_ARM + FOREARM)
+MAX_STRETCH = 0.975 * (UPPER_ARM + FOREARM)
 """From shoulder to wrist. Any straighter, and the elbow must move very fast to move the hand at all."""
 
 
@@ -59,7 +59,7 @@ def inverse(reach: Reach) -> list[float]:
 
 def reachable(reach: Reach) -> bool:
     """Whether `inverse` is exact there."""
-    return hypot(*_wrist(reach)) <= LONGEST_STRETCH and _solve(reach) == inverse(reach)
+    return hypot(*_wrist(reach)) <= MAX_STRETCH and _solve(reach) == inverse(reach)
 
 
 def reach_for(point: Point, pitch: float | None = None) -> Reach:
@@ -84,7 +84,7 @@ def _wrist(reach: Reach) -> tuple[float, float]:
 
 def _solve(reach: Reach) -> list[float]:
     out, up = _wrist(reach)
-    stretch = min(max(hypot(out, up), UPPER_ARM - FOREARM + 1e-3), LONGEST_STRETCH)
+    stretch = min(max(hypot(out, up), UPPER_ARM - FOREARM + 1e-3), MAX_STRETCH)
     towards = atan2(out, up)
     a = towards - acos((stretch**2 + UPPER_ARM**2 - FOREARM**2) / (2 * stretch * UPPER_ARM))
     b = towards + acos((stretch**2 + FOREARM**2 - UPPER_ARM**2) / (2 * stretch * FOREARM)) - pi / 2

@@ -21,7 +21,7 @@ NEAREST, FURTHEST = 0.05, 30.0
 
 _SPACING = 0.06
 _HALF_CHORD = 0.15
-_LONGEST_CHORD = 2.5
+_MAX_CHORD = 2.5
 _FLATNESS = 0.05
 
 
@@ -70,7 +70,7 @@ def _oriented(x: Array, y: Array) -> Array:
         nx, ny = y[a] - y[b], x[b] - x[a]
         chord = math.hypot(nx, ny)
         off_chord = abs(nx * (x[i] - x[a]) + ny * (y[i] - y[a]))
-        flat = a < i < b and _HALF_CHORD < chord < _LONGEST_CHORD and off_chord < _FLATNESS * chord
+        flat = a < i < b and _HALF_CHORD < chord < _MAX_CHORD and off_chord < _FLATNESS * chord
         if not flat:
             nx, ny = x[i], y[i]
         scale = -math.copysign(1.0, nx * x[i] + ny * y[i]) / math.hypot(nx, ny)

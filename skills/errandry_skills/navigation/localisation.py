@@ -134,11 +134,11 @@ class ParticleFilter:
         self._particles, self._log_weights = self._particles[kept], weights[kept]
 
 
-def _ends(scan: Scan, most: int) -> Array:
-    """Give where up to `most` of a scan's beams end, in the robot's frame."""
+def _ends(scan: Scan, max_beams: int) -> Array:
+    """Give where up to `max_beams` of a scan's beams end, in the robot's frame."""
     beams = np.flatnonzero(returns(scan))
-    if len(beams) > most:
-        beams = beams[np.arange(most) * len(beams) // most]
+    if len(beams) > max_beams:
+        beams = beams[np.arange(max_beams) * len(beams) // max_beams]
     ranges, angles = scan.ranges[beams], scan.angles[beams]
     return np.column_stack([ranges * np.cos(angles), ranges * np.sin(angles)])
 

@@ -22,7 +22,7 @@ MAX_BYTES = 100_000_000
 """For a file, and for what it unpacks to."""
 MAX_SCANS, MAX_BEAMS = 200_000, 10_000
 MAX_RANGES = 20_000_000
-LONGEST_STEP = 10.0
+MAX_STEP = 10.0
 """Odometry that moves further than this between two scans is in other units, or damaged."""
 
 _ZIP, _GZIP = b"PK", b"\x1f\x8b"
@@ -73,8 +73,8 @@ def _check_size(scans: int, ranges: int, where: Where) -> None:
 def _first_jump(poses: Sequence[Pose2]) -> tuple[int, str] | None:
     """Find the first pose that is too far from the one before, and say what is wrong."""
     for index in range(1, len(poses)):
-        if (step := poses[index - 1].distance(poses[index])) > LONGEST_STEP:
-            return index, f"the odometry jumps {step:.4g} m, over the limit of {LONGEST_STEP:g}; it must be in metres"
+        if (step := poses[index - 1].distance(poses[index])) > MAX_STEP:
+            return index, f"the odometry jumps {step:.4g} m, over the limit of {MAX_STEP:g}; it must be in metres"
     return None
 
 
@@ -164,7 +164,7 @@ def _lidar_odometry(lines: Sequence[_Line]) -> list[Pose2]:
 
 def _flaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
     """FLASER n range×n x y θ odom_x odom_y odom_θ [time host time]. The beams span 180°, from the right."""
-    beams = _count(fields, 1, least=2)
+    beams = _count(fields, 1, minimum=2)
     poses = _poses(fields, 2 + beams)
     angles = _fan(-math.pi / 2, math.pi / (beams - beams % 2), beams)
     return Scan(_floats(fields, 2, beams, finite=False), angles, math.inf), *poses
@@ -172,11 +172,11 @@ def _flaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
 
 def _robotlaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
     """ROBOTLASER1 type start span step reach accuracy mode n range×n m remission×m x y θ robot_x robot_y robot_θ ..."""
-    beams, first = _count(fields, _ROBOTLASER_COUNT_FIELD, least=2), _ROBOTLASER_COUNT_FIELD + 1
+    beams, first = _count(fields, _ROBOTLASER_COUNT_FIELD, minimum=2), _ROBOTLASER_COUNT_FIELD + 1
     start, _, step, reach = _floats(fields, 2, 4).tolist()
     if not 0 < abs(step) * (beams - 1) <= math.tau + abs(step) or reach <= 0:
         raise InputError(f"{beams} beams {step:g} rad apart, with a reach of {reach:g} m, are not a possible scan")
-    poses = _poses(fields, first + beams + 1 + _count(fields, first + beams, least=0))
+    poses = _poses(fields, first + beams + 1 + _count(fields, first + beams, minimum=0))
     return Scan(_floats(fields, first, beams, finite=False), _fan(start, step, beams), reach), *poses
 
 
@@ -185,10 +185,10 @@ def _fan(start: float, step: float, beams: int) -> Array:
     return start + step * np.arange(beams, dtype=np.float64)
 
 
-def _count(fields: list[str], index: int, least: int) -> int:
+def _count(fields: list[str], index: int, minimum: int) -> int:
     count = float(_floats(fields, index, 1)[0])
-    if not (count.is_integer() and least <= count <= MAX_BEAMS):
-        raise InputError(f"field {index + 1} should be a count from {least} to {MAX_BEAMS:,}, not {count:g}")
+    if not (count.is_integer() and minimum <= count <= MAX_BEAMS):
+        raise InputError(f"field {index + 1} should be a count from {minimum} to {MAX_BEAMS:,}, not {count:g}")
     return int(count)
 
 

@@ -20,15 +20,15 @@ _RECENT = 45
 _QUERY_KEYFRAMES, _QUERY_CELL = 8, 0.15
 _PASS_KEYFRAMES = 25
 _NEARBY = 3.0
-_SHIFT, _SHIFT_PER_METRE, _WIDEST_SHIFT = 0.1, 0.03, 8.0
-_TURN, _TURN_PER_METRE, _WIDEST_TURN = 0.03, 0.003, 0.6
+_SHIFT, _SHIFT_PER_METRE, _MAX_SHIFT = 0.1, 0.03, 8.0
+_TURN, _TURN_PER_METRE, _MAX_TURN = 0.03, 0.003, 0.6
 _CAPTURE = 0.3
 """ICP alone recovers an error of this size."""
 _MIN_FIT, _GOOD_FIT = 0.5, 0.7
-_RIVALRY = 0.9
+_MAX_RIVAL_RATIO = 0.9
 _AGREEMENT = (0.3, 0.05)
 _NEGLIGIBLE = (0.012, 0.004)
-_STRAIN = 30.0
+_MAX_COST_RISE = 30.0
 _CORRELATED_POINTS = 10.0
 _ERROR_FLOOR = np.diag([0.01, 0.01, 0.003]) ** 2
 _NO_INFORMATION = np.diag([0.01, 0.01, 1.0])
@@ -63,7 +63,7 @@ class LoopCloser:
                 graph.join(node, newest, match.pose, covariance)
                 self.closures += 1
             elif small or any(_agree(pose, match.pose, _AGREEMENT) for pose in expected):
-                self.closures += graph.join_if_consistent(node, newest, match.pose, covariance, _STRAIN)
+                self.closures += graph.join_if_consistent(node, newest, match.pose, covariance, _MAX_COST_RISE)
                 self._optimised_at = newest
             else:
                 self._unconfirmed.append((newest, match.pose))
@@ -72,10 +72,10 @@ class LoopCloser:
         """Give the nearest node of the oldest pass nearby and of the least connected, with their separations."""
         poses = self._graph.poses
         distances = np.hypot(*(poses[:-_RECENT, :2] - poses[-1, :2]).T)
-        if not (distances < _NEARBY + _WIDEST_SHIFT).any():
+        if not (distances < _NEARBY + _MAX_SHIFT).any():
             return []
         separations = self._graph.separations(len(poses) - 1)[:-_RECENT]
-        near = np.flatnonzero(distances < _NEARBY + np.minimum(_SHIFT_PER_METRE * separations, _WIDEST_SHIFT) / 2)
+        near = np.flatnonzero(distances < _NEARBY + np.minimum(_SHIFT_PER_METRE * separations, _MAX_SHIFT) / 2)
         passes = np.split(near, np.flatnonzero(np.diff(near) > 1) + 1)
         nodes = [int(each[distances[each].argmin()]) for each in passes if len(each)]
         chosen = {nodes[0], max(nodes, key=lambda node: separations[node])} if nodes else set()
@@ -91,12 +91,12 @@ class LoopCloser:
         span = slice(max(node - _PASS_KEYFRAMES, 0), min(node + _PASS_KEYFRAMES + 1, count - _RECENT))
         reference = merged(self._clouds[span], graph.poses[span])
         submap = Submap(reference)
-        shift = min(_SHIFT + _SHIFT_PER_METRE * separation, _WIDEST_SHIFT)
-        turn = min(_TURN + _TURN_PER_METRE * separation, _WIDEST_TURN)
+        shift = min(_SHIFT + _SHIFT_PER_METRE * separation, _MAX_SHIFT)
+        turn = min(_TURN + _TURN_PER_METRE * separation, _MAX_TURN)
         match = submap.match(query, guess, guess, (shift, turn), _CAPTURE)
         if shift > _CAPTURE and not (match.fit >= _GOOD_FIT and _agree(guess, match.pose, _AGREEMENT)):
             peak = correlate(reference, query, guess, shift, turn)
-            if peak.score < _MIN_FIT or peak.rival > _RIVALRY * peak.score:
+            if peak.score < _MIN_FIT or peak.rival > _MAX_RIVAL_RATIO * peak.score:
                 return None
             match = submap.match(query, peak.pose, peak.pose, (shift, turn), _CAPTURE / 2)
         return match if match.fit >= _MIN_FIT else None

@@ -70,10 +70,10 @@ class ObstacleLayer:
         cells = np.argwhere(firm)[:, ::-1] + (columns.start, rows.start) + self.spots[around][firm]
         return np.asarray(cells * CELL + self.corner)
 
-    def clearance(self, most: float) -> NDArray[np.float32]:
-        """Measure from the middle of each cell to the nearest obstacle (m), up to `most`."""
-        squared = np.full(self.seen.shape, (most / CELL) ** 2, np.float32)
-        _stamp(self.evidence, self.spots, squared, math.ceil(most / CELL))
+    def clearance(self, limit: float) -> NDArray[np.float32]:
+        """Measure from the middle of each cell to the nearest obstacle (m), up to `limit`."""
+        squared = np.full(self.seen.shape, (limit / CELL) ** 2, np.float32)
+        _stamp(self.evidence, self.spots, squared, math.ceil(limit / CELL))
         return np.sqrt(squared) * np.float32(CELL)
 
     def _in_cells(self, place: Pose2) -> tuple[float, float]:

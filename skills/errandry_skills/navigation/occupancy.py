@@ -16,7 +16,7 @@ from errandry_skills.navigation.clouds import Array, returns
 
 RESOLUTION = 0.05
 
-_HIT, _MISS, _LOWEST, _HIGHEST = 4, -1, -3, 12
+_HIT, _MISS, _MIN_ODDS, _MAX_ODDS = 4, -1, -3, 12
 _STOP_SHORT = 0.08
 """A beam clears nothing this close to its end, so that range noise does not wear walls away."""
 _SHORT_REACH = 12.0
@@ -88,10 +88,10 @@ def _draw(
         dx, dy = beams[i, 0] * stride, beams[i, 1] * stride
         for step in range(math.ceil((beams[i, 2] - _STOP_SHORT / RESOLUTION) / stride)):
             row, column = int(y + dy * step), int(x + dx * step)
-            odds[row, column] = max(odds[row, column] + _MISS, _LOWEST)
+            odds[row, column] = max(odds[row, column] + _MISS, _MIN_ODDS)
             cells[row, column] = OCCUPIED if odds[row, column] > 0 else FREE
     for i in range(len(beams)):
         if hits[i]:
             row, column = int(y + beams[i, 1] * beams[i, 2]), int(x + beams[i, 0] * beams[i, 2])
-            odds[row, column] = min(odds[row, column] + _HIT, _HIGHEST)
+            odds[row, column] = min(odds[row, column] + _HIT, _MAX_ODDS)
             cells[row, column] = OCCUPIED

@@ -20,7 +20,7 @@ from errandry_skills.navigation.clouds import Array
 
 _HUBER = 3.0
 _ITERATIONS = 12
-_SETTLED = 0.05
+_TOLERANCE = 0.05
 """After a step this small, the next would be lost in the noise."""
 _EDGE = np.dtype([("ends", np.int64, 2), ("measured", np.float64, 3), ("information", np.float64, (3, 3))])
 
@@ -85,7 +85,7 @@ class PoseGraph:
         for _ in range(_ITERATIONS if len(self._edges) else 0):
             step = self._step()
             self.poses = self.poses + np.vstack([np.zeros(3), step])
-            if np.abs(step).max() < _SETTLED:
+            if np.abs(step).max() < _TOLERANCE:
                 break
 
     def _errors(self) -> tuple[Array, Array]:

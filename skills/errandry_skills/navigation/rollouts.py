@@ -123,11 +123,11 @@ def _best(manoeuvres: Array, problem: _Problem) -> tuple[float, float]:
     easy_gap = _EASY_GAP
     for i in range(min(len(path), _POINTS_AHEAD)):
         easy_gap = min(easy_gap, max(_gap(path[i, _X], path[i, _Y], xs, ys) - base.radius, _TIGHT_GAP))
-    least, command = math.inf, (0.0, 0.0)
+    min_cost, command = math.inf, (0.0, 0.0)
     for manoeuvre in manoeuvres:
         cost, first = _roll_out(manoeuvre, problem, easy_gap)
-        if cost < least:
-            least, command = cost, first
+        if cost < min_cost:
+            min_cost, command = cost, first
     return command
 
 
@@ -138,7 +138,7 @@ def _roll_out(manoeuvre: Array, problem: _Problem, easy_gap: float) -> tuple[flo
     x = y = yaw = cost = 0.0
     (speed, turn), first, nearest = speeds, (0.0, 0.0), 0
     gap = _gap(x, y, xs, ys) - base.radius
-    least_gap = min(_MIN_GAP, gap)
+    min_gap = min(_MIN_GAP, gap)
     committed = _REACTION + abs(speed) / base.acceleration
     for step in range(caution.steps):
         time = (step + 1) * NAVIGATION_PERIOD
@@ -162,10 +162,10 @@ def _roll_out(manoeuvre: Array, problem: _Problem, easy_gap: float) -> tuple[flo
         midway, yaw = yaw + turned / 2, yaw + turned
         next_x, next_y = x + driven * math.cos(midway), y + driven * math.sin(midway)
         next_gap = _gap(next_x, next_y, xs, ys) - base.radius
-        if next_gap >= least_gap:
+        if next_gap >= min_gap:
             x, y, gap = next_x, next_y, next_gap
         elif time <= committed:
-            cost += _UNSAFE_COST * (abs(speed) + least_gap - next_gap)
+            cost += _UNSAFE_COST * (abs(speed) + min_gap - next_gap)
             x, y, gap = next_x, next_y, next_gap
         else:
             speed = 0.0
@@ -220,7 +220,7 @@ def _squared_off(path: Array, i: int, x: float, y: float) -> float:
 
 @njit(cache=True)
 def _gap(x: float, y: float, xs: Array, ys: Array) -> float:
-    least = math.inf
+    min_squared = math.inf
     for i in range(len(xs)):
-        least = min(least, (xs[i] - x) ** 2 + (ys[i] - y) ** 2)
-    return math.sqrt(least)
+        min_squared = min(min_squared, (xs[i] - x) ** 2 + (ys[i] - y) ** 2)
+    return math.sqrt(min_squared)

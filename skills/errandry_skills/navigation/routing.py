@@ -18,8 +18,8 @@ _CLOSENESS_COST, _SQUEEZE_COST = 3.0, 60.0
 _UNKNOWN_COST = 0.5
 _ESCAPE_CELLS = 3
 _UNSEEN_STAND_IN = 0.4
-_GREED = 1.2
-_FURTHEST = 30.0
+_HEURISTIC_WEIGHT = 1.2
+_MAX_DISTANCE = 30.0
 _SMOOTHING_PASSES = 3
 _MOVES = np.array([(i, j) for i in range(-2, 3) for j in range(-2, 3) if math.gcd(i, j) == 1])
 
@@ -34,8 +34,8 @@ def find_route(layer: ObstacleLayer, start: Pose2, goal: Pose2, radius: float) -
     A base that starts too near an obstacle may back away from it. The route to a very distant goal covers only the
     first part of the way.
     """
-    if (distance := start.distance(goal)) > _FURTHEST:
-        share = _FURTHEST / distance
+    if (distance := start.distance(goal)) > _MAX_DISTANCE:
+        share = _MAX_DISTANCE / distance
         goal = Pose2(start.x + share * (goal.x - start.x), start.y + share * (goal.y - start.y))
     layer.include(start)
     layer.include(goal)
@@ -79,9 +79,9 @@ def _search(
 ) -> bool:
     """Weighted A* with 16 moves. For each cell it reaches, `parents` gets the index of the move that led there."""
     rows, columns = costs.shape
-    so_far = np.full(costs.shape, math.inf)
+    cost_to_come = np.full(costs.shape, math.inf)
     closed = np.zeros(costs.shape, np.bool_)
-    so_far[first], parents[first] = 0.0, 0
+    cost_to_come[first], parents[first] = 0.0, 0
     frontier = [(0.0, first[0] * columns + first[1])]
     while frontier:
         iy, ix = divmod(heapq.heappop(frontier)[1], columns)
@@ -94,11 +94,11 @@ def _search(
             dy, dx = _MOVES[move, 0], _MOVES[move, 1]
             jy, jx = iy + dy, ix + dx
             if 0 <= jy < rows and 0 <= jx < columns and not closed[jy, jx]:
-                cost = so_far[iy, ix] + math.sqrt(dx * dx + dy * dy) * (costs[iy, ix] + costs[jy, jx]) / 2
-                if cost < so_far[jy, jx]:
-                    so_far[jy, jx], parents[jy, jx] = cost, move
-                    left = math.sqrt((jy - last[0]) ** 2 + (jx - last[1]) ** 2)
-                    heapq.heappush(frontier, (cost + _GREED * left, jy * columns + jx))
+                cost = cost_to_come[iy, ix] + math.sqrt(dx * dx + dy * dy) * (costs[iy, ix] + costs[jy, jx]) / 2
+                if cost < cost_to_come[jy, jx]:
+                    cost_to_come[jy, jx], parents[jy, jx] = cost, move
+                    heuristic = math.sqrt((jy - last[0]) ** 2 + (jx - last[1]) ** 2)
+                    heapq.heappush(frontier, (cost + _HEURISTIC_WEIGHT * heuristic, jy * columns + jx))
     return False
 
 

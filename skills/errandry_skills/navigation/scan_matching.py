@@ -29,9 +29,9 @@ _LINE_POINTS = 4
 _LINE_THICKNESS, _LINE_LENGTH, _LINE_ASPECT = 0.08, 0.06, 1.5
 _LINE_SIGMA, _CHORD_SIGMA, _POINT_SIGMA = 0.03, 0.08, 0.2
 _INLIER = 0.08
-_NARROWING, _NARROWEST = 0.6, 0.15
+_NARROWING, _MIN_WIDTH = 0.6, 0.15
 _ITERATIONS = 20
-_SETTLED = 5e-4
+_TOLERANCE = 5e-4
 _UNMEASURED = 0.012
 """A direction with less than this share of the best direction's information has only that of noisy normals."""
 
@@ -75,13 +75,13 @@ def _nearest(buckets: _Buckets, x: float, y: float, out_x: float, out_y: float) 
     cloud, starts, left, bottom, columns, rows = buckets
     column, row = math.floor((x - left) / _BUCKET), math.floor((y - bottom) / _BUCKET)
     first, last = max(column - _PAIRING_BUCKETS, 0), min(column + _PAIRING_BUCKETS + 1, columns)
-    best, least = -1, _PAIRING**2
+    best, min_squared = -1, _PAIRING**2
     if first < last:
         for r in range(max(row - _PAIRING_BUCKETS, 0), min(row + _PAIRING_BUCKETS + 1, rows)):
             for k in range(starts[r * columns + first], starts[r * columns + last]):
                 squared = (cloud[k, 0] - x) ** 2 + (cloud[k, 1] - y) ** 2
-                if squared < least and cloud[k, 2] * out_x + cloud[k, 3] * out_y > _OPPOSED:
-                    best, least = k, squared
+                if squared < min_squared and cloud[k, 2] * out_x + cloud[k, 3] * out_y > _OPPOSED:
+                    best, min_squared = k, squared
     return best
 
 
@@ -172,7 +172,7 @@ def _align(
     """Move `pose` to the minimum by Gauss-Newton steps, and give the scan's information and fit."""
     information, fit = np.zeros((3, 3)), 0.0
     for iteration in range(_ITERATIONS):
-        width = max(capture * _NARROWING**iteration, _NARROWEST)
+        width = max(capture * _NARROWING**iteration, _MIN_WIDTH)
         system = np.zeros((3, 4))
         fit = _linearise(buckets, lines, cloud, pose, width, system)
         _drop_unmeasured(system)
@@ -192,6 +192,6 @@ def _align(
             step = system[a, 3] / system[a, a]
             pose[a] -= step
             moved = max(moved, abs(step))
-        if moved < _SETTLED and width == _NARROWEST:
+        if moved < _TOLERANCE and width == _MIN_WIDTH:
             break
     return information, fit

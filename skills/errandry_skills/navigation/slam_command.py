@@ -30,11 +30,11 @@ def slam(
         files = MapFiles.inside(folder)
         files.check()
         with progress("scans", len(records)) as advance:
-            mapping = map_log(records, advance)
-        mapping.save(folder)
+            mapped = map_log(records, advance)
+        mapped.save(folder)
         seconds = time.perf_counter() - started
-        counts = {"scans": len(records), "keyframes": mapping.keyframes, "loop_closures": mapping.closures}
-        output.document({"success": True, **counts, "metres": mapping.length, "seconds": seconds, **files._asdict()})
-        closures = counted(mapping.closures, "loop closure")
-        output.line(f"mapped {counted(len(records), 'scan')} over {mapping.length:.1f} m, {closures}, {seconds:.1f} s")
+        counts = {"scans": len(records), "keyframes": mapped.keyframes, "loop_closures": mapped.closures}
+        output.document({"success": True, **counts, "metres": mapped.length, "seconds": seconds, **files._asdict()})
+        closures = counted(mapped.closures, "loop closure")
+        output.line(f"mapped {counted(len(records), 'scan')} over {mapped.length:.1f} m, {closures}, {seconds:.1f} s")
         output.line(f"wrote {', '.join(map(str, files))}")

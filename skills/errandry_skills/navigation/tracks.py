@@ -25,7 +25,7 @@ _KEPT = max(_COMPARED) + 1
 _SEEN_THROUGH = 0.12
 _MIN_SIGHTINGS = 3
 _MAX_MISSED, _MAX_MISSED_BY_MOVER = 1, 8
-_FIRST_SPEED, _ACCELERATION = 1.0, 2.5
+_INITIAL_SPEED, _ACCELERATION = 1.0, 2.5
 """Standard deviations along an axis, of a newcomer's velocity (m/s) and of anyone's acceleration (m/s²)."""
 _SPEEDS = (0.3, 2.0)
 _CREDIT, _MAX_CREDIT = 5, 15
@@ -113,16 +113,16 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
         each.covariance += period * (each.speed_variance + noise / 2)
         each.speed_variance += noise
     for number in range(found):
-        disc, nearest, least = discs[number], count, SAME_THING**2
+        disc, nearest, min_squared = discs[number], count, SAME_THING**2
         for i in range(count):
             squared = (tracks[i].x - disc.x) ** 2 + (tracks[i].y - disc.y) ** 2
-            if squared < least and tracks[i].disc < 0:
-                nearest, least = i, squared
+            if squared < min_squared and tracks[i].disc < 0:
+                nearest, min_squared = i, squared
         if nearest < count:
             _correct(tracks[nearest], disc)
         elif count < len(tracks):
             new, count = tracks[count], count + 1
-            new.x, new.y, new.place_variance, new.speed_variance = disc.x, disc.y, disc.variance, _FIRST_SPEED**2
+            new.x, new.y, new.place_variance, new.speed_variance = disc.x, disc.y, disc.variance, _INITIAL_SPEED**2
             new.trailing_x, new.trailing_y = disc.x, disc.y
             new.vx = new.vy = new.covariance = new.credit = new.seen = 0
         else:

@@ -39,11 +39,11 @@ _TRIES = 200
 class Person:
     """A person who paces up and down a straight line near the kitchen's doorway, and does not walk into the robot."""
 
-    def __init__(self, client: Client, building: Building, random: np.random.Generator) -> None:
+    def __init__(self, client: Client, building: Building, rng: np.random.Generator) -> None:
         self._client = client
-        self._origin, self._span = _line_to_pace(building, random)
-        self._along = random.uniform(*self._span)
-        self._velocity = random.uniform(*PERSON_SPEED)
+        self._origin, self._span = _line_to_pace(building, rng)
+        self._along = rng.uniform(*self._span)
+        self._velocity = rng.uniform(*PERSON_SPEED)
         self._lengths: int | None = None
         self.body: int | None = client.load("person.urdf", (*self._place[:2], 0), fixed=True, radius=PERSON_RADIUS)
 
@@ -75,7 +75,7 @@ class Person:
             self.body = None
 
 
-def _line_to_pace(building: Building, random: np.random.Generator) -> tuple[Pose2, tuple[float, float]]:
+def _line_to_pace(building: Building, rng: np.random.Generator) -> tuple[Pose2, tuple[float, float]]:
     """Draw clear lines near the kitchen's doorway, and take the longest that keeps away from the start."""
     floor, kitchen = Floor.of(grid_of(building)), building.rooms[USUAL_ROOM]
     doorway = next((each for each in building.doorways if overlap(grown(each, _STRIDE), kitchen)), kitchen).middle
@@ -89,7 +89,7 @@ def _line_to_pace(building: Building, random: np.random.Generator) -> tuple[Pose
         ahead = next((s for s in strides if not is_clear(origin.compose(Pose2(s, 0.0)))), direction * PERSON_REACH)
         return ahead - direction * _STRIDE
 
-    offsets = random.uniform(-NEAR_DOORWAY, NEAR_DOORWAY, (_TRIES, 2)).tolist()
+    offsets = rng.uniform(-NEAR_DOORWAY, NEAR_DOORWAY, (_TRIES, 2)).tolist()
     places = (doorway.compose(Pose2(x, y, number % 2 * math.pi / 2)) for number, (x, y) in enumerate(offsets))
     origins = [place for place in places if is_clear(place)][:4] or [kitchen.middle]
     longest = max(origins, key=lambda origin: reach(origin, 1) - reach(origin, -1))
@@ -99,14 +99,14 @@ def _line_to_pace(building: Building, random: np.random.Generator) -> tuple[Pose
 class Blockage:
     """A crate in one doorway that the building can do without: from the start, or once the robot has passed it."""
 
-    def __init__(self, client: Client, building: Building, random: np.random.Generator) -> None:
+    def __init__(self, client: Client, building: Building, rng: np.random.Generator) -> None:
         self._client = client
         regions = _regions(building)
         spare = [each for each in building.doorways if _regions(building, each) == regions]
-        self._doorways = [spare[number] for number in random.permutation(len(spare))]
+        self._doorways = [spare[number] for number in rng.permutation(len(spare))]
         self._passed: Area | None = None
         self.crate: Area | None = None
-        if self._doorways and random.random() < 0.5:
+        if self._doorways and rng.random() < 0.5:
             kitchen = building.rooms[USUAL_ROOM]
             self._block(max(self._doorways, key=lambda each: overlap(grown(each, _STRIDE), kitchen)))
 
@@ -132,12 +132,12 @@ def _regions(building: Building, *blocked: Area) -> int:
 class Borrower:
     """Somebody who carries the mug to another surface, just after the robot has first seen it."""
 
-    def __init__(self, mug: SimMug, building: Building, random: np.random.Generator) -> None:
+    def __init__(self, mug: SimMug, building: Building, rng: np.random.Generator) -> None:
         self._mug = mug
         here = Pose2(*mug.foot[:2])
         others = sorted(building.surfaces, key=lambda surface: surface.front.distance(here))[1:]
-        self._to = spot_on(others[random.integers(len(others))], random)
-        self._seconds = random.uniform(*MOVED_AFTER)
+        self._to = spot_on(others[rng.integers(len(others))], rng)
+        self._seconds = rng.uniform(*MOVED_AFTER)
 
     def step(self, seen: bool) -> None:
         """Count down for one tick, once the mug has been seen."""

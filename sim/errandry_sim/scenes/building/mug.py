@@ -28,22 +28,22 @@ STILL = (0.01, 0.1)
 STILL_TICKS = 6
 
 
-def spot_on(surface: Surface, random: np.random.Generator) -> Pose:
+def spot_on(surface: Surface, rng: np.random.Generator) -> Pose:
     """Draw a place for the mug's foot near a surface's free edge, and a direction for its handle."""
     area, front = surface.block.area, surface.front
     length = abs(math.sin(front.yaw)) * (area.x_max - area.x_min) + abs(math.cos(front.yaw)) * (area.y_max - area.y_min)
     along = max(length / 2 - END_MARGIN, 0)
-    spot = front.compose(Pose2(-random.uniform(*SET_BACK), random.uniform(-along, along)))
-    return Pose(spot.x, spot.y, surface.block.height, 0, 0, random.uniform(-math.pi, math.pi))
+    spot = front.compose(Pose2(-rng.uniform(*SET_BACK), rng.uniform(-along, along)))
+    return Pose(spot.x, spot.y, surface.block.height, 0, 0, rng.uniform(-math.pi, math.pi))
 
 
 class SimMug:
     """The mug as a free body, which only friction holds in the hand."""
 
-    def __init__(self, client: Client, machine: ManipulatorBody, foot: Pose) -> None:
+    def __init__(self, client: Client, manipulator: ManipulatorBody, foot: Pose) -> None:
         self._client = client
-        self._machine = machine
-        self._pads = pads(client, machine.body)
+        self._machine = manipulator
+        self._pads = pads(client, manipulator.body)
         self.body = client.load("mug.urdf", rigid=True, height=HEIGHT)
         self._slip_rise: float | None = None
         self._slack_ticks = 0
@@ -89,9 +89,9 @@ class SimMug:
         angle = 2 * min(math.dist(orientation, turned), math.dist(orientation, [-each for each in turned]))
         return math.dist(position, then) <= STILL[0] * seconds and angle <= STILL[1] * seconds
 
-    def make_slippery(self, random: np.random.Generator) -> None:
+    def make_slippery(self, rng: np.random.Generator) -> None:
         """Have the grip slacken once, at a drawn height on its way up, for long enough that it slides out."""
-        self._slip_rise = random.uniform(*SLIP_RISE)
+        self._slip_rise = rng.uniform(*SLIP_RISE)
 
     def update(self) -> None:
         """Start or end the slip. Called once a tick."""

@@ -50,14 +50,14 @@ class BuildingOptions(Scene):
 
     def draw(self, seed: int) -> Draw:
         """Name the rooms, and hide the mug in one."""
-        dice = random.Random(f"errand {seed}")
-        drawn, roll = dice.randint(MIN_ROOMS, len(ROOM_NAMES)), dice.random()
+        rng = random.Random(f"errand {seed}")
+        drawn, roll = rng.randint(MIN_ROOMS, len(ROOM_NAMES)), rng.random()
         count = self.rooms or (drawn if self.map is None else len(self.building(seed).rooms))
         rooms = [*ROOM_NAMES[:count], *(f"room{number + 1}" for number in range(len(ROOM_NAMES), count))]
         if self.mug == "absent":
             return Draw(rooms, None)
         astray = self.mug == "elsewhere" or roll < self.disturbances.elsewhere
-        return Draw(rooms, dice.choice(rooms[1:]) if astray else USUAL_ROOM)
+        return Draw(rooms, rng.choice(rooms[1:]) if astray else USUAL_ROOM)
 
     def building(self, seed: int) -> Building:
         """Generate the seed's building, or furnish the map."""

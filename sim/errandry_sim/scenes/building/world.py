@@ -136,10 +136,10 @@ class BuildingWorld(PhysicalWorld):
     def _miss(self, mug: SimMug) -> float:
         return math.dist(mug.foot[:3], self.place[:3])
 
-    def _briefing(self, random: np.random.Generator) -> Briefing:
+    def _briefing(self, rng: np.random.Generator) -> Briefing:
         start, rooms = self.building.start, {}
         for name, area in self.building.rooms.items():
-            error = random.uniform(-ROOM_ERROR, ROOM_ERROR, 2).tolist()
+            error = rng.uniform(-ROOM_ERROR, ROOM_ERROR, 2).tolist()
             rooms[name] = start.relative(area.middle.shifted(*error))
         x, y, yaw = start.relative(self.place)
         return Briefing(rooms, Pose(x, y, self.place.z, 0, 0, yaw))

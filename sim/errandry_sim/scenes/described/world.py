@@ -13,7 +13,7 @@ from errandry_sim.robots.described import BASE, DescribedRobot
 from errandry_sim.scenes.described.options import GROUND, Body, DescribedOptions, Placed
 
 ROBOT_COLOUR = "#e0a526"
-SMALLEST_FIGURE = 0.04
+MIN_FIGURE_SIZE = 0.04
 """Metres, so that a link without a collision shape still shows."""
 
 
@@ -86,7 +86,7 @@ class DescribedWorld(PhysicalWorld):
 
     def _outline(self, links: list[tuple[int, int]], colour: str) -> Shape:
         centre, size = self._bounds(links)
-        length, width = (round(max(side, SMALLEST_FIGURE), 3) for side in size[:2])
+        length, width = (round(max(side, MIN_FIGURE_SIZE), 3) for side in size[:2])
         return Shape(centre[0], centre[1], 0.0, length, width, colour)
 
     def _links(self, body: int) -> list[tuple[int, int]]:

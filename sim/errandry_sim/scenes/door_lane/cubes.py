@@ -52,11 +52,11 @@ class Cubes:
             self._fixtures[f"{colour}_box"] = box
             self._colours[f"{colour}_box"] = colour
 
-        layout = random.Random(f"cubes {seed}")
-        colours = layout.sample(list(PAINTS) * (MAX_PHYSICAL_CUBES // len(PAINTS)), scene.cubes)
+        rng = random.Random(f"cubes {seed}")
+        colours = rng.sample(list(PAINTS) * (MAX_PHYSICAL_CUBES // len(PAINTS)), scene.cubes)
         self.bodies: dict[str, int] = {}
-        for name, colour, (x, y) in zip(scene.cube_names, colours, _scatter(scene.cubes, layout), strict=True):
-            yaw = layout.uniform(-math.pi, math.pi)
+        for name, colour, (x, y) in zip(scene.cube_names, colours, _scatter(scene.cubes, rng), strict=True):
+            yaw = rng.uniform(-math.pi, math.pi)
             self.bodies[name] = client.load(
                 "cube.urdf", (x, y, SIDE / 2), yaw, rigid=True, side=SIDE, paint=PAINTS[colour]
             )
@@ -107,12 +107,12 @@ def _over(cube: Pose, base: Pose, depth: float, width: float, up_to: float = mat
     return abs(cube.x - base.x) < depth / 2 and abs(cube.y - base.y) < width / 2 and 0 < cube.z - base.z < up_to
 
 
-def _scatter(count: int, layout: random.Random) -> list[tuple[float, float]]:
+def _scatter(count: int, rng: random.Random) -> list[tuple[float, float]]:
     """Draw places that the lying robot can reach, far enough apart for the open fingers to pass between."""
     while True:
         places: list[tuple[float, float]] = []
         for _ in range(DRAWS):
-            radius, bearing = layout.uniform(*SCATTER_RADII), layout.uniform(-SCATTER_BEARING, SCATTER_BEARING)
+            radius, bearing = rng.uniform(*SCATTER_RADII), rng.uniform(-SCATTER_BEARING, SCATTER_BEARING)
             x, y = ARM_X + radius * math.cos(bearing), radius * math.sin(bearing)
             in_tracks = FOOT_TRACKS[0] < abs(y) < FOOT_TRACKS[1]
             if not in_tracks and all(math.dist((x, y), other) > SCATTER_SPACING for other in places):

@@ -24,12 +24,12 @@ FLOOR_LEVEL = 0.02
 class Slips:
     """Grasps that slip: after each lift, the fingers may give way in mid-carry, and their pads lose all friction."""
 
-    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
+    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, rng: random.Random) -> None:
         self._client = client
         self._robot = robot
         self._cubes = cubes
         self._chance = chance
-        self._draws = draws
+        self._draws = rng
         self._fingers = [client.link(robot, finger) for finger in FINGERS]
         self._pads = pads(client, robot)
         self._carried: int | None = None
@@ -76,12 +76,12 @@ class Slips:
 class Nudges:
     """Flicks in a random direction, at most one for each cube, while it lies on the floor and the hand comes for it."""
 
-    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
+    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, rng: random.Random) -> None:
         self._client = client
         self._robot = robot
-        self._draws = draws
+        self._draws = rng
         self._finger = client.link(robot, FINGERS[0])
-        self._due = {cube: draws.uniform(*NUDGE_DISTANCE) for cube in cubes if draws.random() < chance}
+        self._due = {cube: rng.uniform(*NUDGE_DISTANCE) for cube in cubes if rng.random() < chance}
         self.count = 0
 
     def step(self) -> None:

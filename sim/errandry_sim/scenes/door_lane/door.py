@@ -65,8 +65,8 @@ class Door:
         self._spindle = client.link(self.body, "spindle")
         client.setJointMotorControl2(self.body, self._spindle, client.POSITION_CONTROL, 0, force=HANDLE_SPRING)
         client.changeDynamics(self.body, -1, linearDamping=0, angularDamping=0)
-        chance = random.Random(f"draught {seed}")
-        self._draught_in = chance.uniform(*DRAUGHT_DELAY) if chance.random() < draught else None
+        rng = random.Random(f"draught {seed}")
+        self._draught_in = rng.uniform(*DRAUGHT_DELAY) if rng.random() < draught else None
         self._drive: Drive | None = None
         self.angle = 0.0
         self._turn = 0.0

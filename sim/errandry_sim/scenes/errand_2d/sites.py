@@ -39,7 +39,7 @@ class _ErrandCourse(Course):
         self._starts = np.array([self.routes.node(start)])
         self._stops = [self.routes.node(stop) for stop in stops]
 
-    def searches(self, rng: np.random.Generator, most: float = 0.0) -> Iterator[Search]:
+    def searches(self, rng: np.random.Generator, limit: float = 0.0) -> Iterator[Search]:
         return (Search(node, *self.routes.search(node), self._starts) for node in self._stops)
 
 
