@@ -14,7 +14,7 @@ from errandry.reading.entry import Entry
 from errandry.reading.sections import Section
 from errandry.selectors.base import Stuck, Task
 
-_STATES_KEPT = 50_000
+_CACHE_SIZE = 50_000
 
 
 class Rewards(Section):
@@ -53,7 +53,7 @@ class Feature(NamedTuple):
 
 
 class LearnerState(NamedTuple):
-    """What the objective makes of one state."""
+    """One state of a task, as a learner sees it."""
 
     key: str
     """The features' values by name or, with no features, the true facts."""
@@ -65,7 +65,7 @@ class LearnerState(NamedTuple):
 
 
 class Objective:
-    """With nothing in the section, the features are the facts, and progress counts the goal's conjuncts that hold."""
+    """A compiled `learning:` section. By default, features are the facts and progress counts true goal conjuncts."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -80,7 +80,7 @@ class Objective:
         else:
             self.requests = [action.request for action in model.actions]
         self.actions = [str(request) for request in self.requests]
-        self.view = lru_cache(_STATES_KEPT)(self._view)
+        self.view = lru_cache(_CACHE_SIZE)(self._learner_state)
 
     def reward(
         self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
@@ -107,7 +107,7 @@ class Objective:
         if self._dead_end.holds(state):
             raise Stuck("this is the `dead_end` of the `learning:` section")
 
-    def _view(self, state: int) -> LearnerState:
+    def _learner_state(self, state: int) -> LearnerState:
         if self.features:
             values = ((each, each.value(state)) for each in sorted(self.features, key=lambda each: each.name))
             key = " ".join(f"{f.name}={f.labels[int(v)] if f.labels else format(v, 'g')}" for f, v in values)
@@ -115,9 +115,8 @@ class Objective:
             key = " ".join(sorted(self.task.model.facts.names(state))) or "nothing"
         able = [n for n, each in enumerate(self.requests) if any(a.requires.holds(state) for a in each.candidates)]
         done = self.task.goal.holds(state)
-        return LearnerState(
-            key, tuple(able), self._progress.value(state), done, not done and self._dead_end.holds(state)
-        )
+        dead = not done and self._dead_end.holds(state)
+        return LearnerState(key, tuple(able), self._progress.value(state), done, dead)
 
     def _condition(self, entry: Entry, scope: Any) -> Formula:
         with entry.blamed():

@@ -15,11 +15,11 @@ from errandry_learners.objective import objective_of
 
 CIRCLING_PENALTY = 2.0
 """Off an option's log-probability, for each time that it has led from this very state back to it."""
-_NAMED = 4
+_MAX_LISTED = 4
 
 
 class EmbeddingSelector(Selector):
-    """It neither searches nor learns while it runs."""
+    """A selector that follows a trained `EmbeddingPolicy`. It neither searches nor learns while it runs."""
 
     def __init__(self, task: Task, episode: Episode) -> None:
         path, self.policy = open_model(task, episode, "embedding", EMBEDDING_SUFFIX, read_policy)
@@ -30,7 +30,7 @@ class EmbeddingSelector(Selector):
         self._chosen: tuple[int, Action] | None = None
 
     def begin(self) -> None:
-        """Start with an empty memory."""
+        """Start with an empty call history."""
         self.memory = CallHistory()
 
     def choose(self, situation: Situation) -> Choice:
@@ -40,21 +40,19 @@ class EmbeddingSelector(Selector):
         if not (options := self.describer.options(state, self.memory)):
             raise Stuck("no skill can start")
         with torch.inference_mode():
-            logs = self.policy(OptionBatch.of([options], self.policy.width))[0][0]
+            log_probs = self.policy(OptionBatch.of([options], self.policy.width))[0][0]
         scores = [
-            log - CIRCLING_PENALTY * self.memory.taken[state, o.actions[0]]
-            for log, o in zip(logs.tolist(), options, strict=True)
+            log_prob - CIRCLING_PENALTY * self.memory.taken[state, o.actions[0]]
+            for log_prob, o in zip(log_probs.tolist(), options, strict=True)
         ]
         ranked = sorted(range(len(options)), key=lambda number: -scores[number])
         first, *others = options[ranked[0]].actions
-        action = (
-            situation.resolve(Request(first.skill, [first, *(a for a in others if a.skill is first.skill)])) or first
-        )
+        same_skill = [first, *(other for other in others if other.skill is first.skill)]
+        action = situation.resolve(Request(first.skill, same_skill)) or first
         self._chosen = state, action
-        chances = logs.exp().tolist()
-        return Choice(
-            action, "scores: " + ", ".join(f"{options[n].actions[0]} {chances[n]:.2f}" for n in ranked[:_NAMED])
-        )
+        probabilities = log_probs.exp().tolist()
+        listed = ", ".join(f"{options[n].actions[0]} {probabilities[n]:.2f}" for n in ranked[:_MAX_LISTED])
+        return Choice(action, f"scores: {listed}")
 
     def learn(self, step: Step) -> None:
         """Remember the call and its outcome, which the next choice is fed."""
@@ -64,7 +62,7 @@ class EmbeddingSelector(Selector):
 
 def check_fit(policy: EmbeddingPolicy, task: Task, path: Path) -> None:
     """Refuse a policy that knows fewer than half of a task's predicates."""
-    known = policy.lexicon.knows(task.model.vocabulary.predicates)
+    known = [name in policy.lexicon.words for name in task.model.vocabulary.predicates]
     if 2 * sum(known) < len(known):
         cause = f"it was trained on another job: it knows {sum(known)} of this mission's {len(known)} predicates"
         raise InputError(cause, Where(str(path)))

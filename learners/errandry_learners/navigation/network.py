@@ -29,12 +29,12 @@ class Gaussian(NamedTuple):
     log_std: Tensor
 
     def log_density(self, action: Tensor) -> Tensor:
-        """Give it, less a constant."""
+        """Give an action's log-density, less a constant."""
         return -((action - self.mean) / self.log_std.exp()).square().sum(-1) / 2 - self.log_std.sum()
 
 
 class NavigationPolicy(nn.Module):
-    """h′ = GRU(h, encode(scan, cues), goal vector, velocity, previous action, embed(skill)).
+    """A recurrent policy: h′ = GRU(h, encode(scan, cues), goal vector, velocity, previous action, embed(skill)).
 
     A Gaussian actor and a critic read h′. The encoder sees the goal vector and the motion too.
     """
@@ -43,8 +43,8 @@ class NavigationPolicy(nn.Module):
         super().__init__()
         self.settings = settings
         self._state_weights = settings.privileged / torch.tensor(_STATE_SCALES)
-        self._sensed = MOTION + BEAMS + settings.cues + CUES * settings.foresight
-        outputs = ACTIONS + OPINIONS * settings.foresight
+        self._sensed = MOTION + BEAMS + settings.cues + (CUES if settings.foresight else 0)
+        outputs = ACTIONS + (OPINIONS if settings.foresight else 0)
         embedded = _SKILL_CODE if settings.skills else 0
         with torch.random.fork_rng():
             torch.manual_seed(settings.seed)

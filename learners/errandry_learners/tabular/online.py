@@ -17,7 +17,7 @@ MIN_RATE = 0.02
 
 
 class LearningSelector(Selector):
-    """It is ε-greedy among the calls whose declared preconditions hold."""
+    """An online Q-learning selector, ε-greedy among the calls whose declared preconditions hold."""
 
     def __init__(self, task: Task, seed: int) -> None:
         self._objective, self._rng = objective_of(task), random.Random(seed)
@@ -26,10 +26,12 @@ class LearningSelector(Selector):
 
     def choose(self, situation: Situation) -> Choice:
         """Explore, or take the best call with ties broken at random."""
-        view, objective = self._objective.view(situation.state), self._objective
-        row, able = self._q.row(objective, view), self._rng.sample(view.able, len(view.able))
+        state = self._objective.view(situation.state)
+        row = self._q.row(self._objective, state)
+        shuffled = self._rng.sample(state.able, len(state.able))
         exploring = self._rng.random() < EXPLORATION
-        return Choice(objective.requests[able[0] if exploring else max(able, key=lambda n: row[objective.actions[n]])])
+        chosen = shuffled[0] if exploring else max(shuffled, key=lambda number: row[self._objective.actions[number]])
+        return Choice(self._objective.requests[chosen])
 
     def update(self, state: int, action: Action, following: int, succeeded: bool, lost: bool) -> None:
         """Learn from one call. The attempt is `lost` if it has failed for a cause that the facts do not show."""

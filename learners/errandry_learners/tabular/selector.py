@@ -9,11 +9,11 @@ from errandry_learners.model_files import Q_SUFFIX, open_model
 from errandry_learners.objective import Objective, objective_of
 from errandry_learners.tabular.table import Table, TableFile, read_tables
 
-_NAMED = 4
+_MAX_LISTED = 4
 
 
 class QSelector(Selector):
-    """It does not learn while it runs."""
+    """A selector that is greedy in a trained Q-table. It does not learn while it runs."""
 
     def __init__(self, task: Task, episode: Episode) -> None:
         self.objective = objective_of(task)
@@ -23,13 +23,13 @@ class QSelector(Selector):
     def choose(self, situation: Situation) -> Choice:
         """Look the state up."""
         self.objective.stop_at_dead_end(situation.state)
-        objective, view = self.objective, self.objective.view(situation.state)
-        row = self.values.get(view.key, {})
-        known = [number for number in view.able if objective.actions[number] in row]
+        objective, state = self.objective, self.objective.view(situation.state)
+        row = self.values.get(state.key, {})
+        known = [number for number in state.able if objective.actions[number] in row]
         if not known:
-            raise Stuck(f"the Q-table has no skill for the state [{view.key}]; train it where that can happen")
+            raise Stuck(f"the Q-table has no skill for the state [{state.key}]; train it where that can happen")
         known.sort(key=lambda number: -row[objective.actions[number]])
-        scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_NAMED])
+        scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_MAX_LISTED])
         return Choice(objective.requests[known[0]], f"Q-values: {scores}")
 
 
@@ -47,13 +47,13 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
     trained_for, offered = set(table.actions), set(objective.actions)
     if lost := [name for name in table.actions if name not in offered]:
         raise InputError(f"it was trained for other skills or objects: the mission has no {_listed(lost)}", where)
-    if (new := [name for name in objective.actions if name not in trained_for]) and where not in objective.task.cache:
+    new = [name for name in objective.actions if name not in trained_for]
+    if new and where not in objective.task.cache:
         objective.task.cache[where] = True
-        logging.getLogger("errandry").warning(
-            "%s: it was trained without %s, and never chooses those", where, _listed(new)
-        )
+        logger = logging.getLogger("errandry")
+        logger.warning("%s: it was trained without %s, and never chooses those", where, _listed(new))
     return table
 
 
 def _listed(names: Collection[str]) -> str:
-    return ", ".join(list(names)[:_NAMED]) + (", ..." if len(names) > _NAMED else "")
+    return ", ".join(list(names)[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")

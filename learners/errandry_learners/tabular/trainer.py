@@ -24,7 +24,7 @@ class Learner(Protocol):
     def begin(self, objective: Objective) -> None:
         """Start an attempt."""
 
-    def choose(self, view: LearnerState) -> int | None:
+    def choose(self, state: LearnerState) -> int | None:
         """Choose an action, or None to give the attempt up."""
 
     def learn(self, transition: Transition) -> None:
@@ -42,7 +42,7 @@ RECIPES: dict[str, Callable[[random.Random, TrainingSpec], Learner]] = {
 
 
 class QTrainer(Trainer):
-    """`learners` holds one for each task that is trained, by the task's number."""
+    """The trainer of the `q` selector. `learners` holds one for each task that is trained, by the task's number."""
 
     def __init__(self, spec: TrainingSpec) -> None:
         if spec.start_from is not None:

@@ -35,7 +35,7 @@ Ending: TypeAlias = Literal["success", "collision", "timeout", "stopped_short", 
 
 
 class Rules(NamedTuple):
-    """The base, how near it must come to the goal (m), and how soon (s)."""
+    """An episode's terms: the base, how near it must come to the goal (m), and how soon (s)."""
 
     limits: BaseLimits = LIMITS
     within: float = SUCCESS_DISTANCE
@@ -52,7 +52,7 @@ class Search(NamedTuple):
 
 
 class PointGoalEpisode(NamedTuple):
-    """A start and a goal in the floor's frame, and the length of the shortest route between them (m).
+    """A point-goal task: a start and a goal in the floor's frame, and the shortest route's length between them (m).
 
     `people` keep to a script, and the `crowd` finds its own way.
     """
@@ -87,7 +87,7 @@ class PointGoalResult:
 
 @dataclass(frozen=True)
 class Score:
-    """Some episodes' outcomes, and their means from 0 to 1."""
+    """Some episodes' results, and their means from 0 to 1."""
 
     outcomes: Sequence[PointGoalResult]
 
@@ -127,12 +127,13 @@ class Course:
         """Take the world that a map describes."""
         return cls(Floor.of(read_map(map_file)), where=Where(str(map_file)))
 
-    def searches(self, rng: np.random.Generator, most: float = math.inf) -> Iterator[Search]:
+    def searches(self, rng: np.random.Generator, limit: float = math.inf) -> Iterator[Search]:
         """Search from places drawn evenly from the floor, leaving out those with nothing in range of an episode."""
         for node in rng.permutation(self._nodes)[:_TRIES]:
-            distances, before = self.routes.search(node, most)
-            if len(ends := np.flatnonzero((distances >= ROUTE_LENGTH[0]) & (distances <= ROUTE_LENGTH[1]))):
-                yield Search(node, distances, before, ends)
+            distances, before = self.routes.search(node, limit)
+            in_range = (distances >= ROUTE_LENGTH[0]) & (distances <= ROUTE_LENGTH[1])
+            if in_range.any():
+                yield Search(node, distances, before, np.flatnonzero(in_range))
         raise InputError(
             f"it has no route {ROUTE_LENGTH[0]:g} m long and {2 * (LIMITS.radius + ROUTE_MARGIN):g} m wide; "
             "check `resolution`, `negate` and `free_thresh`",
@@ -145,7 +146,8 @@ class Course:
         searches, shortest = self.searches(rng, ROUTE_LENGTH[1]), 0.0
         while shortest < ROUTE_LENGTH[0]:
             search = next(searches)
-            shortest = routes.length(search.before, goal := rng.choice(search.ends))
+            goal = rng.choice(search.ends)
+            shortest = routes.length(search.before, goal)
         start = routes.place(search.node)._replace(yaw=rng.uniform(-math.pi, math.pi))
         crowd = np.zeros((people, COLUMNS))
         if people:

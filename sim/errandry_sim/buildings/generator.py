@@ -19,7 +19,7 @@ ROOM_SIDE = (3.0, 5.5)
 CORRIDOR_WIDTH = (1.4, 2.0)
 DOORWAY_WIDTH = (0.9, 1.1)
 WALL_THICKNESS = 0.1
-LARGEST = (20.0, 14.0)
+MAX_SIZE = (20.0, 14.0)
 
 _COLUMNS = ("RCR", "RCRR", "CRRC", "RCRC", "RCRCR", "CRRCR", "RRCRR", "CRRRC", "RCRRCR", "CRRCRR")
 _ROWS = ("RCR", "RCR", "RCRC", "RCRC", "CRRC", "RCRCR")
@@ -42,7 +42,7 @@ def generate(seed: int, rooms: int | None = None) -> Building:
 
 
 class Plan:
-    """Which cells are rooms and which are corridor."""
+    """A floor plan: which cells are rooms and which are corridor."""
 
     def __init__(self, rng: random.Random, count: int) -> None:
         self.rng = rng
@@ -54,7 +54,7 @@ class Plan:
             raise Crowded
         self.rooms = rng.sample(places, count)
         width = draw(rng, *CORRIDOR_WIDTH)
-        self.xs, self.ys = self._lines(columns, width, LARGEST[0]), self._lines(rows, width, LARGEST[1])
+        self.xs, self.ys = self._lines(columns, width, MAX_SIZE[0]), self._lines(rows, width, MAX_SIZE[1])
         for cell in rng.sample(sorted(self.corridor), len(self.corridor)):
             if rng.random() < _REMOVAL_CHANCE:
                 self.corridor.remove(cell)
@@ -76,11 +76,8 @@ class Plan:
         """Open every room onto a corridor, and some, at least one, on a second side too."""
         pairs = [(room, self.rng.choice(self._corridor_beside(room))) for room in self.rooms]
         for room in self.rng.sample(self.rooms, len(self.rooms)):
-            others = [
-                cell
-                for cell in _beside(room)
-                if self._is_floor(cell) and (room, cell) not in pairs and (cell, room) not in pairs
-            ]
+            neighbours = filter(self._is_floor, _beside(room))
+            others = [cell for cell in neighbours if (room, cell) not in pairs and (cell, room) not in pairs]
             if others and (len(pairs) == len(self.rooms) or self.rng.random() < _SECOND_DOORWAY_CHANCE):
                 pairs.append((room, self.rng.choice(others)))
         return [self._doorway(*pair) for pair in pairs]
@@ -99,10 +96,10 @@ class Plan:
             pieces = [part for piece in pieces for part in _cut(piece, doorway)]
         return [Block(piece, WALL_HEIGHT, "wall") for piece in pieces]
 
-    def _lines(self, bands: str, corridor_width: float, most: float) -> list[float]:
+    def _lines(self, bands: str, corridor_width: float, max_length: float) -> list[float]:
         """Place the walls between bands, taking from the widest rooms until all fit."""
         sizes = [draw(self.rng, *ROOM_SIDE) if band == "R" else corridor_width for band in bands]
-        while sum(sizes) + (len(bands) + 1) * WALL_THICKNESS > most:
+        while sum(sizes) + (len(bands) + 1) * WALL_THICKNESS > max_length:
             if max(sizes) < ROOM_SIDE[0] + STEP / 2:
                 raise Crowded
             sizes[sizes.index(max(sizes))] -= STEP

@@ -29,9 +29,9 @@ class SimBase:
 
     limits = LIMITS
 
-    def __init__(self, machine: ManipulatorBody, odometry: OdometryModel) -> None:
+    def __init__(self, manipulator: ManipulatorBody, odometry: OdometryModel) -> None:
         self._odometry = odometry
-        self._machine = machine
+        self._machine = manipulator
 
     def command(self, twist: Twist) -> None:
         """Set the wheels' speeds."""
@@ -51,10 +51,10 @@ class SimBase:
 
 
 class SimLidar:
-    """Casts rays in the physics world."""
+    """A lidar that casts rays in the physics world."""
 
-    def __init__(self, client: Client, machine: ManipulatorBody, model: LidarModel) -> None:
-        self._client, self._machine, self._model = client, machine, model
+    def __init__(self, client: Client, manipulator: ManipulatorBody, model: LidarModel) -> None:
+        self._client, self._machine, self._model = client, manipulator, model
 
     def scan(self) -> Scan:
         """Sweep once."""
@@ -63,10 +63,8 @@ class SimLidar:
     def true_ranges(self) -> NDArray[np.float64]:
         """Cast the beams, without noise. A miss is infinite."""
         (x, y, yaw), reach = self._machine.pose, self._model.reach
-        ends = [
-            (x + reach * math.cos(a), y + reach * math.sin(a), LIDAR_HEIGHT)
-            for a in (self._model.angles + yaw).tolist()
-        ]
+        angles = (self._model.angles + yaw).tolist()
+        ends = [(x + reach * math.cos(angle), y + reach * math.sin(angle), LIDAR_HEIGHT) for angle in angles]
         hits = self._client.rayTestBatch([(x, y, LIDAR_HEIGHT)] * len(ends), ends, collisionFilterMask=_STATIC)
         return np.array([hit[2] * reach if hit[0] >= 0 else math.inf for hit in hits])
 
@@ -77,13 +75,13 @@ class SimDetector:
     def __init__(
         self,
         client: Client,
-        machine: ManipulatorBody,
+        manipulator: ManipulatorBody,
         options: Detection,
         things: Mapping[str, Callable[[], tuple[int, Pose] | None]],
-        random: np.random.Generator,
+        rng: np.random.Generator,
     ) -> None:
-        self._client, self._machine = client, machine
-        self._options, self._things, self._random = options, things, random
+        self._client, self._machine = client, manipulator
+        self._options, self._things, self._random = options, things, rng
         self.reach, self.field_of_view = options.reach, options.field_of_view
         self.seen: set[str] = set()
         """The things that it has ever reported."""
@@ -108,28 +106,28 @@ class SimDetector:
 
 
 class SimManipulator:
-    """What the robot's controllers are given."""
+    """The `ManipulatorHardware` of a `ManipulatorBody`, which the robot's controllers are given."""
 
     period = TICK
 
     def __init__(
         self,
         client: Client,
-        machine: ManipulatorBody,
+        manipulator: ManipulatorBody,
         sensing: Sensing,
         detector: SimDetector,
-        errand: Briefing,
+        briefing: Briefing,
         seed: int,
     ) -> None:
         lidar_noise, drift = np.random.default_rng([seed, 1]).spawn(2)
-        self._base = SimBase(machine, OdometryModel(sensing, drift))
+        self._base = SimBase(manipulator, OdometryModel(sensing, drift))
         self._ticks = 0
         self.base: Base = self._base
-        self.arm: Joints = machine.arm
-        self.gripper: Gripper = machine.gripper
-        self.lidar: Lidar = SimLidar(client, machine, LidarModel(sensing, lidar_noise))
+        self.arm: Joints = manipulator.arm
+        self.gripper: Gripper = manipulator.gripper
+        self.lidar: Lidar = SimLidar(client, manipulator, LidarModel(sensing, lidar_noise))
         self.detector: Detector = detector
-        self.errand = errand
+        self.errand = briefing
 
     @property
     def time(self) -> float:

@@ -15,15 +15,15 @@ _DRAWS = 16381
 
 
 class SimTracker:
-    """Adds noise to true poses. The noise depends on the seed, the tick and the name, not on how often it is read."""
+    """A tracker of true poses plus noise, which depends on the seed, tick and name, not on how often it is read."""
 
     UNSAVED = ("_noise",)
 
     def __init__(self, true_pose: Callable[[str], Pose], colour: Callable[[str], str], seed: int) -> None:
         self._true_pose = true_pose
         self._colour = colour
-        generator = np.random.default_rng(random.Random(f"tracker {seed}").getrandbits(64))
-        self._noise: list[float] = generator.normal(0, NOISE, _DRAWS + len(Pose._fields)).tolist()
+        rng = np.random.default_rng(random.Random(f"tracker {seed}").getrandbits(64))
+        self._noise: list[float] = rng.normal(0, NOISE, _DRAWS + len(Pose._fields)).tolist()
         self._seen: dict[str, Pose] = {}
         self._tick = 0
 

@@ -22,7 +22,7 @@ MAX_BYTES = 100_000_000
 """For a file, and for what it unpacks to."""
 MAX_SCANS, MAX_BEAMS = 200_000, 10_000
 MAX_RANGES = 20_000_000
-LONGEST_STEP = 10.0
+MAX_STEP = 10.0
 """Odometry that moves further than this between two scans is in other units, or damaged."""
 
 _ZIP, _GZIP = b"PK", b"\x1f\x8b"
@@ -42,7 +42,7 @@ class Record(NamedTuple):
 
 
 class _Line(NamedTuple):
-    """`trailing` counts the fields after the poses."""
+    """One scan's line in a CARMEN log. `trailing` counts the fields after the poses."""
 
     number: int
     scan: Scan
@@ -73,16 +73,15 @@ def _check_size(scans: int, ranges: int, where: Where) -> None:
 def _first_jump(poses: Sequence[Pose2]) -> tuple[int, str] | None:
     """Find the first pose that is too far from the one before, and say what is wrong."""
     for index in range(1, len(poses)):
-        if (step := poses[index - 1].distance(poses[index])) > LONGEST_STEP:
-            return index, f"the odometry jumps {step:.4g} m, over the limit of {LONGEST_STEP:g}; it must be in metres"
+        if (step := poses[index - 1].distance(poses[index])) > MAX_STEP:
+            return index, f"the odometry jumps {step:.4g} m, over the limit of {MAX_STEP:g}; it must be in metres"
     return None
 
 
 def _read_arrays(content: bytes, where: Where) -> list[Record]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise _unpacks_too_large(where)
+            _check_unpacked(sum(member.file_size for member in archive.infolist()), where)
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             ranges, angles, odometry = (_numbers(arrays, name, where) for name in ("ranges", "angles", "odom"))
     except _DAMAGED as error:
@@ -112,8 +111,9 @@ def _numbers(arrays: np.lib.npyio.NpzFile, name: str, where: Where) -> Array:
     return array.astype(np.float64)
 
 
-def _unpacks_too_large(where: Where) -> InputError:
-    return InputError(f"it unpacks to more than the limit of {MAX_BYTES // 1_000_000} MB", where)
+def _check_unpacked(size: int, where: Where) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it unpacks to more than the limit of {MAX_BYTES // 1_000_000} MB", where)
 
 
 def _gunzip(content: bytes, where: Where) -> bytes:
@@ -121,13 +121,12 @@ def _gunzip(content: bytes, where: Where) -> bytes:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
     except _DAMAGED as error:
         raise InputError(f"it is not a readable gzip file ({error})", where) from None
-    if len(content) > MAX_BYTES:
-        raise _unpacks_too_large(where)
+    _check_unpacked(len(content), where)
     return content
 
 
 def _read_carmen(content: bytes, where: Where) -> list[Record]:
-    """Logs often hold each scan in both messages. ROBOTLASER1 is preferred, as it states the beams' angles."""
+    """Read a CARMEN log. Many hold each scan in both messages; ROBOTLASER1 is preferred, as it states the angles."""
     content = _gunzip(content, where) if content.startswith(_GZIP) else content
     parsers = {"ROBOTLASER1": _robotlaser, "FLASER": _flaser}
     found: dict[str, list[_Line]] = {kind: [] for kind in parsers}
@@ -147,10 +146,8 @@ def _read_carmen(content: bytes, where: Where) -> list[Record]:
     usual = statistics.mode(line.trailing for line in lines)
     for line in lines:
         if line.trailing != usual:
-            cause = (
-                f"{line.trailing} fields follow the poses, not {usual} as elsewhere; it is cut or its count is wrong"
-            )
-            raise InputError(cause, Where(where.file, line.number))
+            cause = f"{line.trailing} fields follow the poses, not {usual} as elsewhere"
+            raise InputError(f"{cause}; it is cut or its count is wrong", Where(where.file, line.number))
     poses = _lidar_odometry(lines)
     if jump := _first_jump(poses):
         raise InputError(jump[1], Where(where.file, lines[jump[0]].number))
@@ -167,7 +164,7 @@ def _lidar_odometry(lines: Sequence[_Line]) -> list[Pose2]:
 
 def _flaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
     """FLASER n range×n x y θ odom_x odom_y odom_θ [time host time]. The beams span 180°, from the right."""
-    beams = _count(fields, 1, least=2)
+    beams = _count(fields, 1, minimum=2)
     poses = _poses(fields, 2 + beams)
     angles = _fan(-math.pi / 2, math.pi / (beams - beams % 2), beams)
     return Scan(_floats(fields, 2, beams, finite=False), angles, math.inf), *poses
@@ -175,11 +172,11 @@ def _flaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
 
 def _robotlaser(fields: list[str]) -> tuple[Scan, Pose2, Pose2, int]:
     """ROBOTLASER1 type start span step reach accuracy mode n range×n m remission×m x y θ robot_x robot_y robot_θ ..."""
-    beams, first = _count(fields, _ROBOTLASER_COUNT_FIELD, least=2), _ROBOTLASER_COUNT_FIELD + 1
+    beams, first = _count(fields, _ROBOTLASER_COUNT_FIELD, minimum=2), _ROBOTLASER_COUNT_FIELD + 1
     start, _, step, reach = _floats(fields, 2, 4).tolist()
     if not 0 < abs(step) * (beams - 1) <= math.tau + abs(step) or reach <= 0:
         raise InputError(f"{beams} beams {step:g} rad apart, with a reach of {reach:g} m, are not a possible scan")
-    poses = _poses(fields, first + beams + 1 + _count(fields, first + beams, least=0))
+    poses = _poses(fields, first + beams + 1 + _count(fields, first + beams, minimum=0))
     return Scan(_floats(fields, first, beams, finite=False), _fan(start, step, beams), reach), *poses
 
 
@@ -188,10 +185,10 @@ def _fan(start: float, step: float, beams: int) -> Array:
     return start + step * np.arange(beams, dtype=np.float64)
 
 
-def _count(fields: list[str], index: int, least: int) -> int:
+def _count(fields: list[str], index: int, minimum: int) -> int:
     count = float(_floats(fields, index, 1)[0])
-    if not (count.is_integer() and least <= count <= MAX_BEAMS):
-        raise InputError(f"field {index + 1} should be a count from {least} to {MAX_BEAMS:,}, not {count:g}")
+    if not (count.is_integer() and minimum <= count <= MAX_BEAMS):
+        raise InputError(f"field {index + 1} should be a count from {minimum} to {MAX_BEAMS:,}, not {count:g}")
     return int(count)
 
 

@@ -25,7 +25,7 @@ _KEPT = max(_COMPARED) + 1
 _SEEN_THROUGH = 0.12
 _MIN_SIGHTINGS = 3
 _MAX_MISSED, _MAX_MISSED_BY_MOVER = 1, 8
-_FIRST_SPEED, _ACCELERATION = 1.0, 2.5
+_INITIAL_SPEED, _ACCELERATION = 1.0, 2.5
 """Standard deviations along an axis, of a newcomer's velocity (m/s) and of anyone's acceleration (m/s²)."""
 _SPEEDS = (0.3, 2.0)
 _CREDIT, _MAX_CREDIT = 5, 15
@@ -43,7 +43,7 @@ _TRACK = np.dtype(
 
 
 class Memory(NamedTuple):
-    """For each robot: its tracks, how many it has, its readings so far, and its latest scans with their poses."""
+    """The tracker's state for each robot: its tracks, their count, its readings so far, its latest scans and poses."""
 
     tracks: NDArray[Any]
     counts: NDArray[np.int64]
@@ -113,16 +113,16 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
         each.covariance += period * (each.speed_variance + noise / 2)
         each.speed_variance += noise
     for number in range(found):
-        disc, nearest, least = discs[number], count, SAME_THING**2
+        disc, nearest, min_squared = discs[number], count, SAME_THING**2
         for i in range(count):
             squared = (tracks[i].x - disc.x) ** 2 + (tracks[i].y - disc.y) ** 2
-            if squared < least and tracks[i].disc < 0:
-                nearest, least = i, squared
+            if squared < min_squared and tracks[i].disc < 0:
+                nearest, min_squared = i, squared
         if nearest < count:
             _correct(tracks[nearest], disc)
         elif count < len(tracks):
             new, count = tracks[count], count + 1
-            new.x, new.y, new.place_variance, new.speed_variance = disc.x, disc.y, disc.variance, _FIRST_SPEED**2
+            new.x, new.y, new.place_variance, new.speed_variance = disc.x, disc.y, disc.variance, _INITIAL_SPEED**2
             new.trailing_x, new.trailing_y = disc.x, disc.y
             new.vx = new.vy = new.covariance = new.credit = new.seen = 0
         else:
@@ -130,7 +130,8 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
         tracks[nearest].disc, tracks[nearest].seen = number, tracks[nearest].seen + 1
     for i in range(count - 1, -1, -1):
         tracks[i].missed = tracks[i].missed + 1 if tracks[i].disc < 0 else 0
-        if tracks[i].missed > (min(_MAX_MISSED_BY_MOVER, tracks[i].seen // 2) if tracks[i].credit else _MAX_MISSED):
+        max_missed = min(_MAX_MISSED_BY_MOVER, tracks[i].seen // 2) if tracks[i].credit else _MAX_MISSED
+        if tracks[i].missed > max_missed:
             count -= 1
             tracks[i] = tracks[count]
     return count
@@ -138,7 +139,7 @@ def _associate(tracks: NDArray[Any], count: int, discs: NDArray[Any], found: int
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _correct(each: Any, disc: Any) -> None:
-    """Kalman's update, with one covariance for both axes."""
+    """Apply the Kalman update, with one covariance for both axes."""
     total, dx, dy = each.place_variance + disc.variance, disc.x - each.x, disc.y - each.y
     place_gain, speed_gain = each.place_variance / total, each.covariance / total
     each.x, each.y = each.x + place_gain * dx, each.y + place_gain * dy

@@ -22,14 +22,14 @@ FLOOR_LEVEL = 0.02
 
 
 class Slips:
-    """Each time a cube is lifted, the fingers may give way in mid-carry, and their pads lose all friction."""
+    """Grasps that slip: after each lift, the fingers may give way in mid-carry, and their pads lose all friction."""
 
-    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
+    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, rng: random.Random) -> None:
         self._client = client
         self._robot = robot
         self._cubes = cubes
         self._chance = chance
-        self._draws = draws
+        self._draws = rng
         self._fingers = [client.link(robot, finger) for finger in FINGERS]
         self._pads = pads(client, robot)
         self._carried: int | None = None
@@ -54,7 +54,7 @@ class Slips:
             self._carried = None
 
     def _slip(self) -> None:
-        """Jolt the fingers apart as well, because a contact keeps the friction that it began with."""
+        """Take the pads' friction away, and jolt the fingers apart, as a contact keeps the friction it began with."""
         self.count += 1
         self._set_friction(0.0)
         for finger in self._fingers:
@@ -74,14 +74,14 @@ class Slips:
 
 
 class Nudges:
-    """Each cube may be flicked once, in a random direction, while it lies on the floor and the hand comes for it."""
+    """Flicks in a random direction, at most one for each cube, while it lies on the floor and the hand comes for it."""
 
-    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, draws: random.Random) -> None:
+    def __init__(self, client: Client, robot: int, cubes: Sequence[int], chance: float, rng: random.Random) -> None:
         self._client = client
         self._robot = robot
-        self._draws = draws
+        self._draws = rng
         self._finger = client.link(robot, FINGERS[0])
-        self._due = {cube: draws.uniform(*NUDGE_DISTANCE) for cube in cubes if draws.random() < chance}
+        self._due = {cube: rng.uniform(*NUDGE_DISTANCE) for cube in cubes if rng.random() < chance}
         self.count = 0
 
     def step(self) -> None:
