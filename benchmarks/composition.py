@@ -110,7 +110,7 @@ def summary(successes, contacts, seconds):
 
 def scores(label, env):
     _, contacts, seconds, successes = zip(*env.firsts.values(), strict=True)
-    by_skill = [f"{done / calls:.3f}" for calls, done in env.scores] if hasattr(env, "scores") else [""] * len(SKILLS)
+    by_skill = [f"{done / calls:.3f}" if calls else "" for calls, done in env.scores]
     row(label, *summary(successes, contacts, seconds), *by_skill)
 
 

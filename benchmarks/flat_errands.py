@@ -41,4 +41,4 @@ class FlatErrands(Errands):
     """The errands in the flat environment, which asks no selector."""
 
     def environment(self, robots, selectors):
-        return FlatEnv(robots, self.sites, self.mission.program())
+        return FlatEnv(robots, self.sites, self.mission.program(), selectors)

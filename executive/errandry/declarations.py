@@ -1,4 +1,4 @@
-"""What a plugin declares: object types, predicates, beliefs and skills."""
+"""What a plugin declares: object types, predicates, beliefs, skills and hooks."""
 
 import inspect
 from collections.abc import Callable, Generator, Sequence
@@ -7,10 +7,14 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
+import pluggy
+
 from errandry.errors import InputError, Where
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+hook = pluggy.HookimplMarker("errandry")
 
 Ticks = Generator[None, None, None]
 """What a skill's body returns. Each `yield` is one control tick."""

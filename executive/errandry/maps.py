@@ -14,8 +14,8 @@ from pydantic import BeforeValidator, Field
 
 from errandry.errors import InputError, Where
 from errandry.navigation import Pose2
+from errandry.reading.entry import Chance, Section
 from errandry.reading.files import read_bytes, replacing, write_text
-from errandry.reading.sections import Chance, Section
 from errandry.reading.yaml_reader import read_file
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1

@@ -10,8 +10,7 @@ from errandry.declarations import Object
 from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, count, indices
 from errandry.logic.syntax import spell
 from errandry.mission.sections import ConditionText
-from errandry.reading.entry import Entry
-from errandry.reading.sections import Section
+from errandry.reading.entry import Entry, Section
 from errandry.selectors.base import Stuck, Task
 
 _CACHE_SIZE = 50_000

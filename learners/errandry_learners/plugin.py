@@ -1,56 +1,21 @@
 """The plugin with the selectors and navigators that learn. Each is imported only when it is used."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from errandry import hook
-from errandry.analysis import Finding, TaskCheck
+from errandry.analysis import TaskCheck
 from errandry.navigation import BaseLimits, Navigator, NavigatorFactory
-from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
+from errandry.plugins.deferred import deferred
+from errandry.selectors.base import SelectorFactory
 from errandry.stance import StanceFactory, StancePolicy
-from errandry.training import Trainer, TrainerKind, TrainingSpec
+from errandry.training import TrainerKind
 from errandry_learners.model_files import EMBEDDING_SUFFIX, Q_SUFFIX, need_torch
 
 if TYPE_CHECKING:
     import typer
 
-
-def _q(task: Task, episode: Episode) -> Selector:
-    from errandry_learners.tabular.selector import QSelector
-
-    return QSelector(task, episode)
-
-
-def _train_q(spec: TrainingSpec) -> Trainer:
-    from errandry_learners.tabular.trainer import QTrainer
-
-    return QTrainer(spec)
-
-
-def _read_q(path: Path) -> object:
-    from errandry_learners.tabular.table import read_tables
-
-    return read_tables(path)
-
-
-def _embedding(task: Task, episode: Episode) -> Selector:
-    need_torch()
-    from errandry_learners.embedding.selector import EmbeddingSelector
-
-    return EmbeddingSelector(task, episode)
-
-
-def _train_embedding(spec: TrainingSpec) -> Trainer:
-    from errandry_learners.embedding.trainer import EmbeddingTrainer
-
-    return EmbeddingTrainer(spec)
-
-
-def _read_embedding(path: Path) -> object:
-    from errandry_learners.embedding.network import read_policy
-
-    return read_policy(path)
+_Q, _EMBEDDING = "errandry_learners.tabular", "errandry_learners.embedding"
 
 
 def _hybrid(limits: BaseLimits) -> Navigator:
@@ -74,25 +39,21 @@ def _stance() -> StancePolicy:
     return read_stance().choose
 
 
-def _check(task: Task) -> Iterable[Finding]:
-    from errandry_learners.reward_check import check_rewards
-
-    return check_rewards(task)
-
-
 @hook
 def register_selectors() -> Mapping[str, SelectorFactory]:
     """Offer the selectors."""
-    return {"q": _q, "embedding": _embedding}
+    return {
+        "q": deferred(f"{_Q}.selector:QSelector"),
+        "embedding": deferred(f"{_EMBEDDING}.selector:EmbeddingSelector", need_torch),
+    }
 
 
 @hook
 def register_trainers() -> Mapping[str, TrainerKind]:
     """Offer their training."""
-    return {
-        "q": TrainerKind(_train_q, Q_SUFFIX, read=_read_q),
-        "embedding": TrainerKind(_train_embedding, EMBEDDING_SUFFIX, need_torch, _read_embedding),
-    }
+    q = TrainerKind(deferred(f"{_Q}.trainer:QTrainer"), Q_SUFFIX, read=deferred(f"{_Q}.table:read_tables"))
+    train, read = deferred(f"{_EMBEDDING}.trainer:EmbeddingTrainer"), deferred(f"{_EMBEDDING}.network:read_policy")
+    return {"q": q, "embedding": TrainerKind(train, EMBEDDING_SUFFIX, need_torch, read)}
 
 
 @hook
@@ -110,7 +71,7 @@ def register_stances() -> Mapping[str, StanceFactory]:
 @hook
 def register_checks() -> Mapping[str, TaskCheck]:
     """Offer the analysis of the `learning:` section."""
-    return {"rewards": _check}
+    return {"rewards": deferred("errandry_learners.reward_check:check_rewards")}
 
 
 @hook

@@ -1,38 +1,27 @@
 """The plugin with the planner. Its search is imported only when it is used."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from errandry import hook
-from errandry.analysis import Finding, TaskCheck
-from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
+from errandry.analysis import TaskCheck
+from errandry.plugins.deferred import deferred
+from errandry.selectors.base import SelectorFactory
 
 if TYPE_CHECKING:
     import typer
 
 
-def _planner(task: Task, episode: Episode) -> Selector:
-    from errandry_planners.selector import Planner
-
-    return Planner(task, episode)
-
-
-def _check(task: Task) -> Iterable[Finding]:
-    from errandry_planners.checks import check_task
-
-    return check_task(task)
-
-
 @hook
 def register_selectors() -> Mapping[str, SelectorFactory]:
     """Offer the planner."""
-    return {"planner": _planner}
+    return {"planner": deferred("errandry_planners.selector:Planner")}
 
 
 @hook
 def register_checks() -> Mapping[str, TaskCheck]:
     """Offer the analysis of goals, skills, dead ends and hand rules."""
-    return {"reachability": _check}
+    return {"reachability": deferred("errandry_planners.checks:check_task")}
 
 
 @hook

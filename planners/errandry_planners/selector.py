@@ -7,7 +7,7 @@ from pydantic import Field
 
 from errandry.logic.formulas import All
 from errandry.logic.model import Action
-from errandry.reading.sections import Section
+from errandry.reading.entry import Section
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry.selectors.patience import Patience

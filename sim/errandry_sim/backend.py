@@ -2,22 +2,15 @@
 
 import os
 import sys
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from errandry.backends.base import Setup
 from errandry.backends.robot import RobotBackend
 from errandry.errors import InputError
-from errandry.logic.facts import Fact
 from errandry.scene import Simulation
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 
 class SimulatedBackend(RobotBackend):
-    """The backend that steps a scene's simulation, and referees by its true state."""
+    """The backend that steps a scene's simulation."""
 
     simulation: Simulation
 
@@ -37,19 +30,3 @@ class SimulatedBackend(RobotBackend):
     def advance(self) -> None:
         """Step the physics by one control period."""
         self.simulation.step()
-
-    def truth(self, fact: Fact) -> bool | None:
-        """Ask the scene."""
-        return self.simulation.truth(fact.predicate, fact.objects)
-
-    def measures(self) -> Mapping[str, float]:
-        """Give the scene's own figures."""
-        return self.simulation.measures()
-
-    def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
-        """Render the scene."""
-        return self.simulation.picture(width, height)
-
-    def close(self) -> None:
-        """Free the simulator."""
-        self.simulation.close()

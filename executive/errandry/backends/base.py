@@ -72,15 +72,17 @@ class Backend(ABC):
 
     def truth(self, fact: Fact) -> bool | None:
         """Read a fact from the true world, for the referee. None where there is no way to."""
-        return None
+        return None if self.simulation is None else self.simulation.truth(fact.predicate, fact.objects)
 
     def measures(self) -> Mapping[str, float]:
         """Give figures from the true world for the run's result."""
-        return {}
+        return {} if self.simulation is None else self.simulation.measures()
 
     def picture(self, width: int, height: int) -> "NDArray[np.uint8]":
         """Render the world as RGB."""
-        raise InputError("this backend has no picture to show; a video needs a scene on the pybullet backend")
+        if self.simulation is None:
+            raise InputError("this backend has no picture to show; a video needs a scene on the pybullet backend")
+        return self.simulation.picture(width, height)
 
     def set_time(self, time: float) -> None:  # noqa: B027
         """Make the clock read this now: after a pause, and when a run is resumed."""
@@ -108,8 +110,10 @@ class Backend(ABC):
     def settle(self) -> None:  # noqa: B027
         """Step until the robot is at rest, for a bounded time."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Free what it holds."""
+        if self.simulation is not None:
+            self.simulation.close()
 
 
 BackendFactory: TypeAlias = Callable[[Setup], Backend]

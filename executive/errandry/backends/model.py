@@ -21,7 +21,6 @@ class ModelBackend(Backend):
 
     @property
     def time(self) -> float:
-        """Seconds since the start."""
         return self._time
 
     def set_time(self, time: float) -> None:

@@ -18,7 +18,6 @@ class WallClock:
 
     @property
     def time(self) -> float:
-        """Seconds since the start."""
         return time.monotonic() - self._started
 
 

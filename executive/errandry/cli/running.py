@@ -1,8 +1,8 @@
 """The commands that run a mission: run and resume."""
 
 import sys
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,20 +47,17 @@ def run(
     with reporting(as_json) as output:
         loaded = options.open_mission(mission, plugin, settings, suite, backend)
         execution = Execution(loaded, selector=selector, backend=backend, seed=seed, model=model, gui=gui)
-        try:
-            with ExitStack() as stack:
-                if video is not None:
-                    from errandry.viewer.video import filming
+        with _attending(execution, output) as stack:
+            if video is not None:
+                from errandry.viewer.video import filming
 
-                    stack.enter_context(filming(execution, video, speed or 1.0))
-                _attend(execution, output, stack, speed, gui, serve, paused)
-                if record is not None:
-                    from errandry.records import recorder
+                stack.enter_context(filming(execution, video, speed or 1.0))
+            _show(execution, output, stack, speed, gui, serve, paused)
+            if record is not None:
+                from errandry.records import recorder
 
-                    recorder.record(execution, record)
-                execution.run()
-        finally:
-            _report(execution, output)
+                recorder.record(execution, record)
+            execution.run()
     raise typer.Exit(0 if execution.state == "succeeded" else FAILED)
 
 
@@ -82,12 +79,9 @@ def resume(
         except resuming.AlreadyEnded as ended:
             _print_result(ended.result, output)
             raise typer.Exit(0 if ended.result["success"] else FAILED) from None
-        try:
-            with ExitStack() as stack:
-                _attend(execution, output, stack, speed, gui, serve, paused)
-                execution.run()
-        finally:
-            _report(execution, output)
+        with _attending(execution, output) as stack:
+            _show(execution, output, stack, speed, gui, serve, paused)
+            execution.run()
     raise typer.Exit(0 if execution.state == "succeeded" else FAILED)
 
 
@@ -96,7 +90,7 @@ def step_line(step: Step) -> str:
     return f"{step.end:7.1f} s  {step.outcome:9}  {step}" + (f": {step.reason}" if step.reason else "")
 
 
-def _attend(
+def _show(
     execution: Execution, output: Output, stack: ExitStack, speed: float | None, gui: bool, serve: bool, paused: bool
 ) -> None:
     """Set up the pace, the live page and the terminal's view."""
@@ -120,10 +114,15 @@ def _attend(
         execution.on_step.append(lambda step: output.line(step_line(step)))
 
 
-def _report(execution: Execution, output: Output) -> None:
-    """Print the result of a run that ended or was interrupted. After bad input, the error is the only document."""
-    if execution.result is not None and not isinstance(sys.exception(), InputError):
-        _print_result(execution.result.to_json(), output)
+@contextmanager
+def _attending(execution: Execution, output: Output) -> Iterator[ExitStack]:
+    """Print the result of a run that ends or is interrupted. After bad input, the error is the only document."""
+    try:
+        with ExitStack() as stack:
+            yield stack
+    finally:
+        if execution.result is not None and not isinstance(sys.exception(), InputError):
+            _print_result(execution.result.to_json(), output)
 
 
 def _print_result(result: Mapping[str, Any], output: Output) -> None:

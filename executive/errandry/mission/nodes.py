@@ -17,8 +17,7 @@ from errandry.logic.vocabulary import canonical
 from errandry.mission.compiler import Blueprint, Compiler, NodeKind
 from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.sections import ConditionText, Guidance, NodeText, Part
-from errandry.reading.entry import Entry
-from errandry.reading.sections import Section
+from errandry.reading.entry import Entry, Section
 from errandry.reading.yaml_reader import MAX_VALUES, read_file
 from errandry.runtime.context import Context
 from errandry.tree.achieve import Achieve

@@ -10,7 +10,7 @@ from errandry.declarations import AnySkill
 from errandry.mission.compiler import NodeKind, option_type
 from errandry.mission.sections import FaultSection, MissionFile, WorldSection
 from errandry.plugins.registry import Registry
-from errandry.reading.sections import Chance
+from errandry.reading.entry import Chance
 
 Schema = dict[str, Any]
 

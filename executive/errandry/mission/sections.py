@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, WithJsonSchema
 
-from errandry.reading.sections import Chance, Section
+from errandry.reading.entry import Chance, Section
 
 NodeText = Annotated[Any, WithJsonSchema({"x-refers-to": "Node"})]
 """A tree node. The compiler checks it, since plugins add kinds of node and skills."""

@@ -17,8 +17,7 @@ from errandry.logic.syntax import ALWAYS, Atom
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.sections import FaultSection, WorldSection
 from errandry.plugins.registry import Registry
-from errandry.reading.entry import Entry
-from errandry.reading.sections import Chance
+from errandry.reading.entry import Chance, Entry
 from errandry.scene import Inventory, Scene
 from errandry.text import composed
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from errandry import hook
 from errandry.backends.base import BackendFactory
 from errandry.backends.model import ModelBackend
 from errandry.backends.robot import BareBackend
 from errandry.backends.wall import WallClockBackend
+from errandry.declarations import hook
 from errandry.mission.compiler import NodeKind
 from errandry.mission.nodes import NODE_KINDS
 from errandry.selectors.base import SelectorFactory

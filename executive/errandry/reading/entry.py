@@ -1,18 +1,19 @@
-"""Values from a file that remember their line, and their validation."""
+"""Values from a file that remember their line, and their validation by pydantic models."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, TypeVar, get_args, overload
+from typing import Annotated, Any, TypeVar, get_args, overload
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from errandry.errors import InputError, Where, unknown
 
 T = TypeVar("T")
+Chance = Annotated[float, Field(ge=0, le=1)]
 
 _SHOWN_CHARACTERS = 60
 _CHARACTERS_PER_VALUE = 20
@@ -157,3 +158,17 @@ def _hint(kind: str, data: Any) -> str:
 @cache
 def _adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
+
+
+class Section(BaseModel):
+    """A mapping with fixed keys. An optional key with an empty value counts as left out."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = {each.alias or name for name, each in cls.model_fields.items()}
+        return {key: value for key, value in data.items() if value is not None or key not in known}

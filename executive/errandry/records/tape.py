@@ -129,12 +129,10 @@ class Tape(Backend):
                 body.close()
 
     def stop(self) -> None:
-        """Tell the robot to drop its moves."""
         if not self.replaying:
             self._backend.stop()
 
     def stop_limbs(self, limbs: frozenset[str]) -> None:
-        """Tell the robot to drop these limbs' moves."""
         if not self.replaying:
             self._backend.stop_limbs(limbs)
 

@@ -1,7 +1,6 @@
 """A tree as text, as Graphviz dot, or as SVG."""
 
 import unicodedata
-from collections.abc import Iterator
 from typing import Any
 
 from py_trees import composites, decorators, display
@@ -68,24 +67,19 @@ def to_svg(root: Behaviour) -> str:
     from errandry.templating import render
 
     boxes: list[dict[str, Any]] = []
-    for node, depth, parent in _outline(root):
+    for node, path in node_ids(root).items():
         name, lines = printable(node.name), _short_detail(node)
         top = boxes[-1]["y"] + boxes[-1]["height"] + _GAP if boxes else _GAP
         width = max([_CHARACTER * _columns(name), *(_SMALL_CHARACTER * _columns(line) for line in lines)])
         fill = next((colour for kind, colour in _FILLS.items() if isinstance(node, kind)), "#eef0f3")
         size = {"width": round(width + 2 * _PADDING), "height": _LINE * (1 + len(lines)) + _PADDING + 2}
-        box = {"x": _GAP + depth * _INDENT, "y": top, **size, "name": name, "lines": lines, "fill": fill}
-        boxes.append({**box, "node": node, "round": isinstance(node, decorators.Decorator | Check), "parent": parent})
+        box = {"x": _GAP + path.count(".") * _INDENT, "y": top, **size, "name": name, "lines": lines, "fill": fill}
+        is_round = isinstance(node, decorators.Decorator | Check)
+        boxes.append({**box, "node": node, "round": is_round, "parent": node.parent})
     by_node = {box["node"]: box for box in boxes}
     width, height = (max(box[a] + box[b] for box in boxes) + _GAP for a, b in (("x", "width"), ("y", "height")))
     measures = {"width": width, "height": height, "line": _LINE, "pad": _PADDING}
     return render(__package__, "tree.svg", boxes=boxes, by_node=by_node, **measures) + "\n"
-
-
-def _outline(node: Behaviour, depth: int = 0) -> Iterator[tuple[Behaviour, int, Behaviour | None]]:
-    yield node, depth, node.parent
-    for child in node.children:
-        yield from _outline(child, depth + 1)
 
 
 def _columns(text: str) -> int:

@@ -4,7 +4,7 @@ import queue
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from errandry.offloading import WallPace
 from errandry.runtime.context import Context
@@ -15,13 +15,6 @@ T = TypeVar("T")
 PROMPT_SECONDS = 0.02
 """How long a tick waits for a query that has just begun, so that a quick one costs no tick."""
 _HALT_POLL_SECONDS = 0.05
-
-
-class _Message(NamedTuple):
-    """What a query tells the tick: its `result`, its `error`, or a `question` to be answered there."""
-
-    kind: str
-    content: Any
 
 
 class Query:
@@ -40,8 +33,7 @@ class _ThreadedQuery(Query):
     def __init__(self, work: Callable[[Query], Any], after: "_ThreadedQuery | None") -> None:
         self.halted = threading.Event()
         self.answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self.messages: queue.SimpleQueue[_Message] = queue.SimpleQueue()
-        self._has_message = threading.Event()
+        self.has_message = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(work, after), name="selector", daemon=True)
         self._thread.start()
 
@@ -58,17 +50,15 @@ class _ThreadedQuery(Query):
             return answer
         raise Halted
 
-    def has_message(self, seconds: float | None) -> bool:
-        return self._has_message.wait(seconds)
-
-    def take_message(self) -> _Message:
-        self._has_message.wait()
-        self._has_message.clear()
-        return self.messages.get()
+    def take_message(self) -> tuple[str, Any]:
+        """Wait for what it tells the tick: its `result`, its `error`, or a `question` to be answered there."""
+        self.has_message.wait()
+        self.has_message.clear()
+        return self._message
 
     def _tell(self, kind: str, content: Any) -> None:
-        self.messages.put(_Message(kind, content))
-        self._has_message.set()
+        self._message = kind, content
+        self.has_message.set()
 
     def _run(self, work: Callable[[Query], Any], after: "_ThreadedQuery | None") -> None:
         if after is not None:
@@ -124,4 +114,4 @@ class SelectorRunner:
 
     def _sent(self, query: _ThreadedQuery, patience: float) -> int:
         """Count the messages so far. A record that does not say when they came waited for each."""
-        return self._taken + query.has_message(None if self._context.replaying else patience)
+        return self._taken + query.has_message.wait(None if self._context.replaying else patience)

@@ -50,14 +50,11 @@ class _Feed:
     """The journal so far. The run only appends to it, and each page reads on from where it has got to."""
 
     def __init__(self) -> None:
-        self.nodes: set[str] = set()
         self._entries: list[str] = []
         self._over = threading.Event()
         self._last_heard: dict[str, float] = {}
 
     def add(self, entry: Mapping[str, Any]) -> None:
-        if entry["kind"] == "header":
-            self.nodes = set(_ids(entry["tree"]))
         self._entries.append(for_page(entry).decode())
 
     def read(self, reader: str, since: int) -> tuple[list[str], bool]:
@@ -78,12 +75,6 @@ class _Feed:
             if all(heard < ended - _LINGER_SECONDS for heard in self._last_heard.copy().values()):
                 return
             time.sleep(0.02)
-
-
-def _ids(node: Mapping[str, Any]) -> Iterator[str]:
-    yield node["id"]
-    for child in node["children"]:
-        yield from _ids(child)
 
 
 class _Server(ThreadingTCPServer):
@@ -156,7 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
         execution = self.server.execution
         if route in _CONTROLS:
             getattr(execution, route[1:])()
-        elif route == "/break" and node in self.server.feed.nodes:
+        elif route == "/break" and node in execution.node_ids.values():
             execution.breakpoints.add(node)
         elif route == "/unbreak":
             execution.breakpoints.discard(node)

@@ -1,6 +1,5 @@
 """The 2-D fetch as a Gymnasium vector environment, in which an episode is one call of a skill."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -38,20 +37,30 @@ class Ending(NamedTuple):
 
 
 class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
-    """A batch of robots that start a new errand when one ends. The policy is shown the time, so nothing is truncated.
+    """A batch of robots on errands, whose calls a selector chooses. A `LearningSelector` learns as they go.
+
+    Each call starts where the last ended, and each errand when the last has ended. The policy is shown the time, so
+    nothing is truncated. The reward is `END_REWARD` for a call that truly did its job and less that for contact, with
+    shaping by the true route (except in a search), `FACING_COST` and `WINDING_COST`.
 
     Attributes:
         firsts: How each robot's first errand ended, by its row. Those are on the first floors, one each.
         totals: How many errands have ended, how many of those had docked at the mug, and how many succeeded.
+        scores: For each skill, its calls in first errands and how many did their job. A search counts only in the
+            room that holds its target, and only if that is out of view at the start.
     """
 
-    def __init__(self, num_envs: int, sites: Sites, program: Program) -> None:
+    def __init__(self, num_envs: int, sites: Sites, program: Program, selectors: Callable[[], Selector]) -> None:
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.SAME_STEP}
         self._sites, self._program, self._all = sites, program, np.arange(num_envs)
         self.single_observation_space = Box(-np.inf, np.inf, (SENSING.beams + 4 + CUES + len(SKILLS),))
         self.single_action_space = Box(-1, 1, (2,))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        self._selectors = selectors
+        self._errands: dict[int, Errand] = {}
+        self._potential, self._counts = np.zeros(num_envs), np.zeros(num_envs, bool)
+        self.scores = np.zeros((len(SKILLS), 2), int)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Reals, dict[str, Any]]:
         """Start every robot anew."""
@@ -73,20 +82,11 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         info.update(final_obs=final, _final_obs=ended)
         return self.pilots.observations(), reward.astype(np.float32), ended, np.zeros_like(ended), info
 
-    @abstractmethod
-    def _start(self, rows: Rows) -> None:
-        """Set up new errands."""
-
-    @abstractmethod
-    def _settle(self, progress: Reals) -> tuple[Reals, Flags, Flags]:
-        """Give the rewards, the episodes that have ended and those that succeeded, and start what follows them."""
-
     def _ending(self, row: int) -> Ending:
         visits, contact = int(self.fleet.visits[row]), bool(self.fleet.readings.bumped[row])
         seconds = float(self.fleet.seconds[row])
-        return Ending(
-            visits, contact, seconds, visits == len(TARGETS) and not contact and seconds <= self._program.max_seconds
-        )
+        success = visits == len(TARGETS) and not contact and seconds <= self._program.max_seconds
+        return Ending(visits, contact, seconds, success)
 
     def _finish(self, endings: dict[int, Ending]) -> None:
         if endings:
@@ -96,25 +96,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
             self.fleet.restart(rows := np.array(list(endings)))
             self.pilots.restart(rows)
             self._start(rows)
-
-
-class SkillEnv(ErrandEnv):
-    """Errands whose calls a selector chooses, each starting where the last ended. A `LearningSelector` learns here.
-
-    The reward is `END_REWARD` for a call that truly did its job and less that for contact, with shaping by the true
-    route (except in a search), `FACING_COST` and `WINDING_COST`.
-
-    Attributes:
-        scores: For each skill, its calls in first errands and how many did their job. A search counts only in the
-            room that holds its target, and only if that is out of view at the start.
-    """
-
-    def __init__(self, num_envs: int, sites: Sites, program: Program, selectors: Callable[[], Selector]) -> None:
-        super().__init__(num_envs, sites, program)
-        self._selectors = selectors
-        self._errands: dict[int, Errand] = {}
-        self._potential, self._counts = np.zeros(num_envs), np.zeros(num_envs, bool)
-        self.scores = np.zeros((len(SKILLS), 2), int)
 
     def _start(self, rows: Rows) -> None:
         for row in rows.tolist():
@@ -142,6 +123,7 @@ class SkillEnv(ErrandEnv):
         return np.asarray(-FACING_COST * facing - WINDING_COST * abs(self.pilots.winding))
 
     def _settle(self, progress: Reals) -> tuple[Reals, Flags, Flags]:
+        """Give the rewards, the episodes that have ended and those that succeeded, and start what follows them."""
         fleet, pilots = self.fleet, self.pilots
         ended, achieved = pilots.endings()
         docked = DOCKED.holds(fleet.targets[self._all, pilots.target], fleet.readings.velocity)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from errandry import Object, Ticks, belief, hook, predicate, skill
 from errandry.errors import InputError
 from errandry.plugins.options import Options
-from errandry.reading.sections import Section
+from errandry.reading.entry import Section
 from errandry.robot import Clock
 from errandry_learners.model_files import need_torch
 

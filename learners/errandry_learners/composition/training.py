@@ -11,7 +11,7 @@ import numpy as np
 
 from errandry.mission.loader import Mission, load
 from errandry.selectors.base import Episode, Selector
-from errandry_learners.composition.environments import ErrandEnv, SkillEnv
+from errandry_learners.composition.environments import ErrandEnv
 from errandry_learners.composition.pilots import CUES, SKILLS
 from errandry_learners.navigation import runs
 from errandry_learners.navigation.driving import Drivers
@@ -56,7 +56,7 @@ class Errands:
 
     def environment(self, robots: int, selectors: Callable[[], Selector]) -> ErrandEnv:
         """Make the environment in which each errand gets one of these selectors."""
-        return SkillEnv(robots, self.sites, self.mission.program(), selectors)
+        return ErrandEnv(robots, self.sites, self.mission.program(), selectors)
 
     def train(
         self,

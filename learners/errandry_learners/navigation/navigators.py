@@ -96,7 +96,6 @@ class EndToEndNavigator(Navigator):
         return Pose2(0.0, 0.0) if self._reading is None else self._reading.odometry
 
     def observe(self, reading: Reading) -> None:
-        """Take in a reading."""
         self._reading = reading
 
     def head_for(self, goal: Pose2 | None, tolerance: float = 0.2) -> None:
@@ -107,7 +106,6 @@ class EndToEndNavigator(Navigator):
         self.progress = "idle" if goal is None else "driving"
 
     def steer(self) -> Twist:
-        """Give the command that holds until the next reading, and update `progress`."""
         if self._reading is None:
             return Twist()
         wanted = Twist()

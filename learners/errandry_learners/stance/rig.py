@@ -57,11 +57,11 @@ def _start_near_mug(scene: BuildingScene, seed: int, distance: float, oblique: f
     survey.close()
     if foot is None:
         raise LookupError("no mug")
-    mug, floor, random = Pose2(foot.x, foot.y), Floor.of(grid_of(building)), np.random.default_rng(seed)
+    mug, floor, rng = Pose2(foot.x, foot.y), Floor.of(grid_of(building)), np.random.default_rng(seed)
     normal = min(building.surfaces, key=lambda surface: surface.front.distance(mug)).front.yaw
-    for angle in normal + random.uniform(-oblique, oblique, 50):
+    for angle in normal + rng.uniform(-oblique, oblique, 50):
         ray = mug._replace(yaw=angle)
         rooms = [floor.clearance(ray.compose(Pose2(along, 0)), 1.0) for along in np.linspace(0.75, distance, 20)]
         if rooms[-1] > LIMITS.radius + 0.15 and min(rooms) > (LIMITS.radius + 0.15 if clear else 0.05):
-            return ray.compose(Pose2(distance, 0, math.pi + random.uniform(-0.2, 0.2)))
+            return ray.compose(Pose2(distance, 0, math.pi + rng.uniform(-0.2, 0.2)))
     raise LookupError("no room to start")

@@ -21,7 +21,7 @@ OBLIQUE = 1.3
 """Radians from the normal of the mug's surface."""
 LEAD_IN, ASIDE, ERRAND = 36, 1.2, 1.5
 """The most ticks for which the navigator first drives, and the radians and metres to where it drives."""
-LONGEST = 15.0
+MAX_SECONDS = 15.0
 """Seconds after which a grasp has failed."""
 FAILURE_SECONDS = 3.0
 """The seconds that a failure or a contact costs, about as many as another attempt."""
@@ -54,18 +54,18 @@ def attempt(seed: int, policy: StancePolicy) -> GraspTrial | None:
 
     As in a mission, the base is already on its way somewhere else. The policy has no say in anything before that.
     """
-    random = np.random.default_rng([seed, 2])
+    rng = np.random.default_rng([seed, 2])
     try:
-        rig = GraspRig(seed, random.uniform(*DISTANCES), OBLIQUE, clear=False)
+        rig = GraspRig(seed, rng.uniform(*DISTANCES), OBLIQUE, clear=False)
     except LookupError:
         return None
     with rig:
-        rig.robot.drive.go(Pose2(0, 0, random.uniform(-ASIDE, ASIDE)).compose(Pose2(ERRAND, 0)))
-        rig.tick(int(random.integers(LEAD_IN)))
-        return None if rig.robot.sightings.mug is None else _Observer(rig, policy).pick_up()
+        rig.robot.drive.go(Pose2(0, 0, rng.uniform(-ASIDE, ASIDE)).compose(Pose2(ERRAND, 0)))
+        rig.tick(int(rng.integers(LEAD_IN)))
+        return None if rig.robot.sightings.mug is None else _GraspMeter(rig, policy).pick_up()
 
 
-class _Observer:
+class _GraspMeter:
     def __init__(self, rig: GraspRig, policy: StancePolicy) -> None:
         self._rig, self._policy = rig, policy
         self._began, self._pose = rig.robot.time, rig.world.machine.pose
@@ -98,7 +98,7 @@ class _Observer:
         before, self._pose = self._pose, world.machine.pose
         self._travel += before.distance(self._pose)
         self._touched = self._touched or _touching(world)
-        if self._rig.robot.time > self._began + LONGEST:
+        if self._rig.robot.time > self._began + MAX_SECONDS:
             raise Failed("too_slow")
 
 

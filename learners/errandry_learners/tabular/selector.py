@@ -1,10 +1,10 @@
 """The `q` selector: the best action that can start, by a trained table."""
 
 import logging
-from collections.abc import Collection
 
 from errandry.errors import InputError, Where
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+from errandry.text import listed
 from errandry_learners.model_files import Q_SUFFIX, open_model
 from errandry_learners.objective import Objective, objective_of
 from errandry_learners.tabular.table import Table, TableFile, read_tables
@@ -38,22 +38,20 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
     goal = str(objective.task.goal)
     table = file.tables.get(goal)
     if table is None:
-        trained = _listed(file.tables)
+        trained = listed(file.tables, _MAX_LISTED)
         raise InputError(f"it was trained on mission '{file.mission}' for the goal {trained}, not for {goal}", where)
     features = objective.section.features
     if table.features != features:
         changed = [name for name in table.features | features if table.features.get(name) != features.get(name)]
-        raise InputError(f"it was trained with other features: {_listed(changed)} changed", where)
+        raise InputError(f"it was trained with other features: {listed(changed, _MAX_LISTED)} changed", where)
     trained_for, offered = set(table.actions), set(objective.actions)
     if lost := [name for name in table.actions if name not in offered]:
-        raise InputError(f"it was trained for other skills or objects: the mission has no {_listed(lost)}", where)
+        raise InputError(
+            f"it was trained for other skills or objects: the mission has no {listed(lost, _MAX_LISTED)}", where
+        )
     new = [name for name in objective.actions if name not in trained_for]
     if new and where not in objective.task.cache:
         objective.task.cache[where] = True
         logger = logging.getLogger("errandry")
-        logger.warning("%s: it was trained without %s, and never chooses those", where, _listed(new))
+        logger.warning("%s: it was trained without %s, and never chooses those", where, listed(new, _MAX_LISTED))
     return table
-
-
-def _listed(names: Collection[str]) -> str:
-    return ", ".join(list(names)[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import FailFast, ValidationError, model_validator
 
 from errandry.errors import InputError, Where, unknown
+from errandry.reading.entry import Section
 from errandry.reading.files import read_bytes, starting_with
-from errandry.reading.sections import Section
 from errandry_learners.objective import Objective
 
 FORMAT = "errandry-q-table"

@@ -25,7 +25,6 @@ class TutorialLearner:
         self._attempt = -1
 
     def begin(self, objective: Objective) -> None:
-        """Start an attempt."""
         self._objective = objective
         self._attempt += 1
 
@@ -42,5 +41,4 @@ class TutorialLearner:
         self._q.update(self._objective, transition, LEARNING_RATE)
 
     def values(self) -> Values:
-        """Give the table."""
         return dict(self._q.values)

@@ -2,9 +2,10 @@
 
 import math
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from errandry.reading.sections import Section
+from errandry.reading.entry import Section
+from errandry.scene import Scene
 
 
 class Sensing(Section):
@@ -18,3 +19,14 @@ class Sensing(Section):
     veer_bias: float = Field(math.radians(0.3), ge=0, le=1, description="Turn for each metre (rad/m), drawn once.")
     distance_noise: float = Field(0.01, ge=0, le=1, description="Gathered over one metre (m).")
     turn_noise: float = Field(0.01, ge=0, le=1, description="Gathered over one metre, or one radian (rad).")
+
+
+class Detection(BaseModel):
+    """How good the camera's detector is."""
+
+    model_config = Scene.model_config
+
+    reach: float = Field(3.5, gt=0, description="Metres.")
+    field_of_view: float = Field(1.52, gt=0, le=6.29, description="Radians, from side to side.")
+    noise: float = Field(0.002, ge=0, description="Metres, on each axis.")
+    noise_per_metre: float = Field(0.004, ge=0, description="Further metres, for each metre of range.")

@@ -27,11 +27,9 @@ class MotorGroup:
         self.command(rest)
 
     def positions(self) -> list[float]:
-        """Read the encoders."""
         return [state[0] for state in self._client.getJointStates(self._body, self.indices)]
 
     def command(self, targets: Sequence[float]) -> None:
-        """Set the targets, which hold until the next command."""
         self._targets = targets
         self._client.setJointMotorControlArray(
             self._body,

@@ -49,7 +49,6 @@ class SimGripper:
         return sum(self._fingers.positions())
 
     def command(self, opening: float) -> None:
-        """Drive the fingers towards an opening. They squeeze whatever stops them."""
         self._fingers.command((opening / 2, opening / 2))
         # Bullet keeps an anchored contact's normal fixed in the world, so after the hand has turned such a contact
         # can wedge the fingers shut. Setting a link's default collision group again makes it find its contacts anew.
@@ -63,7 +62,6 @@ class SimGripper:
         self._fingers.weaken(share)
 
     def touching(self) -> bool:
-        """Whether both fingers are in contact with something."""
         return all(self._client.touched(self._body, finger) for finger in self._fingers.indices)
 
 

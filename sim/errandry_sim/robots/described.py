@@ -52,15 +52,12 @@ class DescribedRobot:
 
     @property
     def time(self) -> float:
-        """Seconds since the start."""
         return self.ticks * TICK
 
     def position(self, joint: str) -> float:
-        """Read a joint's encoder."""
         return float(self._client.getJointState(self._robot, self._motor(joint).link)[0])
 
     def speed(self, joint: str) -> float:
-        """Read how fast a joint moves."""
         return float(self._client.getJointState(self._robot, self._motor(joint).link)[1])
 
     def move(self, joint: str, position: float) -> None:

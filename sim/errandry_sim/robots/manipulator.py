@@ -34,11 +34,9 @@ class SmoothArm:
         self._sent = self._wanted = list(PARKED)
 
     def positions(self) -> list[float]:
-        """Read the encoders."""
         return self._motors.positions()
 
     def command(self, targets: Sequence[float]) -> None:
-        """Set the targets, which hold until the next command."""
         self._wanted = list(targets)
 
     def advance(self, steps_left: int) -> None:

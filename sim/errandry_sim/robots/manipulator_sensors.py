@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from errandry.hardware import Base, Gripper, Joints, Lidar, Pose
 from errandry.hardware.manipulator import Briefing, Detector
 from errandry.navigation import Pose2, Scan, Twist
-from errandry_sim.buildings.sensing import Sensing
+from errandry_sim.buildings.sensing import Detection, Sensing
 from errandry_sim.buildings.sensors import LidarModel, OdometryModel
 from errandry_sim.bullet.client import Client
-from errandry_sim.robots.detection import Detection
 from errandry_sim.robots.manipulator import LIMITS, TICK, ManipulatorBody
 
 LIDAR_HEIGHT = 0.3
@@ -38,7 +37,6 @@ class SimBase:
         self._machine.drive(twist)
 
     def velocity(self) -> Twist:
-        """The speeds by the wheel encoders."""
         return self._machine.velocity()
 
     def odometry(self) -> Pose2:
@@ -57,7 +55,6 @@ class SimLidar:
         self._client, self._machine, self._model = client, manipulator, model
 
     def scan(self) -> Scan:
-        """Sweep once."""
         return self._model.measure(self.true_ranges())
 
     def true_ranges(self) -> NDArray[np.float64]:
@@ -131,7 +128,6 @@ class SimManipulator:
 
     @property
     def time(self) -> float:
-        """Seconds since the start."""
         return self._ticks * TICK
 
     def step(self) -> None:

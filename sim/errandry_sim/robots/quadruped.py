@@ -42,5 +42,4 @@ class SimQuadruped:
 
     @property
     def time(self) -> float:
-        """Seconds since the start."""
         return self.ticks * TICK

@@ -33,7 +33,6 @@ class SimTracker:
         self._seen.clear()
 
     def pose(self, name: str) -> Pose:
-        """Where the thing is on this tick."""
         seen = self._seen.get(name)
         if seen is None:
             x, y, z, roll, pitch, yaw = self._true_pose(name)
@@ -43,5 +42,4 @@ class SimTracker:
         return seen
 
     def colour(self, name: str) -> str:
-        """The thing's colour."""
         return self._colour(name)

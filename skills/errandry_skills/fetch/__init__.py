@@ -7,7 +7,7 @@ from errandry.hardware.manipulator import ManipulatorHardware
 from errandry.navigation import NavigatorFactory
 from errandry.plugins.options import Options
 from errandry.plugins.registry import Registry
-from errandry.reading.sections import Section
+from errandry.reading.entry import Section
 from errandry.robot import Clock
 from errandry.stance import StanceFactory
 from errandry_skills.fetch.handling import approach, delivered, grasp, holding, lift, lifted, place, poised

@@ -53,7 +53,6 @@ class ClassicalNavigator(Navigator):
 
     @property
     def pose(self) -> Pose2:
-        """Where it believes the robot was at the latest reading."""
         return self.slam.pose
 
     def grid(self) -> GridMap:
@@ -61,7 +60,6 @@ class ClassicalNavigator(Navigator):
         return self.slam.grid()
 
     def anchor(self, pose: Pose2 | None = None) -> Anchor:
-        """Pin the robot's pose, or that of something it sees now, to the map."""
         return self.slam.anchor(pose)
 
     def resolve(self, anchor: Anchor) -> Pose2:
@@ -69,7 +67,6 @@ class ClassicalNavigator(Navigator):
         return self.slam.resolve(anchor)
 
     def observe(self, reading: Reading) -> None:
-        """Take in a reading."""
         self._reading = reading
         self.slam.update(reading.odometry, reading.scan)
         self._movers.update(reading.odometry, reading.scan, self._is_fixed)
@@ -87,7 +84,6 @@ class ClassicalNavigator(Navigator):
         self._begin()
 
     def steer(self) -> Twist:
-        """Give the command that holds until the next reading, and update `progress`."""
         if self._reading is None:
             return Twist()
         if self._steered_at < self._readings - 1:

@@ -4,22 +4,17 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from errandry import hook
-from errandry.navigation import BaseLimits, Navigator, NavigatorFactory
+from errandry.navigation import NavigatorFactory
+from errandry.plugins.deferred import deferred
 
 if TYPE_CHECKING:
     import typer
 
 
-def _classical(limits: BaseLimits) -> Navigator:
-    from errandry_skills.navigation.classical import ClassicalNavigator
-
-    return ClassicalNavigator(limits)
-
-
 @hook
 def register_navigators() -> Mapping[str, NavigatorFactory]:
     """Offer the classical stack."""
-    return {"classical": _classical}
+    return {"classical": deferred("errandry_skills.navigation.classical:ClassicalNavigator")}
 
 
 @hook

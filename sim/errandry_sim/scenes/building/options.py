@@ -13,8 +13,7 @@ from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.furnishing import MIN_ROOMS
 from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.rooms import ROOM_NAMES
-from errandry_sim.buildings.sensing import Sensing
-from errandry_sim.robots.detection import Detection
+from errandry_sim.buildings.sensing import Detection, Sensing
 
 USUAL_ROOM, DESTINATION = ROOM_NAMES[:2]
 

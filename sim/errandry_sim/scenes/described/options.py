@@ -5,7 +5,7 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
-from errandry.reading.sections import Section
+from errandry.reading.entry import Section
 from errandry.scene import Scene
 
 GROUND = "ground"

@@ -35,7 +35,7 @@ BACK = (0.19, 0.105, 0.055)
 
 
 class Cubes:
-    """Everything in the scene that is sorted, or sorted into. `names` are the things that have a pose."""
+    """Everything in the scene that is sorted, or sorted into."""
 
     def __init__(self, client: Client, robot: int, scene: DoorLaneOptions, seed: int) -> None:
         self._client = client
@@ -61,7 +61,6 @@ class Cubes:
                 "cube.urdf", (x, y, SIDE / 2), yaw, rigid=True, side=SIDE, paint=PAINTS[colour]
             )
             self._colours[name] = colour
-        self.names = list(self._colours)
 
         cubes, chances = list(self.bodies.values()), scene.disturbances
         self.slips = Slips(client, robot, cubes, chances.slip, random.Random(f"slips {seed}"))

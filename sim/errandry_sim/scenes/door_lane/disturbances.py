@@ -34,8 +34,6 @@ class Slips:
         self._pads = pads(client, robot)
         self._carried: int | None = None
         self._ticks_left = math.inf
-        self.lifts = 0
-        self.count = 0
 
     def step(self) -> None:
         """Watch for a lift, count down to its slip, and restore the pads afterwards."""
@@ -55,7 +53,6 @@ class Slips:
 
     def _slip(self) -> None:
         """Take the pads' friction away, and jolt the fingers apart, as a contact keeps the friction it began with."""
-        self.count += 1
         self._set_friction(0.0)
         for finger in self._fingers:
             self._client.resetJointState(self._robot, finger, self._client.getJointState(self._robot, finger)[0] + JOLT)
@@ -64,7 +61,6 @@ class Slips:
         for body, _ in self._client.touched(self._robot, self._fingers[0]):
             if body in self._cubes and self._client.touched(body) == self._pads:
                 self._carried = body
-                self.lifts += 1
                 slips, delay = self._draws.random() < self._chance, self._draws.uniform(*SLIP_DELAY)
                 self._ticks_left = round(delay / TICK) if slips else math.inf
 
@@ -82,7 +78,6 @@ class Nudges:
         self._draws = rng
         self._finger = client.link(robot, FINGERS[0])
         self._due = {cube: rng.uniform(*NUDGE_DISTANCE) for cube in cubes if rng.random() < chance}
-        self.count = 0
 
     def step(self) -> None:
         """Flick the cubes that the finger has come near."""
@@ -94,5 +89,4 @@ class Nudges:
             if pose.z < FLOOR_LEVEL and math.dist(finger, pose[:3]) < distance:
                 speed, heading = self._draws.uniform(*NUDGE_SPEED), self._draws.uniform(-math.pi, math.pi)
                 self._client.resetBaseVelocity(cube, (speed * math.cos(heading), speed * math.sin(heading), 0))
-                self.count += 1
                 del self._due[cube]
