@@ -62,7 +62,7 @@ class Declared(Generic[P, R]):
         """The docstring's first line."""
         return (inspect.getdoc(self.function) or "").partition("\n")[0]
 
-    @property
+    @cached_property
     def where(self) -> Where:
         """Where it is declared."""
         code = inspect.unwrap(self.function).__code__

@@ -2,7 +2,8 @@
 
 import difflib
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from errandry.text import listed
@@ -44,6 +45,15 @@ class MissingExtra(InputError):
 
 class Abort(Exception):
     """A fault that stops the robot and fails the mission whatever its tree says, such as a predicate that raises."""
+
+
+@contextmanager
+def blaming(where: Where | None, prefix: str = "") -> Iterator[None]:
+    """Give an `InputError` from the block this place, unless it has one, and put a prefix before its cause."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(prefix + error.cause, error.where or where) from None
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 
 from errandry.declarations import Object
+from errandry.errors import blaming
 from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, count, indices
 from errandry.logic.syntax import spell
 from errandry.mission.sections import ConditionText
@@ -118,11 +119,11 @@ class Objective:
         return LearnerState(key, tuple(able), self._progress.value(state), done, dead)
 
     def _condition(self, entry: Entry, scope: Any) -> Formula:
-        with entry.blamed():
+        with blaming(entry.where):
             return self.task.model.condition(str(entry.data), scope).formula
 
     def _number(self, entry: Entry) -> Number:
-        with entry.blamed():
+        with blaming(entry.where):
             return self.task.model.number(str(entry.data), self.task.scope)
 
     def _feature(self, name: str, entry: Entry) -> Feature:
@@ -131,7 +132,7 @@ class Objective:
             return Feature(name, self._number(entry).value)
         ((variable, kind),) = entry.parse(WhichObject, f"the feature '{name}'").variable.items()
         vocabulary = self.task.model.vocabulary
-        with entry["for"].blamed():
+        with blaming(entry["for"].where):
             objects: list[Object] = vocabulary.members(vocabulary.kind(kind))
         tests = [TRUE, *(self._condition(entry["if"], {**self.task.scope, variable: each}) for each in objects)]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from pydantic import Field
 
+from errandry.errors import blaming
 from errandry.logic.formulas import All
 from errandry.logic.model import Action
 from errandry.reading.entry import Section
@@ -58,7 +59,7 @@ class Planner(Selector):
         if self.settings.engine is not None:
             from errandry_planners.engines import check_engine
 
-            with task.planning["engine"].blamed():
+            with blaming(task.planning["engine"].where):
                 check_engine(self.settings.engine)
 
     def begin(self) -> None:

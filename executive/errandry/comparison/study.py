@@ -20,7 +20,7 @@ from errandry.selectors.base import Task
 from errandry.training import TRAINING_SEEDS, TrainerKind
 from errandry.tree.achieve import Achieve
 
-STRATEGIES = ("hand", "planner", "q", "embedding")
+DEFAULT_SELECTORS = ("hand", "planner", "q", "embedding")
 FIRST_SEED = TRAINING_SEEDS + 1
 MAX_EPISODES = 1_000_000
 
@@ -114,7 +114,7 @@ def _selectors(study: Study, mission: Mission) -> list[str]:
     """List those to compare. One that the tree has no node for is refused, or left out if the user did not name it."""
     nodes = [node for node in mission.program(study.seed).build_tree().iterate() if isinstance(node, Achieve)]
     selectors = []
-    for name in dict.fromkeys(study.selectors or STRATEGIES):
+    for name in dict.fromkeys(study.selectors or DEFAULT_SELECTORS):
         mission.registry.get("selector", name)
         if not (tasks := [node.task for node in nodes if node.own_selector in (None, name)]):
             if study.selectors:
@@ -122,7 +122,7 @@ def _selectors(study: Study, mission: Mission) -> list[str]:
         elif study.selectors or _is_able(name, mission.registry, tasks):
             selectors.append(name)
     if not selectors:
-        raise _never_asked(f"none of {', '.join(STRATEGIES)} can be compared", mission, nodes)
+        raise _never_asked(f"none of {', '.join(DEFAULT_SELECTORS)} can be compared", mission, nodes)
     return selectors
 
 

@@ -3,13 +3,12 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from errandry.declarations import AnySkill, Object
-from errandry.errors import InputError
+from errandry.errors import InputError, blaming
 from errandry.logic.certainty import certainly, predicates_read
 from errandry.logic.effects import Effect, with_look
 from errandry.logic.facts import Fact, Facts
@@ -109,6 +108,10 @@ class Operator:
     prefer: Expression
     faults: Sequence[Fault]
 
+    def bind(self, objects: tuple[Object, ...]) -> dict[str, Object]:
+        """Give objects by the names of the skill's parameters."""
+        return dict(zip(self.skill.parameters, objects, strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class Action:
@@ -143,7 +146,7 @@ class Action:
     @cached_property
     def arguments(self) -> dict[str, Object]:
         """The objects by parameter name."""
-        return dict(zip(self.skill.parameters, self.objects, strict=True))
+        return self.operator.bind(self.objects)
 
     @cached_property
     def request(self) -> "Request":
@@ -251,7 +254,7 @@ class Model:
         parsed = {}
         for part in ("requires", "during", "effects", "observes", "prefer"):
             read = parse_effect if part in ("effects", "observes") else parse_condition
-            with _blaming(skill, f"`{part}` of "):
+            with blaming(skill.where, f"in `{part}` of skill '{skill.name}': "):
                 text = getattr(skill, part)
                 parsed[part] = read(text, self.vocabulary, skill.parameters) if text else ALWAYS
         if skill.during:
@@ -266,22 +269,20 @@ class Model:
             cause = f"a mission may have {MAX_ACTIONS:,} ground actions, and skill '{name}' alone has {sizes[name]:,}"
             raise InputError(cause, self.operators[name].skill.where)
         # A fact must be marked as hidden before anything else mentions it.
-        observes = {}
+        observes: dict[str, dict[tuple[Object, ...], int]] = {}
         for name, operator in self.operators.items():
-            with _blaming(operator.skill):
-                for objects in itertools.product(*choices[name]):
-                    binding = dict(zip(operator.skill.parameters, objects, strict=True))
-                    observes[name, objects] = self._observed_by(operator, binding)
-        actions: dict[str, dict[tuple[Object, ...], Action]] = {name: {} for name in self.operators}
-        for (name, objects), observed in observes.items():
-            with _blaming(self.operators[name].skill):
-                actions[name][objects] = self._ground(self.operators[name], objects, observed)
+            with blaming(operator.skill.where, f"in skill '{name}': "):
+                observes[name] = {each: self._observed_by(operator, each) for each in itertools.product(*choices[name])}
+        actions = {}
+        for name, operator in self.operators.items():
+            with blaming(operator.skill.where, f"in skill '{name}': "):
+                actions[name] = {each: self._ground(operator, each, seen) for each, seen in observes[name].items()}
         return actions
 
-    def _observed_by(self, operator: Operator, binding: Binding) -> int:
+    def _observed_by(self, operator: Operator, objects: tuple[Object, ...]) -> int:
         if operator.observes is ALWAYS:
             return 0
-        seen = self._grounder.effect(operator.observes, binding, hidden=True)
+        seen = self._grounder.effect(operator.observes, operator.bind(objects), hidden=True)
         if seen.delete or seen.when:
             raise InputError("`observes` only names facts, so it takes no `not`, and no `if` on facts that change")
         return seen.add & self.facts.hidden
@@ -289,7 +290,7 @@ class Model:
     def _ground(self, operator: Operator, objects: tuple[Object, ...], observes: int) -> Action:
         grounder = self._grounder
         self.vocabulary.quota.spend(_PARTS_PER_FAULT * len(operator.faults))
-        binding = dict(zip(operator.skill.parameters, objects, strict=True))
+        binding = operator.bind(objects)
         requires = Condition(grounder, operator.requires, binding)
         if requires.formula is FALSE:
             return Action(operator, objects, requires, requires, FALSE, Effect(), (), observes)
@@ -301,11 +302,3 @@ class Model:
             for each in operator.faults
         ]
         return Action(operator, objects, requires, during, prefer, effect, faults, observes)
-
-
-@contextmanager
-def _blaming(skill: AnySkill, part: str = "") -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"in {part}skill '{skill.name}': {error.cause}", skill.where) from None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from errandry.errors import InputError, Where
 
-MAX_PARTS = 4_000_000
+MAX_GROUND_PARTS = 4_000_000
 """Facts, operators and numbers, in all the ground conditions and effects of one world."""
 
 
@@ -12,7 +12,7 @@ MAX_PARTS = 4_000_000
 class Quota:
     """A running count with a limit. `cause` is the message for going past it, with {} in the limit's place."""
 
-    limit: int = MAX_PARTS
+    limit: int = MAX_GROUND_PARTS
     cause: str = "the conditions and effects have more than {} parts in all, once they are ground for every object"
     spent: int = 0
 

@@ -13,7 +13,7 @@ from py_trees.behaviour import Behaviour
 from pydantic import PydanticUserError
 
 from errandry.declarations import Object
-from errandry.errors import unknown
+from errandry.errors import blaming, unknown
 from errandry.logic.model import Condition, Goal, Model, Request
 from errandry.logic.parser import Scope
 from errandry.logic.quota import Quota
@@ -128,25 +128,25 @@ class Compiler:
 
     def condition(self, entry: Entry) -> Condition:
         """Compile a condition."""
-        with entry.blamed():
+        with blaming(entry.where):
             return self.model.condition(str(entry.parse(str | bool, "a condition")), self.condition_scope)
 
     def goal(self, entry: Entry) -> Goal:
         """Compile a goal."""
-        with entry.blamed():
+        with blaming(entry.where):
             return self.model.goal(str(entry.parse(str | bool, "a condition")), self.condition_scope)
 
     def object(self, entry: Entry, name: str, expected: type[Object] = Object) -> Object:
         """Find the object that an entry names, directly or through a variable."""
         text = entry.parse(str, name)
-        with entry.blamed():
+        with blaming(entry.where):
             return self.model.vocabulary.get(str(self.scope.get(canonical(text), text)), expected)
 
     def each(self, variables: Entry) -> Iterator["Compiler"]:
         """Give a compiler for each way to fill `{VAR: Type, ...}` with objects."""
         ranges = []
         for entry in variables:
-            with entry.blamed():
+            with blaming(entry.where):
                 ranges.append(self.model.vocabulary.members(self.model.vocabulary.kind(entry.parse(str, "a type"))))
         if math.prod(map(len, ranges)) > MAX_NODES:
             raise variables.error(_TOO_MANY_NODES.format(f"{MAX_NODES:,}"))

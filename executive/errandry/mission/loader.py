@@ -11,7 +11,7 @@ from typing import Any
 
 from py_trees.behaviour import Behaviour
 
-from errandry.errors import InputError, look_up, unknown
+from errandry.errors import InputError, blaming, look_up, unknown
 from errandry.logic.model import Goal, Model
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
@@ -96,7 +96,7 @@ class Mission:
         """Compile it for the world that a seed gives. Seeds with the same objects and facts share a program."""
         if self.scene is None:
             return self._compiled((), ())
-        with self.file["world"].blamed():
+        with blaming(self.file["world"].where):
             inventory = self.scene.inventory(seed)
         objects = tuple((kind, tuple(names)) for kind, names in inventory.objects.items())
         return self._compiled(objects, tuple(inventory.facts))
@@ -129,12 +129,12 @@ class Mission:
         if options.data and not readers:
             raise options.error("no plugin in `uses` takes a `robot:` section; one that does has a check_robot hook")
         for plugin in readers if options.data else ():
-            with options.blamed():
+            with blaming(options.where):
                 self.registry.call("check_robot", plugin, options=Options(options), registry=self.registry)
 
     def _limit(self, name: str, model: Model) -> float:
         entry = self.file["limits"][name]
-        with entry.blamed():
+        with blaming(entry.where):
             limit = model.number(str(getattr(self._sections.limits, name))).value(model.start)
         if not limit > 0:
             raise entry.error(f"the limit on {name} must be more than 0, not {limit:g}")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from errandry.declarations import AnySkill
-from errandry.errors import InputError, look_up, unknown
+from errandry.errors import InputError, blaming, look_up, unknown
 from errandry.logic.model import Fault, Model
 from errandry.logic.parser import parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom
@@ -72,10 +72,10 @@ def build_model(
         for type_name, names in source["objects"].parts.items():
             if type_name not in vocabulary.types and source is not world:
                 raise names.error(f"the scene has objects of the type {type_name}, and no plugin in `uses` declares it")
-            with names.blamed():
+            with blaming(names.where):
                 vocabulary.kind(type_name)
             for name in names:
-                with name.blamed():
+                with blaming(name.where):
                     vocabulary.add(type_name, name.data)
     facts = _read_facts([fact for source in sources for fact in source["facts"]], vocabulary)
     if dropped:
@@ -93,7 +93,7 @@ def build_model(
 def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:
     facts = []
     for entry in entries:
-        with entry.blamed():
+        with blaming(entry.where):
             fact = parse_condition(entry.data, vocabulary, {})
         if not isinstance(fact, Atom):
             raise entry.error(f"'{entry.data}' is not a single fact; list only what is true, one fact an item")
@@ -115,8 +115,8 @@ def _read_fault(skill: AnySkill, entry: Entry, vocabulary: Vocabulary) -> Fault:
     if not isinstance(entry.data, dict):
         return Fault(entry.parse(Chance, f"the fault chance of '{name}'"))
     fault = entry.parse(FaultSection, f"the fault of '{name}'")
-    with entry["effects"].blamed():
+    with blaming(entry["effects"].where):
         effects = parse_effect(fault.effects, vocabulary, skill.parameters) if fault.effects else ALWAYS
-    with entry["if"].blamed():
+    with blaming(entry["if"].where):
         test = parse_condition(str(fault.test), vocabulary, skill.parameters)
     return Fault(fault.chance, effects, composed(fault.reason), test)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Annotated, Any, TypeVar, get_args, overload
@@ -104,14 +103,6 @@ class Entry:
     def error(self, cause: str) -> InputError:
         """Make an error that points here."""
         return InputError(cause, self.where)
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Make errors that have no place point here."""
-        try:
-            yield
-        except InputError as error:
-            raise InputError(error.cause, error.where or self.where) from None
 
     @overload
     def parse(self, shape: type[T], name: str) -> T: ...

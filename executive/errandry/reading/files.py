@@ -5,19 +5,27 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from errandry.errors import InputError, Where
 
 _BYTES_MATCHED = 10_000_000
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    """Read a file of at most `limit` bytes."""
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, and blame it if the system refuses that or what the block reads."""
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            yield file
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read it: {getattr(error, 'strerror', error)}", Where(str(path))) from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes."""
+    with reading(path) as file:
+        content = file.read(limit + 1)
     if len(content) > limit:
         raise InputError(f"it is larger than the limit of {limit // 1_000_000} MB", Where(str(path)))
     return content

@@ -6,16 +6,15 @@ import os
 import sys
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from pydantic_core import to_json
 
 from errandry.errors import InputError, Where
-from errandry.reading.files import writing
+from errandry.reading.files import reading, writing
 from errandry.records.entries import check_entry
 
 FORMAT, VERSION = "errandry-journal", 2
@@ -42,7 +41,7 @@ class Frames(Sequence[dict[str, Any]]):
         return frame
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        with _reading(self.path) as file:
+        with reading(self.path) as file:
             for offset in self.offsets:
                 file.seek(offset)
                 yield json.loads(file.readline())
@@ -99,18 +98,9 @@ def read_journal(record: str | Path, started: bool = True, progress: Callable[[s
     return Journal(header, Frames(path, frames), Frames(path, boundaries), Frames(path, frames[:settled]), scene_bytes)
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[BinaryIO]:
-    try:
-        with path.open("rb") as file:
-            yield file
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", Where(str(path))) from None
-
-
 def _entries(path: Path) -> Iterator[tuple[Where, range, dict[str, Any]]]:
     """Give each line's place, its bytes' offsets and its entry."""
-    with _reading(path) as file:
+    with reading(path) as file:
         opening = file.read(_FIRST_LOOK_BYTES)
         if opening.strip() and FORMAT.encode() not in opening:
             _check_format({}, Where(str(path), 1))

@@ -7,11 +7,10 @@ literals become masks here; anything else goes through the executive's grounder.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from operator import itemgetter
 from typing import NamedTuple
 
-from errandry.errors import InputError, Where
+from errandry.errors import InputError, Where, blaming
 from errandry.logic.effects import Effect
 from errandry.logic.facts import Facts
 from errandry.logic.formulas import All, join, union
@@ -24,6 +23,7 @@ from errandry_planners.search.problem import Domain, Op, Problem, operators
 MAX_ACTIONS_TIMES_FACTS = 400_000_000
 """Each action keeps several masks with a bit for each fact, so this is at most about 500 MB."""
 
+_TOO_LARGE = "makes the problem too large: "
 _Row = tuple[str, ...]
 
 
@@ -47,28 +47,19 @@ def ground(description: Description) -> tuple[Problem, Facts]:
         tables[atom.predicate].append(atom.terms)
     facts = Facts()
     grounder = Grounder(facts, description.members, tables, fixed)
-    with _grounding("the first state", description.goal_where and Where(description.goal_where.file)):
+    with blaming(description.goal_where and Where(description.goal_where.file), f"the first state {_TOO_LARGE}"):
         start = union(grounder.bit(atom, {}) for atom in description.facts if atom.predicate in changing)
     ops: list[Op] = []
     for schema in schemas:
-        with _grounding(f"the action '{schema.name}'", schema.where):
+        with blaming(schema.where, f"the action '{schema.name}' {_TOO_LARGE}"):
             for op in _ground_schema(schema, description, tables, grounder):
                 ops.append(op)
                 _check_size(len(ops), len(facts.listed))
-    with _grounding("the goal", description.goal_where):
+    with blaming(description.goal_where, f"the goal {_TOO_LARGE}"):
         goal = grounder.formula(description.goal, {})
         _check_size(len(ops), len(facts.listed))
     domain = Domain(ops, goal, len(facts.listed))
     return Problem(domain, start, domain.ops), facts
-
-
-@contextmanager
-def _grounding(part: str, where: Where | None) -> Iterator[None]:
-    """Say which part took the problem past a limit."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{part} makes the problem too large: {error.cause}", where) from None
 
 
 def _conjuncts(expression: Expression) -> list[Expression]:

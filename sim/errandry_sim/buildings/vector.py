@@ -59,7 +59,6 @@ class NavigationEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         pool: int | Pool = 256,
         waypoint: float | None = None,
         seconds: float = SECONDS,
-        limits: BaseLimits = LIMITS,
         sensing: Sensing | None = None,
         first_seed: int = 0,
     ) -> None:
@@ -71,7 +70,7 @@ class NavigationEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         self.robots = np.zeros(num_envs, ROBOT)
         self.crowds = np.zeros((num_envs, self.pool.tasks["people"].max(), COLUMNS), np.float32)
 
-        self._settings, self._bearings = compiled_settings(limits, sensing, seconds, waypoint)
+        self._settings, self._bearings = compiled_settings(LIMITS, sensing, seconds, waypoint)
         self._started = False
 
         max_ranges = [sensing.reach] * sensing.beams

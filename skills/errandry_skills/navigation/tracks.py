@@ -60,11 +60,7 @@ class Memory(NamedTuple):
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def track(
-    memory: Memory,
-    poses: NDArray[np.float32],
-    scans: NDArray[np.float32],
-    angles: NDArray[np.float64],
-    reach: float,
+    memory: Memory, poses: NDArray[np.float32], scans: NDArray[np.float32], angles: NDArray[np.float64], reach: float
 ) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.bool_]]:
     """Take in each robot's next scan. Give its movers as rows in its frame, their count, and the beams that hit one."""
     movers, counts = np.zeros((len(scans), MAX_MOVERS, 4), np.float32), np.zeros(len(scans), np.int64)

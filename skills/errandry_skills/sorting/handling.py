@@ -55,11 +55,6 @@ class Sighting:
         return self.point
 
 
-def ticks(robot: Quadruped, seconds: float) -> range:
-    """Count out the control ticks in a span of time."""
-    return range(round(seconds / robot.clock.period))
-
-
 def stowing_after(robot: Quadruped, work: Ticks) -> Ticks:
     """Do some work with the arm, then stow it. A failure stops the arm, so it is raised only once the arm is in."""
     try:
@@ -82,7 +77,7 @@ def grasp(robot: Quadruped, cube: str, grip: Grip) -> Generator[None, None, bool
     arm.open(grip.opening)
     arm.travel(above(aim()))
     aimed_at = None
-    for _ in ticks(robot, MOVE_SECONDS):
+    for _ in robot.wait(MOVE_SECONDS):
         yield
         seen.update()
         if math.dist(seen.point, aimed_at) > MOVED if aimed_at else not arm.legs_left:
@@ -131,7 +126,7 @@ def settle(robot: Quadruped, cube: str) -> Ticks:
     seen = Sighting(robot, cube)
     for _ in range(round(FALL_SECONDS / STILL_SECONDS)):
         before = seen.point
-        for _ in ticks(robot, STILL_SECONDS):
+        for _ in robot.wait(STILL_SECONDS):
             yield
             seen.update()
         if math.dist(before, seen.point) < STILL:

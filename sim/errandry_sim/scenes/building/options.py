@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from errandry.errors import InputError, Where
+from errandry.errors import InputError, Where, blaming
 from errandry.scene import Scene
 from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.furnishing import MIN_ROOMS
@@ -74,7 +74,5 @@ def _furnished(path: Path, version: int, seed: int, rooms: int | None) -> Buildi
     from errandry.maps import read_map
     from errandry_sim.buildings.mapped import from_map
 
-    try:
+    with blaming(Where(str(path))):
         return from_map(read_map(path), seed, rooms)
-    except InputError as error:
-        raise InputError(error.cause, error.where or Where(str(path))) from None

@@ -6,7 +6,6 @@ from typing import Annotated, Self, TypeVar
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from errandry.reading.entry import Section
-from errandry.scene import Scene
 
 GROUND = "ground"
 MAX_BODIES = 2_000
@@ -44,10 +43,3 @@ class Body(Placed):
         if (self.urdf is None) == (self.box is None):
             raise ValueError("should have either `urdf` or `box`")
         return self
-
-
-class DescribedOptions(Scene):
-    """The robot and the bodies around it."""
-
-    robot: RobotDescription
-    bodies: dict[str, Body] = Field({}, max_length=MAX_BODIES, description="By name.")

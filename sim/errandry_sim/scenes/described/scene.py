@@ -3,14 +3,19 @@
 from collections import Counter
 from pathlib import Path
 
+from pydantic import Field
+
 from errandry.errors import InputError, look_up
-from errandry.scene import Inventory, Simulation
+from errandry.scene import Inventory, Scene, Simulation
 from errandry_sim.robots.urdf_file import Urdf
-from errandry_sim.scenes.described.options import GROUND, DescribedOptions
+from errandry_sim.scenes.described.options import GROUND, MAX_BODIES, Body, RobotDescription
 
 
-class DescribedScene(DescribedOptions):
+class DescribedScene(Scene):
     """A robot from your own URDF, and bodies around it, on level ground."""
+
+    robot: RobotDescription
+    bodies: dict[str, Body] = Field({}, max_length=MAX_BODIES, description="By name.")
 
     def files(self) -> list[Path]:
         """List the URDFs and their meshes."""
@@ -36,4 +41,4 @@ class DescribedScene(DescribedOptions):
         """Build the scene in PyBullet."""
         from errandry_sim.scenes.described.world import DescribedWorld
 
-        return DescribedWorld(self, gui)
+        return DescribedWorld(self.robot, self.bodies, gui)

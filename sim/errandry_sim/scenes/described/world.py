@@ -1,5 +1,6 @@
 """The `described` scene, running in PyBullet."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from errandry_sim.bullet.camera import CameraView
 from errandry_sim.bullet.client import STEPS_PER_TICK, silence
 from errandry_sim.bullet.world import PhysicalWorld
 from errandry_sim.robots.described import BASE, DescribedRobot
-from errandry_sim.scenes.described.options import GROUND, Body, DescribedOptions, Placed
+from errandry_sim.scenes.described.options import GROUND, Body, Placed, RobotDescription
 
 ROBOT_COLOUR = "#e0a526"
 MIN_FIGURE_SIZE = 0.04
@@ -21,20 +22,20 @@ class DescribedWorld(PhysicalWorld):
     """The robot and the bodies, on level ground."""
 
     hardware: DescribedRobot
-    UNSAVED = (*PhysicalWorld.UNSAVED, "_scene", "_view")
+    UNSAVED = (*PhysicalWorld.UNSAVED, "_described", "_view")
 
-    def __init__(self, scene: DescribedOptions, gui: bool = False) -> None:
+    def __init__(self, robot: RobotDescription, bodies: Mapping[str, Body], gui: bool = False) -> None:
         super().__init__(gui)
-        self._scene = scene
+        self._described = bodies
         try:
             ground = self.client.load("plain.urdf", fixed=True)
-            self._robot = self._load(scene.robot.urdf, scene.robot)
-            self._bodies = {name: self._add(body) for name, body in scene.bodies.items()}
+            self._robot = self._load(robot.urdf, robot)
+            self._bodies = {name: self._add(body) for name, body in bodies.items()}
         except BaseException:
             self.close()
             raise
         parts = {GROUND: ground, **self._bodies}
-        self.hardware = DescribedRobot(self.client, self._robot, scene.robot.joints, parts)
+        self.hardware = DescribedRobot(self.client, self._robot, robot.joints, parts)
         self.client.performCollisionDetection()
         links = [link for body in (self._robot, *self._bodies.values()) for link in self._links(body)]
         (x, y, z), size = self._bounds(links)
@@ -52,12 +53,12 @@ class DescribedWorld(PhysicalWorld):
 
     def scenery(self) -> list[Shape]:
         """Draw the fixed bodies."""
-        return [self._figure(name, body) for name, body in self._scene.bodies.items() if body.fixed]
+        return [self._figure(name, body) for name, body in self._described.items() if body.fixed]
 
     def figures(self) -> dict[str, Shape]:
         """Draw the loose bodies, and the robot link by link."""
         base, *links = (self._outline([link], ROBOT_COLOUR) for link in self._links(self._robot))
-        loose = {name: self._figure(name, body) for name, body in self._scene.bodies.items() if not body.fixed}
+        loose = {name: self._figure(name, body) for name, body in self._described.items() if not body.fixed}
         return {**loose, "robot": base, **dict(zip(self.hardware.links[1:], links, strict=True))}
 
     def _add(self, body: Body) -> int:
