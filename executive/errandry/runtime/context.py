@@ -6,6 +6,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from py_trees.behaviour import Behaviour
@@ -23,6 +24,8 @@ from errandry.selectors.base import Selector, Situation, Task
 from errandry.selectors.baselines import Idle
 
 OVERTAKEN = "a higher branch of a priority node took over"
+_RUNNING, _INVALID = Status.RUNNING, Status.INVALID  # an enum's members are slow to look up, for a tick
+_visits_nodes = attrgetter("visits_nodes")
 
 
 class LimitReached(Exception):
@@ -96,7 +99,7 @@ class Context:
     def tick(self, root: Behaviour, is_pausing: Callable[[], bool] | None = None) -> Status:
         """Tick a tree and then, if it goes on and is not pausing, step the world. Every run is a loop round this."""
         status = self._tick_tree(root)
-        if status is Status.RUNNING:
+        if status is _RUNNING:
             if self.out_of_time:
                 raise LimitReached(f"the limit of {self.max_seconds:g} seconds was reached")
             if not (is_pausing and is_pausing()):
@@ -108,16 +111,15 @@ class Context:
 
     def _tick_tree(self, root: Behaviour) -> Status:
         """Tick a tree, and again each time that a call ends in it."""
-        visitors = [each for each in self.observers if each.visits_nodes]
-        invalid = Status.INVALID
+        visitors = tuple(filter(_visits_nodes, self.observers))
         while True:
             self.unsettled = False
             for node in root.tick():
-                if node.status is invalid:  # py_trees would only log it, and `retry` take it for success
+                if node.status is _INVALID:  # py_trees would only log it, and `retry` take it for success
                     raise Abort(f"{self.place_of(node)}: the node '{node.name}' gave no py_trees Status")
                 for visitor in visitors:
                     visitor.on_visit(node)
-            if not (self.unsettled and root.status is Status.RUNNING):
+            if not (self.unsettled and root.status is _RUNNING):
                 return root.status
 
     def situation(self) -> Situation:

@@ -109,10 +109,10 @@ class Execution(Run):
         """Tick the tree and step the world. Returns whether there is more to do."""
         if self.result is not None:
             return False
-        if self._lifecycle.state == "ready":
+        if is_first := self._lifecycle.state == "ready":
             self._attach()
         try:
-            if self._lifecycle.state == "ready":
+            if is_first:
                 self._start()
             ending = self._advance()
         except KeyboardInterrupt:
@@ -161,30 +161,26 @@ class Execution(Run):
             suspend()
         self._pausing.wanted = was_pausing
 
-    def _announce_tick(self) -> None:
-        for observer in self.context.observers:
-            observer.on_tick()
-        for listener in self.on_tick:
-            listener(self)
-
     def _advance(self) -> tuple[str, str, str] | None:
         """Do one tick. Returns the end state, what ended it and the reason if the mission is over."""
         context, pausing = self.context, self._pausing
         if self.stop_reason is not None:
             return "stopped", "stop", self.stop_reason
-        is_paused = self._lifecycle.state == "paused"
-        if not (is_paused or pausing.is_due()):
+        ticks_before = context.ticks
+        if not (self._lifecycle.state == "paused" or pausing.is_due()):
             if self.breakpoints or pausing.visits_nodes:
                 pausing.before_tick()
             status = context.tick(self.root, pausing.is_due)
-            if status is Status.SUCCESS:
-                return "succeeded", "tree", ""
             if status is not Status.RUNNING:
-                return "failed", "tree", str(context.failure or f"{self.root.name} failed")
-        if is_paused or pausing.is_due():
+                reason = "" if status is Status.SUCCESS else str(context.failure or f"{self.root.name} failed")
+                return "failed" if reason else "succeeded", "tree", reason
+        if context.ticks == ticks_before:  # the world was not stepped
             self._tick_paused()
-        if not context.replaying:
-            self._announce_tick()
+        if not context.channel.replaying:
+            for observer in context.observers:
+                observer.on_tick()
+            for listener in self.on_tick:
+                listener(self)
         return None
 
     def _tick_paused(self) -> None:

@@ -199,10 +199,10 @@ class Achieve(composites.Composite):
 
     def _check_patience(self, choice: Choice, setback: Step | None) -> None:
         call = str(choice.call)
-        if setback is not None and call == self._previous_call:
-            self._patience.note(call, setback)
-        else:
+        previous, self._previous_call = self._previous_call, call
+        if setback is None or call != previous:
             self._patience.forgive()
-        self._previous_call = call
+            return
+        self._patience.note(call, setback)
         if self._patience.is_spent(call):
             raise Stuck(f"the same call went wrong {PATIENCE} times in a row")
