@@ -1,8 +1,6 @@
 import os
-import shutil
 import signal
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
@@ -10,18 +8,14 @@ import pytest
 from hypothesis import settings
 
 import errandry
+from tests.support.missions import HEADER, WORLD
+from tests.support.paths import BENCH, BUILDING, CLEANING, ERRANDRY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with Ctrl-C ignored
 
-ROOT = Path(__file__).parent.parent
-BENCH = ROOT / "tests/plugins/bench.py"
-GREENHOUSE = ROOT / "examples/greenhouse"
-ERRANDRY = str(Path(sys.executable).with_name("errandry"))
-HEADER = "name: test\nuses: [bench]\n"
 IMPORTS = "from errandry import Choice, Failed, Object, Robot, Selector, Stuck, belief, off_tick, predicate, skill\n"
-WORLD = "world:\n  objects: {Thing: [a, bb], Tool: [saw], Place: [shelf, drawer]}\n"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -101,27 +95,6 @@ def data():
     return folder
 
 
-def crash(execution, record, is_due):
-    """Tick a recorded run until `is_due(context)`. Give a copy of its record as a kill would leave it, and end it."""
-    while execution.tick() and (execution.context.replaying or not is_due(execution.context)):
-        pass
-    copy = shutil.copytree(record, record.with_name(record.name + "+"))
-    execution.stop()
-    execution.run()
-    return copy
-
-
-def trace(execution):
-    return [(str(step), step.outcome) for step in execution.result.steps]
-
-
-def log(execution):
-    return execution.context.backend.robot.log
-
-
-BUILDING = ROOT / "tests/plugins/building.py"
-
-
 @pytest.fixture
 def building(write):
     """Load a mission in a row of rooms: hall, vault, study; the long way round is by the porch and the cellar."""
@@ -136,3 +109,14 @@ def building(write):
         return errandry.load(path, [BUILDING], {"world": world, "goal": goal, **settings})
 
     return building
+
+
+@pytest.fixture
+def house(write):
+    """Load a mission in a hall and a kitchen, of which the kitchen is dirty, as only a look can tell."""
+
+    def house(goal, **settings):
+        text = "name: m\nuses: [cleaning]\nworld: {objects: {Room: [hall, kitchen]}, facts: [dirty(kitchen)]}"
+        return errandry.load(write("m.yaml", text), [CLEANING], {"goal": goal, **settings})
+
+    return house

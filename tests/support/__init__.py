@@ -1,0 +1,1 @@
+"""What tests share. No test imports from another, or from a conftest."""

@@ -1,0 +1,14 @@
+"""Where the checkout, the installed command and the tests' own plugins are."""
+
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+ERRANDRY = str(Path(sys.executable).with_name("errandry"))
+GREENHOUSE = ROOT / "examples/greenhouse"
+
+PLUGINS = Path(__file__).with_name("plugins")
+BENCH = PLUGINS / "bench.py"
+BUILDING = PLUGINS / "building.py"
+CLEANING = PLUGINS / "cleaning.py"
+FERRY = PLUGINS / "ferry.py"
