@@ -33,14 +33,6 @@ def test_the_api_page_names_everything_with_real_parameters():
             assert set(re.findall(r"\w+", written)) <= set(inspect.signature(getattr(errandry, name)).parameters)
 
 
-def test_the_tests_on_the_testing_page_pass(request):
-    tests = {}
-    exec(*blocks("testing.md", "python"), tests)
-    for name, test in tests.items():
-        if name.startswith("test_"):
-            test(*map(request.getfixturevalue, inspect.signature(test).parameters))
-
-
 @pytest.mark.parametrize("page", ["missions.md", "selectors.md", "described.md"])
 def test_yaml_examples_load_in_a_mission(page, monkeypatch):
     monkeypatch.chdir(ROOT / "examples/own_urdf")

@@ -16,13 +16,10 @@ from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.sensing import Sensing
 from errandry_skills.navigation import logs
 from errandry_skills.navigation.logs import read_log
+from tests.support.logs import flaser, tour_log
 
 GOOD = "FLASER 4 1 2 3 81.9 0 0 0 0 0 0 12.5 host 0.1\n"
 ARRAYS = {"ranges": np.array([[1.0, 2, 9]] * 2), "angles": np.array([-1.0, 0, 1]), "odom": np.zeros((2, 3))}
-
-
-def flaser(ranges, laser, robot):
-    return f"FLASER {len(ranges)} {' '.join(f'{value:.3f}' for value in (*ranges, *laser, *robot))} 0 host 0\n"
 
 
 @pytest.mark.parametrize(("beams", "last"), [(180, 89), (181, 90), (360, 89.5), (361, 90)])
@@ -115,7 +112,7 @@ def test_a_file_that_is_no_log_is_refused(tmp_path, monkeypatch, content, cause)
 
 def test_the_command_writes_a_map_a_trajectory_and_a_picture(cli, write, tmp_path):
     moments = list(Tours(grid_of(generate(1))).drive(np.random.default_rng(1), 20, sensing=Sensing(beams=360)))
-    write("run.log", "".join(flaser(each.scan.ranges[90:270], each.odometry, each.odometry) for each, _, _ in moments))
+    write("run.log", tour_log(moments))
     result = json.loads(cli("nav", "slam", "run.log", "--json").stdout)
     assert (result["scans"], result["map"]) == (len(moments), "run-map/map.yaml")
     trajectory = np.loadtxt(tmp_path / result["trajectory"], delimiter=",", skiprows=1)
