@@ -68,20 +68,20 @@ def test_light_commands_import_nothing_heavy(cli, command):
 
 
 @pytest.mark.parametrize(
-    ("command", "words"),
+    ("command", "words", "key", "as_json"),
     [
-        ("skills", "pick(cube: Cube)"),
-        ("plugins", "door_lane"),
-        ("missions", "sorting_tree"),
-        ("schema", "$defs"),
-        ("tree sorting_tree", "retry 3 times"),
-        ("tree sorting --format dot", "digraph"),
-        ("check sorting_tree", "is valid"),
+        ("skills", "pick(cube: Cube)", "skills", '"parameters": {"cube": "Cube"}'),
+        ("plugins", "door_lane", "plugins", '"door_lane"'),
+        ("missions", "sorting_tree", "missions", '"name": "sorting_tree"'),
+        ("schema", "$defs", "$schema", "draft/2020-12"),
+        ("tree sorting_tree", "retry 3 times", "tree", "retry 3 times"),
+        ("tree sorting --format dot", "digraph", "tree", "digraph mission"),
+        ("check sorting_tree", "is valid", "success", "true"),
     ],
 )
-def test_listings(cli, command, words):
+def test_listings(cli, command, words, key, as_json):
     assert words in cli(*command.split()).stdout
-    assert json.loads(cli(*command.split(), "--json").stdout)
+    assert as_json in json.dumps(json.loads(cli(*command.split(), "--json").stdout)[key])
 
 
 @pytest.mark.parametrize("body", ["while True: yield", "time.sleep(60); yield"])

@@ -82,6 +82,7 @@ def test_a_signal_stops_every_robot_and_is_no_result(study, write, number):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # under nohup it would be ignored
     ) as process:
         try:
             wait_until(lambda: len(events("sail")) == 2)

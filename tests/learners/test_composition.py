@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 import pytest
-import torch
 from flat_errands import FLAT_RECIPE, FlatErrands
 
 import errandry
@@ -137,8 +136,7 @@ def test_the_selector_learns_only_calls_that_the_declarations_allow(errands, tmp
     (table,) = json.loads((tmp_path / "q.json").read_text())["tables"].values()
     assert sorted(table["states"]["at(lounge)"]) == ["go_to(kitchen)", "go_to(library)", "go_to(office)"]
     may_dock = [facts.split() for facts, values in table["states"].items() if "dock(mug)" in values]
-    assert may_dock
-    assert all("sighted(mug," in facts for facts in may_dock)
+    assert {"sighted(mug," in facts for facts in may_dock} == {True}
 
 
 def test_the_learned_table_takes_the_q_selector_to_the_goal(errands, tmp_path):
@@ -163,5 +161,10 @@ def test_training_moves_the_embedding_only_where_skills_are_called(errands, tmp_
     errands = errands if has_skills else FlatErrands(errands.seeds, errands.mission)
     errands.train(PpoTraining(NavigationPolicy(settings)), selectors, tmp_path / "policy.safetensors")
     before, after = NavigationPolicy(settings), read_skills(tmp_path / "policy.safetensors")
-    assert not torch.equal(before.log_std, after.log_std)
-    assert torch.equal(before.skill_embedding, after.skill_embedding) != has_skills
+    steps = settings.steps // (8 * settings.sequence) * settings.epochs * settings.minibatches
+    spread, embedding = (
+        (getattr(after, name) - getattr(before, name)).abs().max().item() / settings.learning_rate
+        for name in ("log_std", "skill_embedding")
+    )
+    assert 0.1 < spread < steps  # each of Adam's steps is at most about its rate
+    assert 1 < embedding < steps if has_skills else embedding == 0

@@ -4,8 +4,11 @@ import sys
 
 import pytest
 from embedding import replaced
+from torch.nn.utils import parameters_to_vector
 
 import errandry
+from errandry_learners.embedding.network import read_policy
+from errandry_learners.embedding.trainer import FINE_TUNING
 from tests.support.paths import ROOT
 
 SHIPPED = ROOT / "missions/sorting.embedding.safetensors"
@@ -54,7 +57,9 @@ def test_it_learns_a_plugins_mission_repeatably_and_goes_on_from_a_model(buildin
 def test_it_can_be_fine_tuned_in_pybullet(tmp_path):
     mission = errandry.load("sorting", settings={"world.cubes": 1})
     errandry.train(mission, "embedding", tmp_path / "m", attempts=1, backend="pybullet", start_from=SHIPPED)
-    assert (tmp_path / "m").read_bytes() != SHIPPED.read_bytes()
+    before, after = (parameters_to_vector(read_policy(path).parameters()) for path in (SHIPPED, tmp_path / "m"))
+    steps = FINE_TUNING.epochs * FINE_TUNING.minibatches
+    assert 0.5 < (after - before).abs().max() / FINE_TUNING.learning_rate < 1.1 * steps  # Adam's steps are its rate
     assert errandry.run(mission, selector="embedding", backend="model", model=tmp_path / "m").success
 
 

@@ -33,5 +33,5 @@ def test_a_restart_forgets_the_movers():
         seen, _, _, truncated, info = env.step(np.zeros((16, 2)))
     about_movers = slice(BEAMS + 4 + MANOEUVRES, None)
     assert truncated.all()
-    assert info["final_obs"][:, about_movers].any()
+    assert info["final_obs"][:, about_movers].any(axis=1).mean() > 0.5, "in this crowd most robots have someone near"
     assert not seen[:, about_movers].any()

@@ -42,8 +42,10 @@ def test_the_hidden_state_carries_the_past_until_an_episode_starts(batch):
     starts[4, 0] = True
     one, other = (policy(batch.inputs, starts, torch.full((8, 16), past)) for past in (0.0, 1.0))
     assert torch.equal(one[4:, 0], other[4:, 0])
-    assert not torch.allclose(one[3, 0], other[3, 0])
-    assert not torch.allclose(one[4, 1], other[4, 1])
+    assert torch.allclose(other[4:, 0], policy(batch.inputs[4:], starts[4:], torch.zeros(8, 16))[:, 0], atol=1e-6)
+    lead = (other - one).mean(-1)  # the update gate keeps about half of the past at each step
+    assert 0.5 > lead[1, 0] > lead[2, 0] > lead[3, 0] > 0.01
+    assert lead[3, 1] > lead[4, 1] > 0.005
 
 
 @pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-5), (True, 0.08)])
@@ -66,7 +68,9 @@ def test_the_switches_remove_the_past_and_the_true_state(batch):
     policy, hidden = NavigationPolicy(replace(SMALL, memory=False, privileged=False)), torch.ones(8, 16)
     assert torch.equal(*(policy.step(batch.inputs[1], batch.starts[1], past) for past in (hidden, -hidden)))
     assert torch.equal(*(policy.value(hidden, state) for state in batch.state[[0, -1]]))
-    assert not torch.equal(*(NavigationPolicy(SMALL).value(hidden, state) for state in batch.state[[0, -1]]))
+    state = batch.state[0].clone().requires_grad_()
+    NavigationPolicy(SMALL).value(hidden, state).sum().backward()
+    assert state.grad.count_nonzero() == state.numel(), "a privileged critic heeds every part of the true state"
 
 
 def test_the_spread_of_actions_is_clamped():
@@ -85,14 +89,19 @@ def test_burn_in_warms_the_hidden_state_and_carries_no_loss(batch):
     assert (
         loss(policy, batch._replace(log=batch.log + early, value=batch.value + early), advantages + early, 0) == plain
     )
-    assert loss(policy, batch._replace(inputs=batch.inputs + early[..., None]), advantages, 0) != plain
+    shifted = batch._replace(inputs=batch.inputs + early[..., None])
+    warmed = policy(shifted.inputs[:3], shifted.starts[:3], shifted.hidden[0])[-1:].detach()
+    rest = type(batch)(*(each[3:] for each in batch))._replace(hidden=warmed)
+    assert loss(policy, shifted, advantages, 0) == loss(
+        NavigationPolicy(replace(SMALL, burn_in=0)), rest, advantages[3:], 0
+    )
 
 
-def test_an_update_reaches_every_weight(env):
-    training = runs.begin(SMALL)
+def test_adams_first_step_moves_every_layer_by_the_learning_rate(env):
+    training = runs.begin(replace(SMALL, epochs=1, minibatches=1))
     next(training.updates(env))
     for before, after in zip(NavigationPolicy(SMALL).parameters(), training.policy.parameters(), strict=True):
-        assert not torch.equal(before, after)
+        assert (after - before).abs().max().item() == pytest.approx(SMALL.learning_rate, rel=0.05)
 
 
 def test_advantages_stop_at_the_end_of_an_episode():

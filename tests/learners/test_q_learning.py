@@ -112,4 +112,6 @@ def test_ctrl_c_keeps_what_was_learnt(write, tmp_path):
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=60)
     assert process.returncode == 130
-    assert json.loads((tmp_path / "q.json").read_text())["tables"]["at(hall)"]["states"]["nothing"]
+    assert list(json.loads((tmp_path / "q.json").read_text())["tables"]["at(hall)"]["states"]["nothing"]) == [
+        "fly(hall)"
+    ]

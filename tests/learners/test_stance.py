@@ -19,6 +19,7 @@ from errandry_learners.stance.rig import GraspRig
 from errandry_learners.stance.trials import FAILURE_SECONDS, attempt
 from errandry_skills.control.body import Manner
 from errandry_skills.fetch import approach
+from tests.support import model_probes
 
 
 @pytest.mark.parametrize("distance", [0.5, 0.6])
@@ -67,20 +68,22 @@ def test_the_bandit_learns_a_choice_that_depends_on_what_it_sees():
     assert network.best_constant.distance == 0.7
 
 
-def test_the_shipped_policy_lifts_the_mug_with_several_stances():
+def test_the_shipped_policy_lifts_the_mug_sooner_than_its_best_constant_stance():
     network = read_stance()
     trials = [attempt(seed, network.choose) for seed in range(1000, 1006)]
     assert all(trial.lifted and not trial.touched for trial in trials)
-    assert len({network.choose(trial.outlook) for trial in trials}) > 1
+    constant = [attempt(seed, always(network.best_constant)) for seed in range(1000, 1006)]
+    assert sum(trial.cost for trial in trials) < sum(trial.cost for trial in constant)
 
 
 def test_a_mission_option_chooses_the_policy(registry):
-    fixed, learned = (
-        errandry.run(errandry.load("fetch_mug", registry, [f"robot.stance={name}"]), selector="hand", seed=17)
-        for name in ("fixed", "learned")
-    )
-    assert (learned.success, learned.measures["base_contacts"]) == (True, 0)
-    assert learned.measures != fixed.measures
+    for name, answers in (("fixed", [None] * 6), ("learned", model_probes.stances(read_stance()))):
+        mission = errandry.load("fetch_mug", registry, [f"robot.stance={name}"])
+        execution = errandry.Execution(mission, selector="hand", seed=17)
+        result = execution.run()
+        assert (result.success, result.measures["base_contacts"]) == (True, 0)
+        chosen = [execution.context.backend.robot.stance(outlook) for outlook in model_probes.OUTLOOKS]
+        assert [stance and list(stance) for stance in chosen] == answers
     with pytest.raises(InputError, match=r"stance 'learnt'.*learned"):
         errandry.run(errandry.load("fetch_mug", registry, ["robot.stance=learnt"]))
 

@@ -1,5 +1,7 @@
 """The planner as a selector."""
 
+from itertools import pairwise
+
 import pytest
 
 import errandry
@@ -21,7 +23,11 @@ def test_it_replans_after_faults(cubes):
     mission = errandry.load("sorting", settings={"world.cubes": cubes}, suite="faults", backend="model")
     results = [errandry.run(mission, backend="model", selector="planner", seed=seed) for seed in range(5)]
     assert all(result.success for result in results)
-    assert any(step.why.startswith("replanned") for result in results for step in result.steps)
+    whys = [after.why for result in results for step, after in pairwise(result.steps) if step.outcome == "failed"]
+    replanned = sum(why.startswith("replanned") for why in whys)
+    assert replanned > len(whys) / 2, "only a slip that changes no fact leaves the plan standing"
+    calm = errandry.run(errandry.load("sorting", settings={"world.cubes": cubes}), backend="model", selector="planner")
+    assert [step.why for step in calm.steps if step.why.startswith("replanned")] == []
 
 
 def test_costs_choose_the_route(building):

@@ -64,7 +64,7 @@ def cut(folder, share):
 def test_finished_skills_are_not_redone_and_a_plugins_state_comes_back(cli, write, tmp_path, how):
     write("die", str(int(how)))
     first = cli("run", write("m.yaml", CHORES), "--plugin", write("diary.py", DIARY), "--record", "record")
-    assert first.returncode in (-9, 130)
+    assert first.returncode == {signal.SIGKILL: -9, signal.SIGINT: 130}[how]
     before = (tmp_path / "record/journal.jsonl").read_bytes()
     resumed = cli("resume", "record", "--json")
     result = json.loads(resumed.stdout)

@@ -179,7 +179,8 @@ NODES = """
 @pytest.fixture
 def nodes(own, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Blackboard, "storage", {})
+    for name in ("storage", "clients"):
+        monkeypatch.setattr(Blackboard, name, {})
     return lambda tree: own(SKILLS + NODES, f"tree: {tree}")
 
 

@@ -41,18 +41,21 @@ def test_a_tree_that_succeeds_does_not_excuse_a_false_goal(play):
     ],
 )
 def test_a_predicate_or_clean_up_that_raises_ends_the_mission_with_the_robot_stopped(play, tree, cause):
-    run = play(f"tree: {{fallback: [{tree}, prepare]}}")
+    run = play(f"tree: {{parallel: [{{drive: {{span: 9}}}}, {{fallback: [{tree}, prepare]}}]}}")
     assert cause in run.result.reason
-    assert run.result.steps[0].outcome == "halted"
+    assert [(step.skill, step.outcome) for step in run.result.steps[:2]] == [("drive", "halted"), ("work", "halted")]
     assert ("clean", "w") in log(run)
-    assert run.context.backend.robot.stops
+    assert run.context.backend.robot.moving == set()
+    assert run.context.backend.robot.stops >= 1
 
 
-@pytest.mark.parametrize(("limits", "words"), [("{skills: 3}", "3 skills"), ("{seconds: 0.5}", "0.5 seconds")])
-def test_limits(play, limits, words):
+@pytest.mark.parametrize(
+    ("limits", "words", "cut_short"), [("{skills: 3}", "3 skills", []), ("{seconds: 0.5}", "0.5 seconds", ["halted"])]
+)
+def test_limits(play, limits, words, cut_short):
     result = play(f"limits: {limits}\ntree: {{repeat: {{times: 99, do: {{work: {{ticks: 8}}}}}}}}").result
     assert words in result.reason
-    assert len(result.steps) <= 4
+    assert [step.outcome for step in result.steps] == ["succeeded"] * 3 + cut_short
 
 
 def test_a_skill_that_blocks_is_named_once(write, cli):

@@ -1,7 +1,9 @@
+from collections import Counter
+
 import pytest
 
 import errandry
-from tests.support.runs import trace
+from tests.support.runs import calls, trace
 
 ALL_MARKED = "goal: all(marked(t) for t in Thing)\n"
 
@@ -58,12 +60,15 @@ def test_the_option_overrides_the_missions_selector_but_not_a_nodes_own(play):
     assert [name for name, _ in trace(play(text, selector="script"))] == ["work(scripted)", "prepare", "mark(a)"]
 
 
-def test_random_is_seeded(mission):
+def test_random_is_seeded_and_favours_no_call(mission):
     loaded = mission(ALL_MARKED)
-    runs = [errandry.run(loaded, selector="random", backend="model", seed=seed) for seed in (1, 1, 2)]
-    first, again, other = ([str(step) for step in run.steps] for run in runs)
-    assert first == again != other
-    assert all(run.success for run in runs)
+    first, again = (errandry.run(loaded, selector="random", backend="model", seed=1) for _ in range(2))
+    assert (first.success, calls(first)) == (True, calls(again))
+    loaded = mission("world: {objects: {Thing: [a]}}\ngoal: marked(a)\nlimits: {skills: 1}")
+    model = loaded.program().model
+    possible = [str(action) for action in model.actions if action.requires.holds(model.start)]
+    runs = [errandry.run(loaded, selector="random", backend="model", seed=seed) for seed in range(30 * len(possible))]
+    assert Counter(calls(run)[0] for run in runs) == pytest.approx(dict.fromkeys(possible, 30), abs=15)
 
 
 def test_a_selector_without_its_section_is_bad_input(mission):

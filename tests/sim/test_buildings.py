@@ -67,7 +67,8 @@ def test_a_generated_building_keeps_its_promises(seed):
 
 
 def test_the_seed_decides_the_building():
-    assert generate(3) == generate(3) != generate(4)
+    assert generate(3) == generate(3)
+    assert len({tuple(generate(seed).blocks) for seed in range(40)}) == 40
     assert {len(generate(seed).rooms) for seed in range(40)} == {4, 5, 6, 7, 8}
     assert len(generate(3, rooms=7).rooms) == 7
     with pytest.raises(InputError, match="4 to 8 rooms, not 9"):

@@ -55,7 +55,9 @@ def test_contacts_name_links_and_bodies(load):
         assert world.hardware.contacts("red") == {"paddle", "table"}
         assert (world.hardware.contacts("paddle"), world.hardware.contacts("turret")) == ({"red"}, set())
         assert set(world.figures()) == {"red", "green", "blue", "robot", "turret", "paddle"}
-        assert world.picture(32, 24).std() > 10
+        red, green, blue = world.picture(160, 120).astype(int).transpose(2, 0, 1)
+        blocks = [red > 1.5 * (green + blue), green > 1.1 * (red + blue), blue > 1.2 * (red + green)]
+        assert all(0 < pixels.mean() < 0.05 for pixels in blocks), "each block is a small patch of its colour"
 
 
 def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(load, tmp_path):

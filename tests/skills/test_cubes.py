@@ -7,7 +7,7 @@ import pytest
 
 from errandry import Failed
 from errandry.navigation import Pose2
-from errandry_sim.scenes.door_lane.cubes import TABLE, TABLE_DEPTH
+from errandry_sim.scenes.door_lane.cubes import ARM_X, SCATTER_RADII, TABLE, TABLE_DEPTH
 from errandry_sim.scenes.door_lane.scene import ZONES
 from errandry_skills.control.arm_geometry import DOWN, Reach
 from errandry_skills.control.frames import to_world
@@ -45,8 +45,11 @@ def test_the_seed_sets_the_cubes_places_and_colours():
             return [(lane.world.cubes.pose(cube), lane.world.cubes.colour(cube)) for cube in lane.robot.cubes]
 
     assert layout(1) == layout(1)
-    for first, second in zip(zip(*layout(1), strict=True), zip(*layout(2), strict=True), strict=True):
-        assert first != second
+    poses, colours = zip(*(layout(seed)[0] for seed in range(16)), strict=True)
+    radii = [math.hypot(pose.x - ARM_X, pose.y) for pose in poses]
+    assert SCATTER_RADII[0] <= min(radii) < max(radii) <= SCATTER_RADII[1]
+    assert min(pose.y for pose in poses) < -0.15 < 0.15 < max(pose.y for pose in poses)
+    assert set(colours) == {"red", "green", "blue", "purple"}
 
 
 def test_eight_cubes_are_loaded_by_name_and_ride_out_a_trot_and_come_off_by_name():
@@ -93,6 +96,7 @@ def test_a_cube_on_a_zones_border_stays_in_one_zone():
         lane.watch = lambda: seen.add(lane.robot.whereabouts.place("cube1"))
         lane.tick(200)
         assert len(seen) == 1
+        assert seen < {"start", "at_door"}
 
 
 @pytest.mark.parametrize("lying", [False, True])

@@ -1,5 +1,7 @@
 """The fetch mission, from its file to the physics."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,10 @@ def test_on_the_model_the_mug_is_hidden_by_seed_and_found(selector):
     results = [errandry.run(mission, backend="model", selector=selector, seed=SEED + n) for n in range(60)]
     assert all(result.success for result in results)
     assert {str(result.steps[0]) for result in results} == {"navigate(kitchen)"}
-    assert len({step.args["room"] for result in results for step in result.steps if step.skill == "approach"}) > 3
+    hidden_in = [mission.scene.draw(SEED + n).mug_room for n in range(60)]
+    assert [next(step.args["room"] for step in each.steps if step.skill == "approach") for each in results] == hidden_in
+    elsewhere = 1 - hidden_in.count("kitchen") / 60
+    assert elsewhere == pytest.approx(mission.scene.disturbances.elsewhere, abs=0.15)
 
 
 @pytest.mark.parametrize("selector", ["script", "hand", "planner", "q"])
@@ -33,14 +38,26 @@ def test_it_delivers_in_pybullet_with_the_facts_that_the_model_predicts(selector
     assert result.measures["base_contacts"] == 0
 
 
-@pytest.mark.parametrize("disturbance", ["moved", "blocked", "slip", "person"])
-def test_the_planner_copes_with_each_disturbance(disturbance):
+@pytest.mark.parametrize(
+    ("disturbance", "setbacks"),
+    [("moved", [("approach", "halted")]), ("blocked", []), ("slip", [("lift", "slipped")]), ("person", [])],
+)
+def test_the_planner_copes_with_each_disturbance(disturbance, setbacks):
+    calm, nearest = errandry.run(errandry.load("fetch_mug", settings={"world.rooms": 4}), seed=SEED), [math.inf]
+
+    def watch(execution):
+        figures = execution.context.backend.simulation.figures()
+        if "person" in figures:
+            nearest[0] = min(nearest[0], math.dist(figures["person"][:2], figures["robot"][:2]))
+
     settings = {f"world.disturbances.{disturbance}": 1, "world.rooms": 4}
-    calm, disturbed = (
-        errandry.run(errandry.load("fetch_mug", settings=each), seed=SEED) for each in ({"world.rooms": 4}, settings)
-    )
-    assert disturbed.success, disturbed.reason
-    assert disturbed.sim_seconds != calm.sim_seconds
+    result = errandry.run(errandry.load("fetch_mug", settings=settings), seed=SEED, on_tick=[watch])
+    assert (result.success, result.measures["base_contacts"]) == (True, 0), result.reason
+    assert [(step.skill, step.codes[0]) for step in result.steps if step.outcome != "succeeded"] == setbacks
+    if disturbance == "person":
+        assert 0.5 < nearest[0] < 3, "they meet, and do not touch"
+    else:
+        assert result.sim_seconds > calm.sim_seconds + 1
 
 
 def test_with_the_mug_absent_it_ends_and_says_where_it_looked():

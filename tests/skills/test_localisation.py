@@ -65,7 +65,9 @@ def test_it_recovers_from_a_wrong_starting_pose():
 def test_the_same_seed_gives_the_same_belief():
     grid = grid_of(generate(0))
     moments = tour(grid, 0, metres=2)
-    assert len({follow(ParticleFilter(grid, np.random.default_rng(7)), moments) for _ in range(2)}) == 1
+    first, second = (follow(ParticleFilter(grid, np.random.default_rng(7)), moments) for _ in range(2))
+    assert first == second
+    assert first.distance(moments[-1].pose) < 0.2
 
 
 def test_it_has_no_belief_until_it_sees_something():

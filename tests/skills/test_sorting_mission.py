@@ -46,7 +46,10 @@ def test_it_recovers_from_disturbances(mission):
     disturbances = {"slip": 0.3, "draught": 1, "nudge": 0.5}
     result = errandry.run(errandry.load(mission, settings={"world.disturbances": disturbances}), seed=SEED)
     assert result.success, result.reason
-    assert len(result.steps) > 23
+    failures = [(step.skill, step.codes[0]) for step in result.steps if step.outcome == "failed"]
+    assert failures.count(("walk_through", "door_shut")) == 1
+    assert {skill for skill, code in failures if code == "slipped"} == {"to_back", "to_box"}
+    assert 23 + len(failures) <= len(result.steps) <= 23 + 4 * len(failures)
 
 
 def test_a_locked_door_ends_the_mission_with_the_reason():

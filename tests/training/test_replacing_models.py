@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -154,7 +155,7 @@ def test_a_navigator_that_does_not_arrive_keeps_the_earlier_policy(command, earl
     status, report, _ = command("nav train --navigator end_to_end --steps 1 --out p")
     assert (status, report["model"], report["reaches_goal"], is_whole()) == (1, "p-1", False, True)
     status, report, _ = command("nav train --navigator end_to_end --steps 1 --model p --out p")
-    assert (status, report["model"], report["reaches_goal"], is_whole()) == (0, "p", True, False)
+    assert (status, report["model"], report["reaches_goal"], read_training(Path("p")).steps) == (0, "p", True, 48)
 
 
 def test_skills_that_fail_keep_the_earlier_policy_and_table(command, earlier, monkeypatch):

@@ -9,6 +9,7 @@ import statistics
 import threading
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -107,6 +108,12 @@ def scrub(page, seconds):
     expect(page.locator("#clock")).to_contain_text(f"{seconds:.1f} /")
 
 
+def pixels_of(page, colour):
+    """Count the scene's pixels that have a colour, or nearly."""
+    picture = Image.open(io.BytesIO(page.locator("#scene").screenshot())).convert("RGB")
+    return (abs(np.asarray(picture, int) - colour).max(axis=-1) < 10).sum()
+
+
 def test_scrubbing_moves_the_tree_the_facts_and_the_reason_both_ways(replay, mission):
     page = replay(mission(MISSION))
     scrub(page, 2.6)
@@ -157,11 +164,10 @@ def test_a_job_shows_its_scene_and_the_remaining_plan(replay):
     expect(page.locator(".call")).to_have_text(["▸navigate(kitchen)"])
     expect(page.locator(".planned").last).to_contain_text("place(mug)")
     expect(page.locator("#layers label:visible")).to_have_text(["map", "lidar", "true path", "estimated path"])
-    pictures = {page.locator("#scene").screenshot()}
-    for layer in ("map", "lidar"):
+    for layer, colour in (("lidar", (229, 72, 77)), ("map", (23, 78, 140))):
+        assert pixels_of(page, colour) > 30
         page.get_by_label(layer).uncheck()
-        pictures.add(page.locator("#scene").screenshot())
-    assert len(pictures) == 3
+        assert pixels_of(page, colour) < 5
 
 
 @pytest.mark.parametrize("is_live", [False, True])
@@ -181,10 +187,9 @@ def test_hostile_names_show_as_text(request, mission, is_live):
 
 def test_the_live_page_breaks_steps_and_continues_to_the_end(live, mission):
     execution, page = live(mission(MISSION))
-    for id_ in ("0.0", "0.1.1", "0.0"):
-        before = page.locator(".breakpoint").count()
+    for id_, count in (("0.0", 1), ("0.1.1", 2), ("0.0", 1)):
         node(page, id_).click()
-        expect(page.locator(".breakpoint")).not_to_have_count(before)
+        expect(page.locator(".breakpoint")).to_have_count(count)
     assert execution.breakpoints == {"0.1.1"}
     page.click("#resume")
     expect(page.locator(".held")).to_have_attribute("data-id", "0.1.1")
