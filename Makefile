@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test bench results models
+.PHONY: demo quick test bench results models
 
 demo: .venv/.installed
 	$(BIN)/errandry run sorting
+
+quick: .venv/.installed-dev
+	$(BIN)/pytest -q -m "not slow"
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ def test_sorting_has_a_dead_end_and_nothing_else():
     }
 
 
+@pytest.mark.slow
 def test_the_naive_reward_is_flagged_with_exit_0(cli):
     done = cli("check", "sorting", "--shaping", "naive", "--json")
     flagged = json.loads(done.stdout)["warnings"][-1]
@@ -49,6 +50,7 @@ def test_hand_rules_that_stall_or_loop(building, rules, kind, words):
     assert words in findings(building("at(cellar)", hand=rules))[kind].message
 
 
+@pytest.mark.slow
 def test_it_says_when_the_space_is_too_large():
     assert set(findings(errandry.load("sorting", settings={"world.cubes": 100}))) == {"dead_end", "too_large"}
 

@@ -86,6 +86,7 @@ def selector_of(execution):
     return next(node.selector for node in execution.node_ids if hasattr(node, "selector"))
 
 
+@pytest.mark.slow
 def test_a_timeout_is_in_real_seconds_however_slow_the_driver(load):
     execution = errandry.Execution(load("{timeout: {seconds: 0.5, do: {roll: {ticks: 99}}}}"), backend="laggy")
     assert "timeout after 0.5 s" in execution.run().reason
@@ -116,6 +117,7 @@ def test_halting_a_choice_stops_a_robot_that_the_last_skill_left_rolling(load):
     assert execution.run().success
 
 
+@pytest.mark.slow
 def test_a_halted_selector_is_never_asked_twice_at_once(load):
     tree = f"{{retry: {{times: 99, do: {{timeout: {{seconds: 0.2, do: {ALL}}}}}}}}}"
     execution = errandry.Execution(load(tree), backend="wall")
@@ -130,11 +132,13 @@ def test_a_goal_that_comes_true_meanwhile_ends_the_choice(load):
     assert (result.success, result.steps) == (True, [])
 
 
+@pytest.mark.slow
 def test_a_choice_that_the_facts_have_overtaken_is_made_again(load):
     result = errandry.run(load(f"{{parallel: [{ALL}, {{do: {{item: c}}}}]}}", 0.3), backend="wall")
     assert [step.describe() for step in result.steps] == [f"do({item}) succeeded" for item in "cba"]
 
 
+@pytest.mark.slow
 def test_a_slow_selector_with_nothing_to_offer_does_not_starve_a_lower_branch(load):
     tree = "{sequence: [do, do, do, {priority: [{achieve: 'False'}, {roll: {ticks: 20}}]}]}"
     result = errandry.run(load(tree, 0.1), backend="wall")
@@ -145,6 +149,7 @@ def test_a_simulated_clock_stands_still_while_a_selector_thinks(load):
     assert errandry.run(load(ALL, 0.1)).sim_seconds == pytest.approx(0.18)
 
 
+@pytest.mark.slow
 def test_a_run_with_slow_choices_resumes(load, tmp_path):
     record = tmp_path / "record"
     tree = f"{{parallel: [{ALL}, {{repeat: {{times: 6, do: {{roll: {{ticks: 3}}}}}}}}]}}"
@@ -156,6 +161,7 @@ def test_a_run_with_slow_choices_resumes(load, tmp_path):
     assert [step for step in result.to_json()["steps"] if step in before] == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", [None, "fast-downward"])
 def test_the_planner_leaves_off_when_it_is_halted(engine):
     mission = errandry.load("sorting", settings={"planning.engine": engine})
@@ -172,6 +178,7 @@ def test_the_planner_leaves_off_when_it_is_halted(engine):
     assert raised == [Halted]
 
 
+@pytest.mark.slow
 def test_an_outside_engine_plans_for_a_real_robot(load):
     mission = errandry.load(load(ALL).path, load(ALL).registry, {"planning.engine": "fast-downward"})
     result = errandry.run(mission, selector="planner", backend="wall")

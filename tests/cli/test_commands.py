@@ -20,6 +20,7 @@ def test_run_prints_plain_lines_in_a_pipe(cli):
     assert "\x1b" not in done.stdout
 
 
+@pytest.mark.slow
 def test_json_is_the_only_output_and_the_same_under_any_hash_seed(cli):
     runs = [cli("run", "sorting", "--set", "world.cubes=1", "--json", PYTHONHASHSEED=seed) for seed in ("1", "2")]
     first, second = (json.loads(run.stdout) for run in runs)
@@ -36,6 +37,7 @@ def test_exit_statuses(cli, write):
     assert bad.stderr.endswith("m.yaml:3: unknown skill or node 'wrok'; did you mean 'work'?\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -58,6 +60,7 @@ def test_bad_options(cli, tmp_path, arguments, cause):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["--help", "check sorting", "run sorting --backend model"])
 def test_light_commands_import_nothing_heavy(cli, command):
     done = cli(*command.split(), PYTHONPROFILEIMPORTTIME="1")
@@ -67,6 +70,7 @@ def test_light_commands_import_nothing_heavy(cli, command):
     assert not imported & {"torch", "numba", "pybullet"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "words", "key", "as_json"),
     [
@@ -84,6 +88,7 @@ def test_listings(cli, command, words, key, as_json):
     assert as_json in json.dumps(json.loads(cli(*command.split(), "--json").stdout)[key])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["while True: yield", "time.sleep(60); yield"])
 def test_ctrl_c_halts_the_skill_stops_the_robot_and_exits_130(write, body):
     source = f"""
@@ -116,12 +121,14 @@ def test_ctrl_c_halts_the_skill_stops_the_robot_and_exits_130(write, body):
     assert [(step["outcome"], step["reason"]) for step in json.loads(output)["steps"]] == [("halted", "interrupted")]
 
 
+@pytest.mark.slow
 def test_speed_paces_the_clock(cli, write):
     began = time.perf_counter()
     cli("run", write("m.yaml", HEADER + "tree: reach"), "--plugin", BENCH, "--backend", "model", "--speed", "3")
     assert time.perf_counter() - began > 1
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_tree_with_names_as_text(write):
     path = write("m.yaml", HEADER + 'tree: {sequence: [{work: {label: "[red]\\e[2J", ticks: 20}}, prepare]}')
     screen, terminal = pty.openpty()
@@ -136,6 +143,7 @@ def test_a_terminal_gets_a_live_tree_with_names_as_text(write):
     assert b"[red]\\x1b[2J" in shown
 
 
+@pytest.mark.slow
 def test_video(cli, write, tmp_path):
     path = write("m.yaml", "name: m\nuses: [sorting]\nworld: {scene: door_lane}\ntree: lie_down")
     assert cli("run", path, "--video", "out/lie down.gif").returncode == 0
@@ -144,6 +152,7 @@ def test_video(cli, write, tmp_path):
         assert len(film.convert("RGB").getcolors()) > 10
 
 
+@pytest.mark.slow
 def test_keys_pause_and_stop_in_a_terminal(write):
     path = write("m.yaml", HEADER + "tree: {reach: {seconds: 60}}")
     screen, terminal = pty.openpty()

@@ -147,6 +147,7 @@ def no_work(command, monkeypatch):
         monkeypatch.setattr(name, lambda *_, **__: pytest.fail("the work began"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", WRITERS)
 def test_an_output_that_cannot_be_written_is_named_before_the_work(command, no_work, line):
     Path("out").write_text("earlier")  # unlike a folder's mode, this stops root too
@@ -155,6 +156,7 @@ def test_an_output_that_cannot_be_written_is_named_before_the_work(command, no_w
     assert json.loads(done.stdout)["error"].startswith("out")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", list(WRITERS)[1:])
 def test_a_disk_that_is_full_is_found_before_the_work(command, no_work, write, line):
     earlier = {name: write(f"out/{name}", "earlier").read_bytes() for name in WRITERS[line]}
@@ -196,6 +198,7 @@ def test_a_disk_that_fills_up_stops_the_robot_and_the_record_can_be_resumed(comm
     assert command("resume out").exit_code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sink", "cause"), [("pipe", "Broken pipe"), ("/dev/full", "No space left on device")])
 def test_lost_standard_output_stops_the_robot_and_says_so(command, sink, cause):
     reader, writer = os.pipe()
@@ -220,6 +223,7 @@ def test_plugin_code_that_raises_fails_the_mission_with_the_robot_stopped(comman
     assert command("resume out").exit_code == 0
 
 
+@pytest.mark.slow
 def test_a_navigator_that_raises_is_named(command, write):
     write("lost.py", "import errandry\n@errandry.hook\ndef register_navigators(): return {'lost': lambda _: 1 / 0}")
     done = command("nav eval --navigator lost --plugin lost.py --episodes 1")

@@ -43,6 +43,7 @@ def contents():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "refused"),
     [
@@ -71,6 +72,7 @@ def test_a_command_refuses_to_replace_another_kind_of_file(command, line, refuse
     assert done.stderr.startswith(f"error: {refused}: it exists and is not")
 
 
+@pytest.mark.slow
 def test_python_calls_refuse_too(command):
     before = contents()
     with pytest.raises(errandry.InputError, match="not a model of the q selector"):
@@ -80,6 +82,7 @@ def test_python_calls_refuse_too(command):
     assert contents() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -13,6 +13,8 @@ from errandry.comparison.report import write_reports
 from tests.support.ferry_studies import MOOR, after_each, compare, events, spoil
 from tests.support.paths import FERRY
 
+pytestmark = pytest.mark.slow
+
 
 def interrupt(study):
     with pytest.raises(KeyboardInterrupt):

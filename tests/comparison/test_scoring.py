@@ -38,6 +38,7 @@ def test_the_default_list_keeps_the_selector_that_the_node_names(study):
     assert row["decision_ms"]["median"] > 0
 
 
+@pytest.mark.slow
 def test_another_selectors_decisions_are_not_timed(study):
     tree = f"{{sequence: [{{achieve: {{goal: loaded(), selector: slow}}}}, {MOOR}]}}"
     (row,) = compare(study(tree, "opening", episodes=1))
@@ -45,11 +46,13 @@ def test_another_selectors_decisions_are_not_timed(study):
     assert row["decision_ms"]["slowest"] < 300
 
 
+@pytest.mark.slow
 def test_a_selector_that_is_halted_before_it_answers_was_asked(study):
     (row,) = compare(study(f"{{timeout: {{seconds: 0.05, do: {MOOR}}}}}", "slow", episodes=1, backend="river"))
     assert (row["episodes"], row["successes"], row["failures"][0]["cause"]) == (1, 0, "timeout")
 
 
+@pytest.mark.slow
 def test_a_row_whose_selector_was_never_asked_has_no_score(study):
     more = "hand: [{do: moor}]\nsuites: {done: {set: {world.facts: [moored()]}}}"
     rows = compare(study(MOOR, "hand", "opening", more=more, suites=["all"]))
@@ -92,6 +95,7 @@ def test_a_failure_is_blamed_on_what_ended_the_episode(study, write, tree, choic
     assert (played.stage, played.cause) == blame
 
 
+@pytest.mark.slow
 def test_two_missions_with_one_name_stay_apart(study):
     study(f"{{sequence: [{MOOR}, sink]}}", file="b/m.yaml")
     rows = compare(replace(study(MOOR, "opening"), missions=["m.yaml", "b/m.yaml", "./m.yaml"]))
@@ -101,6 +105,7 @@ def test_two_missions_with_one_name_stay_apart(study):
     assert [row["mission"] for row in csv.DictReader(Path("out/results.csv").read_text().splitlines())] == labels
 
 
+@pytest.mark.slow
 def test_a_failed_training_is_not_shown_as_trained(study, write, cli):
     spoil("weights")
     fruitless, raised = rows = compare(study(MOOR, "copying", "rival"))

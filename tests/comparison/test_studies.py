@@ -50,6 +50,7 @@ def repeatable(rows):
     return [{**row, "decision_ms": 0, "training": each} for row, each in zip(rows, training, strict=True)]
 
 
+@pytest.mark.slow
 def test_a_plugins_mission_is_trained_compared_and_reported(trip, tmp_path, cli):
     rows = errandry.compare(trip, tmp_path / "out", workers=1)
     assert [(row["suite"], row["selector"]) for row in rows][3:5] == [("nominal", "random"), ("faults", "hand")]
@@ -67,6 +68,7 @@ def test_a_plugins_mission_is_trained_compared_and_reported(trip, tmp_path, cli)
         assert next(csv.DictReader(file))["mission"] == "'=<b>trip</b>"
 
 
+@pytest.mark.slow
 def test_workers_and_resuming_change_nothing(trip, tmp_path):
     expected = repeatable(errandry.compare(trip, tmp_path / "one", workers=1))
     assert repeatable(errandry.compare(trip, tmp_path / "two", workers=2)) == expected
@@ -79,6 +81,7 @@ def test_workers_and_resuming_change_nothing(trip, tmp_path):
     assert len(log.read_bytes().splitlines()) <= len(whole.splitlines()) + 1
 
 
+@pytest.mark.slow
 def test_an_episode_that_kills_its_worker_is_counted(trip, tmp_path):
     source = BUILDING.read_text().replace('    if "vault" in room:', "    __import__('os')._exit(9)\n    if False:")
     trip.plugins[0].write_text(source)
@@ -89,6 +92,7 @@ def test_an_episode_that_kills_its_worker_is_counted(trip, tmp_path):
     assert 0 < rows[1]["crashes"] == sum("died" in each["reason"] for each in rows[1]["failed_episodes"])
 
 
+@pytest.mark.slow
 def test_dask_workers_get_the_files_and_one_may_be_killed(trip, tmp_path):
     expected = repeatable(errandry.compare(trip, tmp_path / "local", workers=1))
     shutil.rmtree(tmp_path / "cache")
@@ -110,6 +114,7 @@ def test_dask_workers_get_the_files_and_one_may_be_killed(trip, tmp_path):
     assert repeatable(rows) == expected
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_episodes_so_far(tmp_path):
     command = [ERRANDRY, "compare", "sorting", "--selectors", "hand", "--episodes", "50", "--set", "world.cubes=1"]
     process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True)
@@ -124,6 +129,7 @@ def test_ctrl_c_keeps_the_episodes_so_far(tmp_path):
     assert json.loads(log.read_text().splitlines()[0])["episode"]["success"]
 
 
+@pytest.mark.slow
 def test_the_default_covers_four_strategies_with_shipped_models(cli):
     results = json.loads(cli("compare", "sorting", "fetch_mug", "--backend", "model", "--json").stdout)["results"]
     assert [(row["selector"], row["model"]) for row in results[:4]] == [
@@ -135,6 +141,7 @@ def test_the_default_covers_four_strategies_with_shipped_models(cli):
     assert [(row["episodes"], row["successes"]) for row in results] == [(10, 10)] * 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("option", "cause"), [("--suites=fualts", "'faults'"), ("--selectors=plan", "'planner'")])
 def test_a_misspelt_name_is_bad_input(cli, option, cause):
     done = cli("compare", "sorting", option)

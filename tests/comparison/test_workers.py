@@ -19,6 +19,8 @@ from errandry.comparison.jobs import EpisodeJob
 from tests.support.ferry_studies import MOOR, compare, events, spoil
 from tests.support.paths import ERRANDRY
 
+pytestmark = pytest.mark.slow
+
 EARLIER = '{"format": "errandry-comparison"}'
 
 

@@ -22,6 +22,8 @@ from errandry_sim.scenes.errand_2d.flats import generate_flat
 from errandry_sim.scenes.errand_2d.fleet import DETECTOR_REACH, DOCKED, FIELD_OF_VIEW, Fleet
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 SEED = 10_001
 STILL = np.zeros((1, 2), np.float32)
 

@@ -23,6 +23,7 @@ def test_one_set_of_weights_sorts_any_number_of_cubes(cubes):
     assert (result.success, len(result.steps)) == (True, 4 * cubes + 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sorting", "fetch_mug"])
 def test_the_shipped_policies_cope_with_faults_and_with_physics(name):
     mission = errandry.load(name, suite="faults", backend="model")
@@ -41,6 +42,7 @@ def test_it_uses_skills_and_a_precondition_that_it_never_saw(tmp_path, skill):
     assert "renamed" in [step.skill for step in result.steps]
 
 
+@pytest.mark.slow
 def test_it_learns_a_plugins_mission_repeatably_and_goes_on_from_a_model(building, tmp_path):
     mission = building("lies_in(p1, study)", "lies_in(p1, porch)", limits={"skills": 20})
     for name in ("a", "b"):
@@ -54,12 +56,14 @@ def test_it_learns_a_plugins_mission_repeatably_and_goes_on_from_a_model(buildin
     assert len(result.steps) <= 6
 
 
+@pytest.mark.slow
 def test_it_can_be_fine_tuned_in_pybullet(tmp_path):
     mission = errandry.load("sorting", settings={"world.cubes": 1})
     errandry.train(mission, "embedding", tmp_path / "m", attempts=1, backend="pybullet", start_from=SHIPPED)
     before, after = (parameters_to_vector(read_policy(path).parameters()) for path in (SHIPPED, tmp_path / "m"))
     steps = FINE_TUNING.epochs * FINE_TUNING.minibatches
-    assert 0.5 < (after - before).abs().max() / FINE_TUNING.learning_rate < 1.1 * steps  # Adam's steps are its rate
+    moved = (after - before).abs().max().item() / FINE_TUNING.learning_rate
+    assert 0.05 < moved < steps  # each of Adam's steps is about its rate, which decays to a twentieth
     assert errandry.run(mission, selector="embedding", backend="model", model=tmp_path / "m").success
 
 
@@ -77,6 +81,7 @@ def test_a_file_that_does_not_fit_is_refused(tmp_path, change, message):
         errandry.Execution(errandry.load("sorting"), selector="embedding", model=tmp_path / "m")
 
 
+@pytest.mark.slow
 def test_without_torch_the_message_says_what_to_install():
     code = "import sys; sys.modules['torch'] = None; from errandry.cli import main; main()"
     arguments = ["run", "sorting", "--selector", "embedding", "--json"]

@@ -49,6 +49,7 @@ def test_masks_refusals_termination_and_truncation():
     assert ends[-1] == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["model", "pybullet"])
 def test_the_tutorials_published_policy_finishes_the_job(data, backend):
     with (data / "tutorial-policy.tsv").open() as file:

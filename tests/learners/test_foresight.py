@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 
 from errandry_learners.navigation.foresight import CUES, Foreseeing, with_cues
 from errandry_learners.navigation.observations import BEAMS, REACH
 from errandry_sim.buildings.vector import NavigationEnv
 from errandry_sim.buildings.worlds import World
+
+pytestmark = pytest.mark.slow
 
 STRAIGHT, STANDING, MANOEUVRES = 0, 18, 32
 

@@ -46,6 +46,7 @@ def test_an_edited_table_is_not_misread(write, change, message):
         read_tables(write("q.json", json.dumps(file)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "tensors", "message"),
     [
@@ -68,6 +69,7 @@ def test_a_damaged_policy_is_refused_before_anything_is_built(tmp_path, settings
         read_training(tmp_path / "m")
 
 
+@pytest.mark.slow
 def test_a_policy_for_another_purpose_is_refused():
     for read in (read_policy, read_training):
         with pytest.raises(errandry.InputError, match="not a policy for a navigator"):
@@ -76,6 +78,7 @@ def test_a_policy_for_another_purpose_is_refused():
         runs.begin(replace(RECIPES["hybrid"], pool=1), NAVIGATOR)
 
 
+@pytest.mark.slow
 def test_a_table_of_any_size_is_read_once_for_all_seeds(tmp_path):
     mission, path = errandry.load("fetch_mug", suite="small"), tmp_path / "q.json"
     (shipped,) = read_tables(ROOT / "missions/fetch_mug.q.json").tables.values()
@@ -90,17 +93,20 @@ def test_a_table_of_any_size_is_read_once_for_all_seeds(tmp_path):
     assert first == states
 
 
+@pytest.mark.slow
 def test_a_large_file_that_is_no_table_is_not_parsed(write):
     with pytest.raises(errandry.InputError, match="larger than the limit of 20 MB"):
         read_tables(write("data.json", "[" + "0," * 10_000_000 + "0]"))
 
 
+@pytest.mark.slow
 def test_an_embedding_policy_with_a_long_header_is_read(tmp_path):
     lexicon = Lexicon([f"shelf_{number:030}" for number in range(40_000)], ["?", "at"])
     network.write_policy(network.EmbeddingPolicy(lexicon), tmp_path / "m", {})
     assert network.read_policy(tmp_path / "m").lexicon == lexicon
 
 
+@pytest.mark.slow
 def test_too_many_words_are_refused_before_training(write, tmp_path):
     facts = "".join(f"@belief\ndef fact{number}(): ...\n" for number in range(3000))
     plugin = write(
@@ -111,6 +117,7 @@ def test_too_many_words_are_refused_before_training(write, tmp_path):
         errandry.train(mission, "embedding", tmp_path / "out", [lambda _: pytest.fail("it trained")])
 
 
+@pytest.mark.slow
 def test_the_largest_navigation_policy_is_read(tmp_path):
     training = runs.begin(replace(RECIPES["end_to_end"], encoder=(1024,) * 4, hidden=1024))
     sum(weight.sum() for weight in training.policy.parameters()).backward()
@@ -121,6 +128,7 @@ def test_the_largest_navigation_policy_is_read(tmp_path):
     assert read_training(tmp_path / "m").curve == training.curve
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [{"hidden": 1025}, {"pool": 5001}, {"environments": 10_000}, {"steps": 10**19}])
 def test_navigation_settings_that_could_not_be_read_are_refused_before_training(tmp_path, change):
     with pytest.raises(errandry.InputError, match="and it may be 1 to"):
@@ -128,6 +136,7 @@ def test_navigation_settings_that_could_not_be_read_are_refused_before_training(
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_weights_that_have_diverged_leave_the_last_checkpoint(tmp_path):
     write_training(training := runs.begin(RECIPES["end_to_end"]), tmp_path / "m")
     training.policy.log_std.data[0] = float("nan")

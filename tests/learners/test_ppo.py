@@ -24,6 +24,8 @@ from errandry_learners.navigation.settings import RECIPES, Settings
 from errandry_sim.buildings.episodes import evaluate
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 SMALL = Settings(pool=2, hidden=16, environments=8, sequence=6, burn_in=3, minibatches=2, steps=4 * 48)
 
 

@@ -16,6 +16,7 @@ def trained(mission, tmp_path, **how):
     return training, {"selector": "q", "model": training.output.path, "backend": how.get("backend", "model")}
 
 
+@pytest.mark.slow
 def test_the_tutorials_recipe_learns_with_a_potential_and_not_without(tmp_path):
     for shaping, learns in (("potential", True), ("none", False)):
         mission = errandry.load("sorting", settings={"learning.shaping": shaping})
@@ -24,6 +25,7 @@ def test_the_tutorials_recipe_learns_with_a_potential_and_not_without(tmp_path):
         assert errandry.run(mission, **options).success == learns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cubes", "seed"), [(4, 0), (4, 1), (4, 2), (8, 0)])
 def test_the_default_recipe_has_the_shortest_policy_in_20_attempts(tmp_path, cubes, seed):
     mission = errandry.load("sorting", settings={"world.cubes": cubes})
@@ -31,12 +33,14 @@ def test_the_default_recipe_has_the_shortest_policy_in_20_attempts(tmp_path, cub
     assert (result.success, len(result.steps)) == (True, 4 * cubes + 7)
 
 
+@pytest.mark.slow
 def test_it_learns_with_faults(tmp_path):
     mission = errandry.load("sorting", settings={"world.cubes": 2}, suite="faults", backend="model")
     options = trained(mission, tmp_path, attempts=200)[1]
     assert sum(errandry.run(mission, seed=10_000 + seed, **options).success for seed in range(50)) >= 48
 
 
+@pytest.mark.slow
 def test_it_learns_from_what_happens_not_from_what_is_declared(building, tmp_path):
     mission = building("at(study)")
     result = errandry.run(mission, **trained(mission, tmp_path, backend="bare")[1])
@@ -44,6 +48,7 @@ def test_it_learns_from_what_happens_not_from_what_is_declared(building, tmp_pat
     assert all(step.outcome == "succeeded" for step in result.steps)
 
 
+@pytest.mark.slow
 def test_semi_markov_learning_takes_the_quickest_way_not_the_fewest_skills(building, tmp_path):
     mission = building("at(study)")
     seconds = [
@@ -52,6 +57,7 @@ def test_semi_markov_learning_takes_the_quickest_way_not_the_fewest_skills(build
     assert seconds == [7, 4]
 
 
+@pytest.mark.slow
 def test_each_achieve_gets_a_table_trained_from_where_the_tree_reaches_it(building, tmp_path):
     tree = {"sequence": [{"achieve": "carried(p1)"}, {"achieve": "lies_in(p1, study)"}]}
     features = {"carried": "carried(p1)", "robot": {"for": {"r": "Room"}, "if": "at(r)"}}
@@ -62,6 +68,7 @@ def test_each_achieve_gets_a_table_trained_from_where_the_tree_reaches_it(buildi
     assert list(json.loads((tmp_path / "q.json").read_text())["tables"]) == ["carried(p1)", "lies_in(p1, study)"]
 
 
+@pytest.mark.slow
 def test_the_shipped_table_copes_with_dropped_cubes():
     mission = errandry.load("sorting", suite="faults", backend="model")
     assert all(errandry.run(mission, selector="q", backend="model", seed=10_000 + n).success for n in range(100))
@@ -91,6 +98,7 @@ def test_a_table_that_does_not_fit_is_refused(write, old, new, message):
         errandry.Execution(errandry.load("sorting"), selector="q", model=path)
 
 
+@pytest.mark.slow
 def test_train_and_policy_commands(cli, tmp_path):
     report = json.loads(cli("train", "sorting", "--out", "t.json", "--attempts", 12, "--json").stdout)
     assert report["attempts"] == len(report["history"]) == 12
@@ -99,6 +107,7 @@ def test_train_and_policy_commands(cli, tmp_path):
     assert "floor=4 holding=0 lying=0" in cli("policy", "t.json").stdout.splitlines()[1]
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_was_learnt(write, tmp_path):
     source = BUILDING.read_text().replace('    if "vault" in room:', '    print("flying", flush=True)\n    if False:')
     world = "world: {objects: {Room: [hall, cellar]}}"

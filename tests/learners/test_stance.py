@@ -21,6 +21,8 @@ from errandry_skills.control.body import Manner
 from errandry_skills.fetch import approach
 from tests.support import model_probes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("distance", [0.5, 0.6])
 def test_the_policy_is_asked_once_and_the_base_stops_where_it_says(distance):

@@ -9,7 +9,7 @@ from tests.support.missions import CLEAN
 from tests.support.runs import calls
 from tests.support.yard import DOORS, YARD
 
-ENGINES = pytest.mark.parametrize("engine", [None, "fast-downward"])
+ENGINES = pytest.mark.parametrize("engine", [None, pytest.param("fast-downward", marks=pytest.mark.slow)])
 
 
 @ENGINES

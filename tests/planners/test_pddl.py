@@ -41,6 +41,7 @@ def is_valid(domain, problem, steps):
     return bool(SequentialPlanValidator().validate(task, reader.parse_plan_string(task, "\n".join(steps))))
 
 
+@pytest.mark.slow
 def test_adl_costs_and_case(write, cli):
     files = write("d.pddl", "\ufeff" + DOMAIN.replace("\n", "\r\n")), write("p.pddl", PROBLEM)
     found = json.loads(cli("plan", *files, "--json").stdout)
@@ -48,6 +49,7 @@ def test_adl_costs_and_case(write, cli):
     assert (found["cost"], found["optimal"]) == (7.5, True)
 
 
+@pytest.mark.slow
 def test_no_plan_exits_1_and_names_the_goal(write, cli):
     done = cli("plan", write("d.pddl", DOMAIN), write("p.pddl", PROBLEM.replace("(= (length far home) 3)", "")))
     assert (done.returncode, done.stderr) == (1, "failed: no plan exists: nothing leads to (seen home)\n")
@@ -75,6 +77,7 @@ def test_what_cannot_be_read_is_refused_by_name(write, old, new, message):
     assert message in str(caught.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["blocks", "gripper", "logistics00", "miconic", "rovers"])
 def test_ipc_plans_are_valid_and_optimal_ones_cheapest(data, name):
     domain = data / "ipc" / name / "domain.pddl"
@@ -86,12 +89,14 @@ def test_ipc_plans_are_valid_and_optimal_ones_cheapest(data, name):
             assert plan(domain, domain.with_name(problem), optimal=True).cost == int(cost)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cubes", [4, 8, 12, 32, 100])
 def test_sorting_files_get_the_shortest_plan(data, cubes):
     folder = data / "sorting-pddl"
     assert len(plan(folder / "domain.pddl", folder / f"p{cubes:03}.pddl").plan) == 4 * cubes + 8
 
 
+@pytest.mark.slow
 def test_four_piles_behind_three_doors(data, write):
     """Each room has a pile and two door sides, all joined by paths, and the table is in the last."""
     rooms = [[f"in{n}", f"pile{n}", f"out{n}"] for n in range(4)]
@@ -123,6 +128,7 @@ def test_sorting_is_exported(tmp_path):
     assert is_valid(*files, found.plan)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "goal",
     [

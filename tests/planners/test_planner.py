@@ -18,6 +18,7 @@ def test_sorting_takes_the_fewest_skills_and_carries_nothing_on_a_walk(cubes):
     assert {skills[n + 1] for n, skill in enumerate(skills) if skill == "pick"} == {"to_back", "to_box"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cubes", [4, 32])
 def test_it_replans_after_faults(cubes):
     mission = errandry.load("sorting", settings={"world.cubes": cubes}, suite="faults", backend="model")
@@ -75,11 +76,13 @@ def test_a_budget_that_runs_out_is_not_called_no_plan():
     assert "0.2 s ran out" in errandry.run(mission, backend="model", selector="planner").reason
 
 
+@pytest.mark.slow
 def test_fast_downward_can_stand_in(building):
     result = errandry.run(building("at(study)", planning={"engine": "fast-downward", "optimal": True}))
     assert calls(result)[-3:] == ["walk(hall, porch)", "walk(porch, cellar)", "walk(cellar, study)"]
 
 
+@pytest.mark.slow
 def test_it_sorts_in_pybullet_while_grasps_slip():
     result = errandry.run(errandry.load("sorting", suite="faults"), selector="planner", seed=10_001)
     assert result.success, result.reason

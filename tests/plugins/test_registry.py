@@ -82,6 +82,7 @@ def test_a_mistake_in_a_skills_condition_points_at_the_skill(write):
         errandry.load(_mission(write, "mine"), [plugin])
 
 
+@pytest.mark.slow
 def test_a_plugin_adds_a_selector_a_node_and_a_command(install, write, cli, tmp_path):
     source = """
         from py_trees.decorators import Inverter

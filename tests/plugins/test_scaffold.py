@@ -13,6 +13,7 @@ from tests.support.paths import ROOT
 from tests.support.programs import PATH
 
 
+@pytest.mark.slow
 def test_the_tutorial_works_as_written(tmp_path):
     """But for the installation: the plugin's wheel goes to a folder of its own, with the sources ahead of it."""
     _, *blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/first-plugin.md").read_text(), re.DOTALL)
@@ -59,6 +60,7 @@ def test_unusable_names_are_refused(tmp_path, name, cause):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_nothing_is_overwritten(cli, write, tmp_path):
     mine = write("here/pyproject.toml", "mine")
     done = cli("new-plugin", "tidy", "--out", "here")

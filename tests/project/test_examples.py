@@ -26,6 +26,7 @@ def test_every_example_is_tested_and_listed():
     assert folders == {*SHOWN, CART.name} == set(re.findall(r"\]\((\w+)\)", (EXAMPLES / "README.md").read_text()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHOWN)
 def test_the_commands_of_a_readme_run(name):
     (commands,) = re.findall(r"```sh\n(.*?)```", (EXAMPLES / name / "README.md").read_text(), re.DOTALL)
@@ -33,6 +34,7 @@ def test_the_commands_of_a_readme_run(name):
     assert SHOWN[name] in done.decode()
 
 
+@pytest.mark.slow
 def test_the_planner_needs_the_added_skill_and_it_is_true_to_its_word(check_effects):
     folder = EXAMPLES / "walk_back"
     mission = errandry.load(folder / "forgetful.yaml", [folder / "walk_back.py"])
@@ -60,6 +62,7 @@ def rolling(driver):
     execution.run()
 
 
+@pytest.mark.slow
 def test_the_cart_runs_in_real_time(rolling, driver):
     result = rolling.run()
     assert result.success
@@ -77,6 +80,7 @@ def test_a_pause_stops_the_cart_and_it_goes_on(rolling):
     assert rolling.context.backend.link.speed > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
 def test_the_mission_halts_when_the_driver_dies_or_hangs(rolling, driver, fate):
     driver.send_signal(fate)
@@ -86,10 +90,12 @@ def test_the_mission_halts_when_the_driver_dies_or_hangs(rolling, driver, fate):
     assert time.monotonic() - began < 3
 
 
+@pytest.mark.slow
 def test_the_cart_brakes_when_the_executive_hangs(rolling, driver):
     assert "the link is silent" in driver.stdout.readline()
 
 
+@pytest.mark.slow
 def test_the_cart_brakes_when_the_link_drops(rolling, driver):
     rolling.context.backend.link.close()
     assert driver.communicate(timeout=5)[0].startswith("braked")

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
     source = tmp_path / "source"

@@ -60,6 +60,7 @@ def cut(folder, share):
     journal.write_bytes(whole[: max(whole.index(b"\n") + 1, int(len(whole) * share))])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_finished_skills_are_not_redone_and_a_plugins_state_comes_back(cli, write, tmp_path, how):
     write("die", str(int(how)))
@@ -75,6 +76,7 @@ def test_finished_skills_are_not_redone_and_a_plugins_state_comes_back(cli, writ
     assert len((tmp_path / "diary.txt").read_text().splitlines()) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "selector", "settings"),
     [

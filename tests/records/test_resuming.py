@@ -252,6 +252,7 @@ def test_an_edited_helper_module_or_weights_file_is_refused(own, killed, write, 
         errandry.resume(record)
 
 
+@pytest.mark.slow
 def test_a_large_checkpoint_is_read_and_only_the_last_two_are_kept(own, killed):
     value = "np.arange(13_500_000, dtype=float), 'x' * 21_000_000"
     record = killed(own(SKILLS + STATE.format(value), "tree: {repeat: {times: 4, do: step}}"), 3.5)
@@ -268,6 +269,7 @@ def test_a_torn_last_boundary_falls_back_on_the_checkpoint_before(own, killed):
     assert errandry.resume(record).run().sim_seconds == pytest.approx(4)
 
 
+@pytest.mark.slow
 def test_a_long_journal_is_viewed_and_resumed_in_little_memory(killed):
     record = killed(errandry.load("sorting", settings={"world.cubes": 1}), 3)
     journal = record / "journal.jsonl"

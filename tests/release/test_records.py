@@ -45,6 +45,7 @@ def test_a_finished_record_is_viewed(record):
     assert (header["mission"], [call["skill"] for call in finished_calls(frames)]) == ("greenhouse", WATERING)
 
 
+@pytest.mark.slow
 def test_resuming_a_finished_record_prints_its_result_again(record, cli):
     folder = record("finished")
     journal = (folder / "journal.jsonl").read_bytes()

@@ -58,6 +58,7 @@ def test_limits(play, limits, words, cut_short):
     assert [step.outcome for step in result.steps] == ["succeeded"] * 3 + cut_short
 
 
+@pytest.mark.slow
 def test_a_skill_that_blocks_is_named_once(write, cli):
     plugin = write("slow.py", "import time\nfrom errandry import skill\n@skill\ndef nap(robot):\n    time.sleep(0.3)")
     done = cli("run", write("m.yaml", "name: m\nuses: [slow]\ntree: {sequence: [nap, nap]}"), "--plugin", plugin)

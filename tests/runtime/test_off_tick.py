@@ -86,6 +86,7 @@ def test_a_halt_cancels_async_work():
     assert cleaned.wait(5)
 
 
+@pytest.mark.slow
 def test_a_timeout_halts_work_that_never_returns_and_the_process_ends(write, cli):
     plugin = write(
         "stuck.py",

@@ -19,6 +19,7 @@ def test_the_lifecycle_pauses_resumes_and_stops(mission):
     assert not execution.tick()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "skill"), [("sorting", "to_back"), ("sorting", "walk_to_door"), ("fetch_mug", "place")]
 )

@@ -168,6 +168,7 @@ def start(own):
         process.wait()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tree", "numbers", "ignoring"),
     [
@@ -186,6 +187,7 @@ def test_a_signal_winds_the_mission_down(start, tree, numbers, ignoring):
     assert (process.wait(20), logged("stop")) == (130, ["on", "clean-up", "stop"])
 
 
+@pytest.mark.slow
 def test_a_mission_under_nohup_outlives_its_terminal(start):
     process = start(ignoring=[signal.SIGHUP])
     process.send_signal(signal.SIGHUP)
@@ -194,6 +196,7 @@ def test_a_mission_under_nohup_outlives_its_terminal(start):
     assert logged("on") == ["on"]
 
 
+@pytest.mark.slow
 def test_ctrl_z_stops_the_robot_before_it_freezes_the_process(start):
     process = start("{timeout: {seconds: 2, do: cruise}}")
     process.send_signal(signal.SIGTSTP)
@@ -203,6 +206,7 @@ def test_ctrl_z_stops_the_robot_before_it_freezes_the_process(start):
     assert (process.wait(20), logged("clean-up")) == (1, ["on", "stop", "clean-up"])
 
 
+@pytest.mark.slow
 def test_a_program_that_dies_between_ticks_stops_its_real_robot(own):
     own(CART, "tree: cruise")
     program = "import errandry; errandry.Execution(errandry.load('own.yaml', ['own.py']), backend='wall').tick(); 1 / 0"

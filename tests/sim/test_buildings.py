@@ -20,6 +20,8 @@ from errandry_sim.buildings.sensing import Sensing
 from errandry_sim.buildings.sensors import LidarModel, OdometryModel
 from errandry_sim.buildings.simulator import Simulator
 
+pytestmark = pytest.mark.slow
+
 EPSILON = 1e-6
 ROOM = Floor(np.zeros((40, 60), bool), 0.1, Pose2(0, 0))
 

@@ -11,6 +11,8 @@ from errandry.navigation import Pose2
 from tests.support.lane_driver import Lane
 from tests.support.programs import python
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_world_prints_nothing():
     done = python(

@@ -13,6 +13,8 @@ from errandry_sim.buildings.routes import Routes
 from errandry_skills.navigation.classical import ClassicalNavigator
 from tests.support.halls import PARTITION, hall
 
+pytestmark = pytest.mark.slow
+
 
 def test_shortest_routes_are_within_a_percent():
     routes = Routes(Floor.of(hall(10, 8, (5, 0, 5.05, 5))), 0.35)

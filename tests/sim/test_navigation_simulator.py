@@ -24,6 +24,8 @@ from errandry_sim.buildings.study import Study, run
 from errandry_sim.buildings.vector import END_REWARD, NavigationEnv
 from errandry_sim.buildings.worlds import World, sweep
 
+pytestmark = pytest.mark.slow
+
 STATIC = World(), World("clutter", 0.8), World("junctions")
 PEOPLED = World(people=6), World("clutter", 0.5, people=6, reacting=False), World("hall", people=20)
 EXACT = Sensing(range_noise=0, distance_bias=0, turn_bias=0, veer_bias=0, distance_noise=0, turn_noise=0)

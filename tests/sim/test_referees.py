@@ -8,6 +8,8 @@ import errandry
 from errandry_learners.stance.rig import GraspRig
 from errandry_skills.fetch import approach, grasp, lift
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["fetch_mug", "fetch_2d"])
 def test_a_room_that_is_only_believed_is_not_reached(name):

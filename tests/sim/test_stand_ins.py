@@ -39,6 +39,7 @@ def test_a_certain_disturbance_fails_its_skills_and_the_job_can_still_be_done(na
     assert sum(result.success for result in results) >= 36
 
 
+@pytest.mark.slow
 def test_slips_come_in_proportion_to_their_chance():
     def share(slip):
         results, _ = failures("sorting", {"world.disturbances.slip": slip}, seeds=100)

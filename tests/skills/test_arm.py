@@ -12,6 +12,8 @@ from errandry_skills.control.arm_geometry import DOWN, LIMITS, Reach, forward, i
 from errandry_skills.control.frames import to_body, to_world
 from tests.support.lane_driver import Lane
 
+pytestmark = pytest.mark.slow
+
 OVER_RACK = reach_for((-0.04, 0.064, 0.09))
 IN_FRONT = reach_for((0.33, -0.1, -0.05))
 

@@ -15,6 +15,8 @@ from errandry_skills.sorting import cubes, lie_down, pick, stand_up, to_back, to
 from errandry_skills.sorting.walking import TABLE_STANCE, walk
 from tests.support.lane_driver import Lane
 
+pytestmark = pytest.mark.slow
+
 FACTS = [("holding",), ("on_back",), ("on_table",), ("in_box",), *(("on_floor", zone) for zone in ZONES)]
 
 

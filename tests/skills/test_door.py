@@ -19,6 +19,8 @@ from errandry_skills.sorting import (
 from errandry_skills.sorting.walking import TABLE_STANCE
 from tests.support.lane_driver import Lane
 
+pytestmark = pytest.mark.slow
+
 
 def assert_state(lane: Lane, zone: str, is_open: bool) -> None:
     """The robot's predicates and the true state must both agree with what is expected."""

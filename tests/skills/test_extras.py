@@ -2,6 +2,8 @@ import pytest
 
 import errandry
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("name", "suite", "skill", "outcome"),

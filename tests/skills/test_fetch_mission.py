@@ -14,6 +14,7 @@ SEED = 10_001
 SKILLS = ["navigate", "locate", "approach", "grasp", "lift", "navigate", "place"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector", ["hand", "planner", "q"])
 def test_on_the_model_the_mug_is_hidden_by_seed_and_found(selector):
     mission = errandry.load("fetch_mug", suite="faults", backend="model")
@@ -26,6 +27,7 @@ def test_on_the_model_the_mug_is_hidden_by_seed_and_found(selector):
     assert elsewhere == pytest.approx(mission.scene.disturbances.elsewhere, abs=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector", ["script", "hand", "planner", "q"])
 def test_it_delivers_in_pybullet_with_the_facts_that_the_model_predicts(selector):
     mission = errandry.load("fetch_mug")
@@ -38,6 +40,7 @@ def test_it_delivers_in_pybullet_with_the_facts_that_the_model_predicts(selector
     assert result.measures["base_contacts"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("disturbance", "setbacks"),
     [("moved", [("approach", "halted")]), ("blocked", []), ("slip", [("lift", "slipped")]), ("person", [])],
@@ -60,6 +63,7 @@ def test_the_planner_copes_with_each_disturbance(disturbance, setbacks):
         assert result.sim_seconds > calm.sim_seconds + 1
 
 
+@pytest.mark.slow
 def test_with_the_mug_absent_it_ends_and_says_where_it_looked():
     result = errandry.run(errandry.load("fetch_mug", settings={"world.mug": "absent", "world.rooms": 4}), seed=SEED)
     assert not result.success
@@ -74,6 +78,7 @@ def test_every_selector_stops_once_all_rooms_are_searched(selector):
     assert (result.ending, len(result.steps), result.reason.count("in_room(mug, ")) == ("tree", 12, 6)
 
 
+@pytest.mark.slow
 def test_a_map_beside_the_mission_builds_the_world(write, tmp_path):
     write_map(grid_of(generate(3, 8)), tmp_path / "maps/office.yaml")
     text = "name: m\nuses: [fetch]\nworld: {scene: building, map: maps/office.yaml, rooms: 4}\ngoal: delivered(mug)"
@@ -95,6 +100,7 @@ def test_a_mistake_in_the_robot_section_is_found_before_physics(name, setting, c
         errandry.load(name, settings=[setting])
 
 
+@pytest.mark.slow
 def test_the_senses_match_the_building_and_keep_to_their_limits():
     scene = errandry.load("fetch_mug", settings={"world.sensors.range_noise": 0}).scene
     world = scene.simulate(SEED, gui=False)

@@ -14,6 +14,8 @@ from errandry_skills.sorting.walking import walk
 from tests.support.lane_driver import Lane
 from tests.support.programs import python
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_plugin_imports_nothing_heavy():
     loaded = python("import sys, errandry_skills.sorting; print(*sys.modules)").stdout.split()

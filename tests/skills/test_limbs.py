@@ -14,6 +14,8 @@ from errandry_skills.sorting import lie_down, open_door, pick, walk_to_door
 from tests.support.lane_driver import Lane
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = {
     "sorting": {
         "legs": ("legs", ["follow", "lie", "stop"]),

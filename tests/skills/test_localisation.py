@@ -14,6 +14,8 @@ from errandry_sim.buildings.generator import generate
 from errandry_sim.buildings.simulator import Simulator
 from errandry_skills.navigation.localisation import ParticleFilter
 
+pytestmark = pytest.mark.slow
+
 
 def follow(particles, moments):
     return [particles.update(reading.odometry, reading.scan) for reading, _, _ in moments][-1]

@@ -11,6 +11,8 @@ from errandry_sim.buildings.worlds import World
 from errandry_skills.navigation.movers import MoverTracker
 from errandry_skills.navigation.tracks import Memory, track
 
+pytestmark = pytest.mark.slow
+
 HALL = Floor(np.zeros((1, 1), bool), 8.0, Pose2(0, 0), np.array([[3.0, 1.5, 0.25]]))
 
 

@@ -11,6 +11,8 @@ from errandry.navigation import Pose2, Twist
 from errandry_learners.stance.rig import GraspRig
 from errandry_skills.fetch import approach, delivered, grasp, holding, lift, lifted, place, poised
 
+pytestmark = pytest.mark.slow
+
 
 def facts(rig):
     return {fact for fact in (poised, holding, lifted, delivered) if fact(rig.robot, "mug")}

@@ -16,6 +16,8 @@ from errandry_skills.navigation.routing import find_route
 from errandry_skills.navigation.steering import pursue
 from tests.support.halls import PARTITION, hall
 
+pytestmark = pytest.mark.slow
+
 LIMITS = BaseLimits()
 DOOR = (4, 3, 4.1, 3.9)
 

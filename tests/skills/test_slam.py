@@ -19,6 +19,8 @@ from errandry_skills.navigation.pose_graph import PoseGraph
 from errandry_skills.navigation.scan_matching import Submap
 from errandry_skills.navigation.slam import Slam
 
+pytestmark = pytest.mark.slow
+
 ANGLES = np.linspace(-math.pi, math.pi, 360, endpoint=False)
 ORIGIN = Pose2(0.0, 0.0)
 LOOSE = (1.0, 1.0)

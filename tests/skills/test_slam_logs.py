@@ -110,6 +110,7 @@ def test_a_file_that_is_no_log_is_refused(tmp_path, monkeypatch, content, cause)
         read_log(tmp_path / "a")
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_map_a_trajectory_and_a_picture(cli, write, tmp_path):
     moments = list(Tours(grid_of(generate(1))).drive(np.random.default_rng(1), 20, sensing=Sensing(beams=360)))
     write("run.log", tour_log(moments))
@@ -122,6 +123,7 @@ def test_the_command_writes_a_map_a_trajectory_and_a_picture(cli, write, tmp_pat
     assert Image.open(tmp_path / result["picture"]).width > 500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("out", "cause"), [(".", "is not a trajectory"), ("trajectory.csv", "cannot write it")])
 def test_the_command_keeps_its_input(cli, write, out, cause):
     log = write("trajectory.csv", GOOD)

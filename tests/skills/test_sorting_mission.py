@@ -14,6 +14,7 @@ def test_the_model_takes_the_fewest_skills(mission, selector, cubes):
     assert (result.success, len(result.steps)) == (True, 4 * cubes + 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mission", "selector", "settings"),
     [
@@ -41,6 +42,7 @@ def test_facts_after_each_skill_are_those_the_model_predicts(mission, selector, 
         assert observed == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mission", ["sorting", "sorting_tree"])
 def test_it_recovers_from_disturbances(mission):
     disturbances = {"slip": 0.3, "draught": 1, "nudge": 0.5}
@@ -52,6 +54,7 @@ def test_it_recovers_from_disturbances(mission):
     assert 23 + len(failures) <= len(result.steps) <= 23 + 4 * len(failures)
 
 
+@pytest.mark.slow
 def test_a_locked_door_ends_the_mission_with_the_reason():
     result = errandry.run(errandry.load("sorting", settings={"world.door": "locked", "world.cubes": 1}), seed=SEED)
     assert not result.success
@@ -59,6 +62,7 @@ def test_a_locked_door_ends_the_mission_with_the_reason():
     assert "limit" not in result.reason
 
 
+@pytest.mark.slow
 def test_the_fingers_part_from_a_cube_that_they_have_turned_with():
     execution = errandry.Execution(errandry.load("sorting"), seed=10_033)
     touching = []

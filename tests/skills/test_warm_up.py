@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 WATCHED_RUN = """
 import json, sys
 import errandry

@@ -10,6 +10,8 @@ from errandry_sim.robots.manipulator import JOINTS, ManipulatorBody
 from errandry_skills.control.kinematics import HAND, HAND_LENGTH, LOWER, SPEEDS, STOWED, UPPER, frames, jacobian
 from errandry_skills.control.whole_body import Weights, resolve
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(8)
 
 

@@ -150,12 +150,17 @@ def _testing(run, request):
 def _moving_the_arm():
     from errandry_skills.control.frames import to_world
 
-    settings = {"uses": ["sorting", "example"], "world.cubes": 1, "tree": "reach_out", "goal": None}
+    settings = {
+        "uses": ["sorting", "example"],
+        "world.cubes": 1,
+        "tree": {"sequence": ["lie_down", "reach_out"]},
+        "goal": None,
+    }
     reached = []
 
     def note(step):
         robot = execution.context.backend.robot
-        reached.extend(to_world(robot.tracker.pose("body"), robot.arm.grasp_point()))
+        reached[:] = to_world(robot.tracker.pose("body"), robot.arm.grasp_point())
 
     execution = errandry.Execution(errandry.load("sorting", ["example.py"], settings), on_step=[note])
     assert execution.run().success

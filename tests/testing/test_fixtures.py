@@ -101,7 +101,7 @@ def test_forced_failures_reach_the_tree(force_outcomes, greenhouse, backend):
 
 def test_a_single_outcome_is_for_every_call_and_overrules_faults(force_outcomes, greenhouse):
     result = force_outcomes(greenhouse, {"go_to": "blocked"})
-    assert (result.success, [step.reason for step in result.steps if step.skill == "go_to"]) == (
+    assert (result.success, [step.codes[0] for step in result.steps if step.skill == "go_to"]) == (
         False,
         ["blocked"] * 10,
     )

@@ -83,6 +83,7 @@ def test_a_model_that_fails_goes_beside_the_earlier_one_and_one_that_works_repla
     assert len(list(tmp_path.iterdir())) == 6
 
 
+@pytest.mark.slow
 def test_a_model_that_seldom_works_does_not_replace_one_that_does(command, earlier):
     is_whole = earlier("sorting.q.json", "q")
     assert command("train sorting --suite faults --attempts 3 --out fresh")[1]["reaches_goal"]
@@ -95,6 +96,7 @@ def test_with_no_earlier_model_one_that_fails_is_written_and_named(command):
     assert warning == "warning: q did not reach the goal often enough when it was tried\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
 @pytest.mark.parametrize(("selector", "name"), [("q", "q.json"), ("embedding", "embedding.safetensors")])
 def test_an_interrupted_training_keeps_the_earlier_model(earlier, tmp_path, number, selector, name):
@@ -115,6 +117,7 @@ def test_a_goal_that_is_seldom_within_reach_counts_as_reached(building, tmp_path
     assert not errandry.run(mission, selector="q", backend="model", model=tmp_path / "q").success
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("second", "attempts", "reached"),
     [("lies_in(p1, study)", 1, False), ("lies_in(p1, study)", 300, True), ("carried(p2)", 20, True)],
@@ -135,6 +138,7 @@ def test_only_a_simulator_is_used_to_try_what_the_declarations_do_not_show(comma
     assert report["reaches_goal"] == bool(trials)
 
 
+@pytest.mark.slow
 def test_a_navigators_checkpoints_go_beside_the_earlier_policy(earlier, tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "_CHECKPOINT_SECONDS", 0)
     is_whole, training, seen = earlier("end_to_end.navigation.safetensors", "p"), runs.begin(SMALL), []
@@ -149,6 +153,7 @@ def test_a_navigators_checkpoints_go_beside_the_earlier_policy(earlier, tmp_path
     assert sorted(path.name for path in tmp_path.iterdir()) == ["p", "p.curve.png"]
 
 
+@pytest.mark.slow
 def test_a_navigator_that_does_not_arrive_keeps_the_earlier_policy(command, earlier, monkeypatch):
     monkeypatch.setitem(RECIPES, "end_to_end", replace(SMALL, seconds=100, learning_rate=0))
     is_whole = earlier("end_to_end.navigation.safetensors", "p")
@@ -158,6 +163,7 @@ def test_a_navigator_that_does_not_arrive_keeps_the_earlier_policy(command, earl
     assert (status, report["model"], report["reaches_goal"], read_training(Path("p")).steps) == (0, "p", True, 48)
 
 
+@pytest.mark.slow
 def test_skills_that_fail_keep_the_earlier_policy_and_table(command, earlier, monkeypatch):
     monkeypatch.setattr(composition, "SKILL_RECIPE", replace(composition.SKILL_RECIPE, pool=2, environments=8))
     monkeypatch.setattr(composition, "SELECTOR_STEPS", 640)
@@ -167,6 +173,7 @@ def test_skills_that_fail_keep_the_earlier_policy_and_table(command, earlier, mo
     assert all(is_whole() for is_whole in are_whole)
 
 
+@pytest.mark.slow
 def test_an_interrupted_stance_training_saves_what_it_has_beside_the_earlier_policy(command, earlier, monkeypatch):
     def explore_and_interrupt(*given, explore=bandit.explore):
         tried = explore(*given)

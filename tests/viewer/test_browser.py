@@ -22,6 +22,8 @@ from errandry.viewer.page import page as page_pieces
 from errandry.viewer.page import write_page
 from errandry.viewer.server import serving
 
+pytestmark = pytest.mark.slow
+
 MISSION = """
     tree:
       sequence:
@@ -164,8 +166,9 @@ def test_a_job_shows_its_scene_and_the_remaining_plan(replay):
     expect(page.locator(".call")).to_have_text(["▸navigate(kitchen)"])
     expect(page.locator(".planned").last).to_contain_text("place(mug)")
     expect(page.locator("#layers label:visible")).to_have_text(["map", "lidar", "true path", "estimated path"])
+    scrub(page, 10)  # the map has walls by now
     for layer, colour in (("lidar", (229, 72, 77)), ("map", (23, 78, 140))):
-        assert pixels_of(page, colour) > 30
+        assert any(pixels_of(page, colour) > 30 for _ in range(20))  # a map is decoded off the frame
         page.get_by_label(layer).uncheck()
         assert pixels_of(page, colour) < 5
 

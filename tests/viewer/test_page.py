@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from errandry.viewer.page import for_page
 from errandry.viewer.thinning import thinned
 
@@ -11,6 +13,7 @@ def test_the_page_gets_json_that_browsers_read_and_nothing_that_only_resuming_ne
     assert for_page(entry) == b'{"t":null,"why":"NaN"}'
 
 
+@pytest.mark.slow
 def test_view_writes_the_page_of_a_record(cli, tmp_path):
     assert cli("run", "sorting", "--backend", "model", "--record", "record").returncode == 0
     assert json.loads(cli("view", "record", "--json").stdout) == {"success": True, "page": "record/view.html"}

@@ -46,6 +46,7 @@ def test_only_well_formed_requests_with_the_token_are_heard(execution, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_stalled_and_closed_browsers_hold_up_neither_the_run_nor_its_end(execution, capfd):
     with socket.socket() as silent, serving(execution, Narrator(execution)) as url:
         silent.connect(("127.0.0.1", urlsplit(url).port))
