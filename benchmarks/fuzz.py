@@ -20,7 +20,7 @@ from common import arguments, header, row
 
 import errandry
 
-PLUGIN = Path(__file__).parent.parent / "tests/plugins/bench.py"
+PLUGIN = Path(__file__).parent.parent / "tests/support/plugins/bench.py"
 PATIENCE = 20
 """Seconds of processor time for one input."""
 

@@ -17,7 +17,7 @@ class Curious(Selector):
         self.visits[situation.state] += 1
 
         def tedium(action):
-            after = action.effect.apply(situation.state)
+            after = action.apply(situation.state)
             return self.visits[after] + self.failures[action] - self.goal.holds(after)
 
         best = min(actions, key=lambda action: (tedium(action), action.skill.cost))

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from errandry.navigation import Pose2, Scan
 
 IN_ROOM = 0.6
@@ -14,6 +12,8 @@ DOORWAY = 1.3
 
 def in_same_room(place: Pose2, scan: Scan) -> bool:
     """Whether a scan shows no wall or doorway on the straight way to a place in the base's frame."""
+    import numpy as np  # late, since every command loads this plugin
+
     distance, bearing = math.hypot(place.x, place.y), math.atan2(place.y, place.x)
     along, left = scan.ranges * np.cos(scan.angles - bearing), scan.ranges * np.sin(scan.angles - bearing)
     from_way = np.hypot(along - along.clip(0, max(distance - IN_ROOM, 0)), left)
