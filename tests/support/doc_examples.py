@@ -134,10 +134,11 @@ def _own_selector():
 
 @example("class BreadthFirst(")
 def _own_search():
-    mission = errandry.load("fetch_mug", ["example.py"], suite="faults", backend="model")
+    mission = errandry.load("fetch_mug", ["example.py"], {"world.mug": "elsewhere"})
     results = [errandry.run(mission, selector="breadth_first", backend="model", seed=seed) for seed in range(10)]
     assert [result.reason for result in results] == [""] * 10
-    assert max(sum(step.skill == "locate" for step in result.steps) for result in results) > 2
+    found_in = [next(step.args["room"] for step in result.steps if step.skill == "approach") for result in results]
+    assert found_in == [mission.scene.draw(seed).mug_room for seed in range(10)]
 
 
 @example("with serving(")
