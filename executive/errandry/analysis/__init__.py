@@ -1,4 +1,4 @@
-"""What `check` is built on: findings, and the graph of the states that a task's model can reach."""
+"""Looking at a mission without running it. A plugin's check gives the findings defined here."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

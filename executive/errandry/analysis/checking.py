@@ -1,4 +1,4 @@
-"""Looking at a mission without running it."""
+"""Finding trouble in a mission, without starting physics."""
 
 from collections.abc import Iterator
 from dataclasses import replace

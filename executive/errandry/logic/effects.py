@@ -53,7 +53,7 @@ def with_look(effect: Effect, looked_for: int, found: int) -> Effect:
     if not looked_for:
         return effect
     known = looked_for << 1 & ~effect.delete
-    contested = known & union(delete for _, _, delete in effect.when)
+    contested = known & union(delete for _, _, delete in effect.when)  # those that it may forget
     finds = [(All(false=fact << 1), fact) for fact in bits(found & looked_for & ~effect.delete)]
     finds += [(All(), fact) for fact in bits(contested)]
     when = [(join(All, (test, *_sparing(effect, fact))), fact, 0) for test, fact in finds]

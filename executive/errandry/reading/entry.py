@@ -131,9 +131,8 @@ class Entry:
         if error["type"] == "extra_forbidden":
             return entry.error(unknown("key", error["loc"][-1], keys))
         if error["type"] == "missing":
-            return entry.error(
-                f"{name} is empty" if entry.data is None else f"{name} needs the key '{error['loc'][-1]}'"
-            )
+            lack = "is empty" if entry.data is None else f"needs the key '{error['loc'][-1]}'"
+            return entry.error(f"{name} {lack}")
         expected = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Input ").removeprefix("Value error, ")
         return entry.error(f"{name} {expected}, not {entry.shown}{_hint(error['type'], entry.data)}")
 

@@ -172,8 +172,9 @@ class Execution(Run):
                 pausing.before_tick()
             status = context.tick(self.root, pausing.is_due)
             if status is not Status.RUNNING:
-                reason = "" if status is Status.SUCCESS else str(context.failure or f"{self.root.name} failed")
-                return "failed" if reason else "succeeded", "tree", reason
+                if status is Status.SUCCESS:
+                    return "succeeded", "tree", ""
+                return "failed", "tree", str(context.failure or f"{self.root.name} failed")
         if context.ticks == ticks_before:  # the world was not stepped
             self._tick_paused()
         if not context.channel.replaying:

@@ -1,4 +1,4 @@
-"""Training a selector. The trainers themselves come from plugins."""
+"""Training selectors. The trainers come from plugins, through the interface defined here."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
