@@ -11,14 +11,14 @@ from pathlib import Path
 from statistics import fmean, median
 
 from common import arguments, header, row
-from flat_errands import FLAT_RECIPE, FlatErrands
 from matplotlib.figure import Figure
+from scored_errands import FLAT_RECIPE, FlatErrands, ScoredErrands
 
 import errandry
 from errandry.comparison.statistics import wilson
 from errandry_learners.composition.pilots import SKILLS
 from errandry_learners.composition.robot import read_skills
-from errandry_learners.composition.training import SELECTOR_STEPS, SKILL_RECIPE, Errands
+from errandry_learners.composition.training import SELECTOR_STEPS, SKILL_RECIPE
 from errandry_learners.navigation import runs
 
 OUT = Path("build/composition")
@@ -34,7 +34,7 @@ ARMS = {
 }
 """By the part that trains it: its label, its policy and its selector."""
 
-errands = cache(Errands.of)
+errands = cache(ScoredErrands.of)
 flat_errands = cache(FlatErrands.of)
 TRAINING = range(SKILL_RECIPE.pool)
 

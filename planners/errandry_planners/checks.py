@@ -89,7 +89,8 @@ def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Find
     reached, _ = explore(domain.ops, domain.literals(model.start) | faults)
     possible = {op.action.skill.name for op in domain.ops if op.action is not _WORLD and op.needs & ~reached == 0}
     started = {edge.action.skill.name for edges in space.edges for edge in edges}
-    started |= {action.skill.name for state in space.ends() for action in model.applicable(state)}
+    ends = filter(task.goal.holds, space.states)
+    started |= {action.skill.name for state in ends for action in model.applicable(state)}
     exact = space.complete and not (model.facts.hidden or task.goal.holds(model.start) or _world_matters(domain))
     for name, operator in model.operators.items():
         if name not in started and (exact or name not in possible):

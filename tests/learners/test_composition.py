@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from flat_errands import FLAT_RECIPE, FlatErrands
+from scored_errands import FLAT_RECIPE, FlatErrands, ScoredErrands
 
 import errandry
 from errandry.navigation import Pose2
@@ -30,7 +30,7 @@ STILL = np.zeros((1, 2), np.float32)
 
 @pytest.fixture(scope="module")
 def errands():
-    return Errands.of(range(SEED, SEED + 16))
+    return ScoredErrands.of(range(SEED, SEED + 16))
 
 
 def stand_before(fleet, target, distance=0.5):

@@ -1,8 +1,7 @@
 """The state after an action is the same for the executive, for a user's search, for the planner and in PDDL."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import errandry
 from errandry.logic.formulas import union

@@ -7,8 +7,7 @@ import signal
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import errandry
 from errandry.records.journal import read_journal

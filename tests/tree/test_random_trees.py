@@ -3,8 +3,7 @@
 import itertools
 from collections import Counter
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import errandry
 from tests.support.trees import TREES, load_tree

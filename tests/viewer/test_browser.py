@@ -18,8 +18,7 @@ import errandry
 from errandry.pacing import Pace
 from errandry.records import recorder
 from errandry.records.narrator import Narrator
-from errandry.viewer.page import page as page_pieces
-from errandry.viewer.page import write_page
+from errandry.viewer.page import page as page_pieces, write_page
 from errandry.viewer.server import serving
 
 pytestmark = pytest.mark.slow

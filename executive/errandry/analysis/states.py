@@ -1,6 +1,6 @@
 """The graph of the states that a task's model can reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from errandry.logic.model import Action
@@ -48,10 +48,6 @@ class StateSpace:
                         self._parents.append((index, edge))
         self._frontier = set(range(len(self.edges), len(self.states)))
         self.complete = not self._frontier
-
-    def ends(self) -> Iterator[int]:
-        """List the states where the goal holds."""
-        return filter(self._goal.holds, self.states)
 
     def path(self, index: int) -> list[str]:
         """Name the calls on a shortest way to a state."""

@@ -45,9 +45,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
 
     Attributes:
         firsts: How each robot's first errand ended, by its row. Those are on the first floors, one each.
-        totals: How many errands have ended, how many of those had docked at the mug, and how many succeeded.
-        scores: For each skill, its calls in first errands and how many did their job. A search counts only in the
-            room that holds its target, and only if that is out of view at the start.
     """
 
     def __init__(self, num_envs: int, sites: Sites, program: Program, selectors: Callable[[], Selector]) -> None:
@@ -59,8 +56,7 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._selectors = selectors
         self._errands: dict[int, Errand] = {}
-        self._potential, self._counts = np.zeros(num_envs), np.zeros(num_envs, bool)
-        self.scores = np.zeros((len(SKILLS), 2), int)
+        self._potential = np.zeros(num_envs)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Reals, dict[str, Any]]:
         """Start every robot anew."""
@@ -68,7 +64,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         self.fleet = Fleet(self._sites, self.num_envs, self.np_random)
         self.pilots = Pilots(self.fleet.readings)
         self.firsts: dict[int, Ending] = {}
-        self.totals = np.zeros(3, int)
         self._start(self._all)
         return self.pilots.observations(), {"state": self.fleet.states()}
 
@@ -92,7 +87,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         if endings:
             for row, ending in endings.items():
                 self.firsts.setdefault(row, ending)
-                self.totals += 1, ending.visits > 0, ending.success
             self.fleet.restart(rows := np.array(list(endings)))
             self.pilots.restart(rows)
             self._start(rows)
@@ -111,7 +105,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
             pilots.begin(row, action.skill.name, **action.arguments)
         skill, room, target = pilots.skill[rows], pilots.room[rows], pilots.target[rows]
         fleet.aim(rows, np.where(skill == GO_TO, room, len(ROOMS) + target))
-        self._counts[rows] = (skill != SEARCH) | self._holds_target()[rows] & ~fleet.visible[rows, target]
         self._potential = self._shaping()
 
     def _holds_target(self) -> Flags:
@@ -133,8 +126,6 @@ class ErrandEnv(VectorEnv[Reals, Reals, NDArray[Any]]):
         reward += END_REWARD * success - END_REWARD * fleet.readings.bumped
         endings, going_on = {}, []
         for row in np.flatnonzero(ended).tolist():
-            if self._counts[row] and row not in self.firsts:
-                self.scores[pilots.skill[row]] += 1, success[row]
             if ending := self._conclude(row, bool(achieved[row])):
                 endings[row] = ending
             else:
