@@ -5,7 +5,7 @@ from itertools import islice
 
 from errandry.analysis import Finding
 from errandry.analysis.states import StateSpace, example, state_space
-from errandry.logic.formulas import bits, indices, union
+from errandry.logic.formulas import bits, union
 from errandry.logic.model import Action, Model
 from errandry.logic.syntax import changed_atoms
 from errandry.selectors.base import Task
@@ -48,22 +48,21 @@ def _open_facts(model: Model) -> tuple[int, int]:
 
     Those are the ones that no skill makes so, and those of predicates whose first facts the mission leaves to sensors.
     """
-    facts, effects = model.facts, [action.effect for action in model.actions]
-    added = union(add for each in effects for add in (each.add, *(add for _, add, _ in each.when)))
-    deleted = union(delete for each in effects for delete in (each.delete, *(delete for _, _, delete in each.when)))
+    facts = model.facts
+    added = union(action.effect.may_add for action in model.actions)
+    deleted = union(action.effect.may_delete for action in model.actions)
+    stated = _facts_of(model, {fact.predicate for fact in facts.among(model.start)})
     sensed = facts.observed & ~facts.hidden  # looks find the hidden ones
-    return sensed & ~(added & _of_same_predicates(model, model.start)), facts.observed & ~deleted
+    return sensed & ~(added & stated), facts.observed & ~deleted
 
 
 def _untouched_facts(model: Model) -> int:
     """Find the sensed facts of predicates that only the world changes."""
     changed = {atom.predicate for each in model.operators.values() for atom in changed_atoms(each.effects)}
-    listed, sensed = model.facts.listed, model.facts.observed & ~model.facts.hidden
-    return union(1 << index for index in indices(sensed) if listed[index].predicate not in changed)
+    return model.facts.observed & ~model.facts.hidden & ~_facts_of(model, changed)
 
 
-def _of_same_predicates(model: Model, facts: int) -> int:
-    predicates = {fact.predicate for fact in model.facts.among(facts)}
+def _facts_of(model: Model, predicates: set[str]) -> int:
     return union(1 << index for index, fact in enumerate(model.facts.listed) if fact.predicate in predicates)
 
 
@@ -118,8 +117,9 @@ def _dead_ends(task: Task, space: StateSpace, live: set[int], domain: Domain) ->
     if not space.complete:
         first = enumerate(space.states[:_STATES_RELAXED])
         dead = sorted({*dead, *(i for i, state in first if unreachable_goals(Problem(domain, state, domain.ops)))})
-    exact = space.complete and not _world_matters(domain)
-    if _world_matters(domain):
+    world_matters = _world_matters(domain)
+    exact = space.complete and not world_matters
+    if world_matters:
         dead = list(islice((i for i in dead[:_STATES_RELAXED] if _has_no_plan(domain, space.states[i])), 1))
     if dead:
         path = space.path(dead[0])

@@ -17,6 +17,16 @@ class Effect:
     delete: int = 0
     when: tuple[tuple[Formula, int, int], ...] = ()
 
+    @property
+    def may_add(self) -> int:
+        """The facts that it adds in some state or other."""
+        return self.add | union(add for _, add, _ in self.when)
+
+    @property
+    def may_delete(self) -> int:
+        """The facts that it deletes in some state or other."""
+        return self.delete | union(delete for _, _, delete in self.when)
+
     def changes(self, state: int) -> tuple[int, int]:
         """Find what is added and what is deleted when it happens in this state."""
         add, delete = self.add, self.delete
@@ -53,7 +63,7 @@ def with_look(effect: Effect, looked_for: int, found: int) -> Effect:
     if not looked_for:
         return effect
     known = looked_for << 1 & ~effect.delete
-    contested = known & union(delete for _, _, delete in effect.when)  # those that it may forget
+    contested = known & effect.may_delete  # those that it may forget
     finds = [(All(false=fact << 1), fact) for fact in bits(found & looked_for & ~effect.delete)]
     finds += [(All(), fact) for fact in bits(contested)]
     when = [(join(All, (test, *_sparing(effect, fact))), fact, 0) for test, fact in finds]

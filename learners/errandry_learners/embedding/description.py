@@ -122,8 +122,7 @@ class Describer:
         requires, effect = action.requires.formula, action.effect
         true, false = (requires.true, requires.false) if isinstance(requires, All) else (0, 0)
         maybe_true, maybe_false = _polarities(requires)
-        add = effect.add | union(adds for _, adds, _ in effect.when)
-        delete = effect.delete | union(deletes for _, _, deletes in effect.when)
+        add, delete = effect.may_add, effect.may_delete
         sets = (true, false, maybe_true & ~true, maybe_false & ~false, add, delete, action.observes)
         types = union(lexicon.mask(kind.__name__) for kind in action.skill.parameters.values())
         doublings = math.log2(4 * action.skill.cost + 1)
