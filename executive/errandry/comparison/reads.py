@@ -3,7 +3,6 @@
 A job may use what an earlier one left in memory, so a file counts from its first reading until the process ends.
 """
 
-import hashlib
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,6 +14,7 @@ from typing import Any
 
 from errandry.comparison.file_set import absolute
 from errandry.plugins.sources import library_folders
+from errandry.reading.files import sha256_of
 
 ABSENT = "absent"
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
@@ -36,8 +36,7 @@ def file_digest(path: str | Path) -> str:
 
 @lru_cache(4096)
 def _content_digest(path: str | Path, stamp: object) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+    return sha256_of(Path(path))[:20]
 
 
 def changed(files: Mapping[str, str]) -> list[str]:

@@ -39,9 +39,9 @@ class EpisodeLog:
             return
         if "finished" in record:
             self._episodes.clear()
-        elif not (played := EpisodeResult(**record["episode"])).may_be_the_machines_fault and not changed(
-            record["files"]
-        ):
+            return
+        played = EpisodeResult(**record["episode"])
+        if not (played.may_be_the_machines_fault or changed(record["files"])):
             self._episodes[record["key"], played.seed] = played
 
     def get(self, key: str, seed: int) -> EpisodeResult | None:

@@ -1,5 +1,6 @@
 """Reading and writing users' files."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -63,6 +64,12 @@ def check_writable(*paths: Path) -> None:
     for path in paths:
         with _scratch_beside(path) as draft, writing(path):
             draft.write_bytes(b"\0")
+
+
+def sha256_of(path: Path) -> str:
+    """Give the digest of a file's content, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_replaceable(path: Path, is_own_kind: Callable[[Path], bool], what: str) -> None:

@@ -1,10 +1,10 @@
 """Writing down how a run was started, with digests of the files that it depends on."""
 
-import hashlib
 from pathlib import Path
 
 from errandry.mission.loader import Mission
 from errandry.plugins.sources import helper_modules, source_files
+from errandry.reading.files import sha256_of
 from errandry.records.entries import Recipe
 from errandry.records.narrator import source_text
 from errandry.runtime.run import Run
@@ -54,5 +54,4 @@ def helpers_of(mission: Mission) -> list[Path]:
 
 def digest_of_file(path: Path) -> str:
     """Name a file by its content."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return sha256_of(path)[:16]
