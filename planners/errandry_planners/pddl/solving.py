@@ -53,7 +53,8 @@ def plan(
 
         answer, steps = run_engine(read_text(Path(domain)), read_text(Path(problem)), engine, optimal, seconds)
         actions = [GroundAction(name, tuple(objects)) for name, *objects in steps]
-        answer = with_plan(answer, grounded.start, ([op for op in grounded.ops if op.action == a] for a in actions))
+        choices = ((op for op in grounded.ops if op.action == action) for action in actions)
+        answer = with_plan(answer, grounded.start, choices)
     lost = union(each.true for each in answer.unreachable if isinstance(each, All))
     names = [str(GroundAction(*fact[:2])) for fact in facts.among(lost)[:_GOALS_NAMED]]
     reasons = {

@@ -56,9 +56,11 @@ def within_reach(robot: Quadruped, cube: str) -> bool:
     """Whether the robot, lying where it is, can get its hand round a cube on the floor or on one of its legs."""
     here, seen = robot.tracker.pose("body").planar, robot.tracker.pose(cube)
     forward, left, _ = here.relative(seen)
-    in_range = FLOOR_RADII[0] < math.hypot(forward - AXIS_X, left) < FLOOR_RADII[1]
-    clear_of_body = abs(math.atan2(left, forward - AXIS_X)) < FLOOR_BEARING and not _under(here, seen)
-    return in_range and (seen.z > LOW or clear_of_body) and _hand_fits(here, seen, _obstacles(robot))
+    if not FLOOR_RADII[0] < math.hypot(forward - AXIS_X, left) < FLOOR_RADII[1]:
+        return False
+    is_ahead = abs(math.atan2(left, forward - AXIS_X)) < FLOOR_BEARING
+    clear_of_body = seen.z > LOW or (is_ahead and not _under(here, seen))
+    return clear_of_body and _hand_fits(here, seen, _obstacles(robot))
 
 
 def route_to_cube(robot: Quadruped, cube: str, turn: float = 0.0) -> list[Pose2]:
