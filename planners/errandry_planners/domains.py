@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from errandry.logic.effects import with_look
 from errandry.logic.facts import Facts
-from errandry.logic.formulas import All, Comparison, Formula, Some, bits, join, subsets, support, union
+from errandry.logic.formulas import All, Some, bits, join, polarities, subsets, support, union
 from errandry.logic.model import Action
 from errandry.selectors.base import Task
 from errandry_planners.search.problem import Domain, Op, operators
@@ -30,7 +30,7 @@ def domain_of(task: Task) -> Domain:
 def build_domain(task: Task, more: Iterable[Op] = ()) -> Domain:
     """Build a task's domain, with more operators than its skills give."""
     model, polarity = task.model, polarity_of(task)
-    for_goal = _polarity([task.goal.formula]).true
+    for_goal, _ = polarities(task.goal.formula)
     ops = [op for action in model.actions for op in _outcomes(action, polarity, for_goal, model.facts)]
     return Domain([*ops, *more], task.goal.formula, len(model.facts.listed))
 
@@ -39,20 +39,9 @@ def polarity_of(task: Task) -> Polarity:
     """Find what the goal, the preconditions and the tests of effects may want of the facts that must be looked for."""
     hidden = task.model.facts.hidden
     actions = task.model.actions if hidden else ()
-    true, false = _polarity([task.goal.formula, *(action.requires.formula for action in actions)])
+    true, false = polarities(All(rest=(task.goal.formula, *(action.requires.formula for action in actions))))
     tested = union(support(test) for action in actions for test, _, _ in action.effect.when)
     return Polarity((true | tested) & hidden, (false | tested) & hidden)
-
-
-def _polarity(formulas: Iterable[Formula]) -> Polarity:
-    true = false = 0
-    for formula in formulas:
-        if isinstance(formula, Comparison):
-            true, false = true | support(formula), false | support(formula)
-        else:
-            inner = _polarity(formula.rest)
-            true, false = true | formula.true | inner.true, false | formula.false | inner.false
-    return Polarity(true, false)
 
 
 def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> Iterator[Op]:

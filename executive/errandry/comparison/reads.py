@@ -14,7 +14,7 @@ from typing import Any
 
 from errandry.comparison.file_set import absolute
 from errandry.plugins.sources import library_folders
-from errandry.reading.files import sha256_of
+from errandry.reading.files import digest_of_file
 
 ABSENT = "absent"
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
@@ -36,7 +36,7 @@ def file_digest(path: str | Path) -> str:
 
 @lru_cache(4096)
 def _content_digest(path: str | Path, stamp: object) -> str:
-    return sha256_of(Path(path))[:20]
+    return digest_of_file(Path(path), digits=20)
 
 
 def changed(files: Mapping[str, str]) -> list[str]:

@@ -181,3 +181,12 @@ def support(formula: Formula | Number) -> int:
     if isinstance(formula, Comparison | Arithmetic):
         return support(formula.left) | support(formula.right)
     return formula.true | formula.false | union(map(support, formula.rest))
+
+
+def polarities(formula: Formula, directed: bool = False) -> tuple[int, int]:
+    """Find the facts that a formula may want true, and false. A comparison wants both, unless `directed`."""
+    if isinstance(formula, Comparison):
+        facts, is_upper_bound = support(formula), formula.symbol in ("<", "<=")
+        return ((0, facts) if is_upper_bound else (facts, 0)) if directed else (facts, facts)
+    inner = [polarities(part, directed) for part in formula.rest]
+    return formula.true | union(true for true, _ in inner), formula.false | union(false for _, false in inner)

@@ -66,10 +66,10 @@ def check_writable(*paths: Path) -> None:
             draft.write_bytes(b"\0")
 
 
-def sha256_of(path: Path) -> str:
-    """Give the digest of a file's content, in hexadecimal."""
+def digest_of_file(path: Path, digits: int = 16) -> str:
+    """Name a file by its content, with the first hexadecimal digits of its SHA-256."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()[:digits]
 
 
 def check_replaceable(path: Path, is_own_kind: Callable[[Path], bool], what: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from errandry.mission.loader import Mission
 from errandry.plugins.sources import helper_modules, source_files
-from errandry.reading.files import sha256_of
+from errandry.reading.files import digest_of_file
 from errandry.records.entries import Recipe
 from errandry.records.narrator import source_text
 from errandry.runtime.run import Run
@@ -50,8 +50,3 @@ def helpers_of(mission: Mission) -> list[Path]:
     plugins = [each for each in registry.plugins if each in mission.plugins or Path(each.origin) in registry.files]
     weights = [path.resolve() for path in mission.robot_files if path.suffix in _WEIGHTS]
     return [*helper_modules(plugins).values(), *weights]
-
-
-def digest_of_file(path: Path) -> str:
-    """Name a file by its content."""
-    return sha256_of(path)[:16]

@@ -10,11 +10,11 @@ from typing import Any
 
 from errandry.errors import InputError, Where
 from errandry.mission.loader import load
-from errandry.reading.files import read_bytes
+from errandry.reading.files import digest_of_file, read_bytes
 from errandry.records.entries import Recipe
 from errandry.records.journal import JournalWriter, journal_path, read_journal
 from errandry.records.narrator import source_text
-from errandry.records.recipe import digest_of_file, digests_of, helpers_of
+from errandry.records.recipe import digests_of, helpers_of
 from errandry.records.recorder import CUT_SHORT, Recorder
 from errandry.records.trust import is_trusted
 from errandry.runtime.execution import Execution

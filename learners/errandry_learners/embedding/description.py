@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from errandry.logic.formulas import All, Comparison, Formula, support, union
+from errandry.logic.formulas import All, polarities, union
 from errandry.logic.model import Action
 from errandry.selectors.base import Task
 from errandry_learners.embedding.lexicon import Lexicon
@@ -82,7 +82,7 @@ class Describer:
         self._about = {action: union(about[name] for name in action.objects) for action in model.actions}
         self._fixed = {action: union(fixed[name] for name in action.objects) for action in model.actions}
         self._declared = cache(lambda action: self._declaration(action, lexicon))
-        self._goals = [(part, *_polarities(part)) for part in conjuncts(task.goal.formula)]
+        self._goals = [(part, *polarities(part, directed=True)) for part in conjuncts(task.goal.formula)]
         self._options = lru_cache(_CACHE_SIZE)(self._find_options)
 
     def options(self, state: int, history: CallHistory) -> list[Option]:
@@ -121,7 +121,7 @@ class Describer:
         """Encode a skill's cost on a scale of doublings, its parameters' types, its preconditions and its effects."""
         requires, effect = action.requires.formula, action.effect
         true, false = (requires.true, requires.false) if isinstance(requires, All) else (0, 0)
-        maybe_true, maybe_false = _polarities(requires)
+        maybe_true, maybe_false = polarities(requires, directed=True)
         add, delete = effect.may_add, effect.may_delete
         sets = (true, false, maybe_true & ~true, maybe_false & ~false, add, delete, action.observes)
         types = union(lexicon.mask(kind.__name__) for kind in action.skill.parameters.values())
@@ -157,15 +157,6 @@ class Describer:
             row = self._declared(action) | ((self._pack(flags, sets) | scene) << self._declared_width)
             found.append((action, row, gains, losses))
         return found
-
-
-def _polarities(formula: Formula) -> tuple[int, int]:
-    """Find the facts that a formula may want true, and those that it may want false."""
-    if isinstance(formula, Comparison):
-        facts = support(formula)
-        return (0, facts) if formula.symbol in ("<", "<=") else (facts, 0)
-    inner = [_polarities(part) for part in formula.rest]
-    return formula.true | union(true for true, _ in inner), formula.false | union(false for _, false in inner)
 
 
 def describer_of(task: Task, lexicon: Lexicon) -> Describer:
