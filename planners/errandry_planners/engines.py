@@ -1,98 +1,91 @@
-"""Outside planners, through unified-planning (the extra `planners`), in this process or in one of their own."""
+"""Outside planners by name: Fast Downward through its driver, and the rest through unified-planning."""
 
 import json
+import signal
 import subprocess
 import sys
 import tempfile
-import warnings
 from collections.abc import Callable
-from contextlib import chdir, redirect_stdout, suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
-from errandry.errors import InputError, MissingExtra, describe, unknown
+from errandry.errors import InputError
 from errandry.selectors.base import Halted
+from errandry_planners import downward, unified
+from errandry_planners.engine_plan import EnginePlan
+from errandry_planners.pddl.reader import read_text
 from errandry_planners.search.solve import SearchResult
 
-_POLL_SECONDS = 0.05
-_FAST_DOWNWARD = "fast-downward"
-_OPTIMAL_SEARCH = "astar(hmax())"
-"""Of Fast Downward's optimal searches, the strongest that takes conditional effects."""
+__all__ = ["EnginePlan", "check_engine", "run_apart", "run_engine", "solve_files"]
+
+_GRACE_SECONDS = 1.0
 
 
-def check_engine(name: str) -> Any:
-    """Give unified-planning's environment, or raise unless it has this engine."""
-    try:
-        from unified_planning.environment import get_environment
-    except ImportError:
-        raise MissingExtra("outside engines need unified-planning", "planners") from None
-    environment = get_environment()
-    environment.credits_stream = None
-    planners = [each for each in environment.factory.engines if environment.factory.engine(each).is_oneshot_planner()]
-    if name not in planners:
-        raise InputError(unknown("engine", name, [each for each in planners if "[" not in each]))
-    return environment
+def check_engine(name: str) -> None:
+    """Raise unless this engine is installed."""
+    if name in downward.ENGINES:
+        downward.driver()
+    else:
+        unified.factory_with(name)
+
+
+def solve_files(domain: Path, problem: Path, engine: str, optimal: bool, seconds: float) -> EnginePlan:
+    """Have an engine solve PDDL files. It may take any that it supports, since our own reader does not see them."""
+    return _solve(read_text(domain), read_text(problem), engine, optimal, seconds)
 
 
 def run_engine(
     domain: str, problem: str, engine: str, optimal: bool, seconds: float
 ) -> tuple[SearchResult, list[tuple[str, ...]]]:
-    """Solve PDDL text. Gives an answer with no plan in it, and the plan as names."""
-    factory = check_engine(engine).factory
-    from unified_planning.io import PDDLReader
-
-    options = {"fast_downward_search_config": _OPTIMAL_SEARCH} if optimal and engine == _FAST_DOWNWARD else {}
-    try:
-        # Fast Downward leaves files in the working folder.
-        with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder, chdir(Path(folder)):
-            parsed = PDDLReader().parse_problem_string(domain, problem)
-            with factory.OneshotPlanner(name=engine, params=options) as planner:
-                result = planner.solve(parsed, timeout=seconds)
-    except Exception as error:
-        raise InputError(f"the engine '{engine}' cannot take this problem: {describe(error)}") from error
-    status = result.status.name
-    if status.startswith("SOLVED"):
-        proven = status == "SOLVED_OPTIMALLY" or bool(options)
-        if optimal and not proven:
-            raise InputError(f"the engine '{engine}' does not prove that its plan is the cheapest")
-        steps = [(each.action.name, *map(str, each.actual_parameters)) for each in result.plan.actions]
-        return SearchResult("solved", optimal=proven), steps
-    if status.startswith("UNSOLVABLE"):
-        return SearchResult("no_plan"), []
-    if status in ("TIMEOUT", "MEMOUT"):
-        return SearchResult(
-            "out_of_budget", spent=f"{engine} ran out of {'time' if status == 'TIMEOUT' else 'memory'}"
-        ), []
-    raise InputError(f"the engine '{engine}' ended with {status}")
+    """Solve classical PDDL text. Gives an answer with no plan in it, and the plan as names."""
+    return _split(_solve(domain, problem, engine, optimal, seconds))
 
 
-def run_apart(arguments: list[object], is_halted: Callable[[], bool]) -> tuple[SearchResult, list[tuple[str, ...]]]:
-    """Call `run_engine` in a process with a working folder to itself. If it is halted, kill that and raise `Halted`."""
-    command, request = [sys.executable, "-m", __name__], json.dumps(arguments).encode()
+def run_apart(arguments: list[Any], is_halted: Callable[[], bool]) -> tuple[SearchResult, list[tuple[str, ...]]]:
+    """Do as `run_engine`, but leave this process's working folder alone. If halted, stop it and raise `Halted`."""
+    domain, problem, engine, optimal, seconds = arguments
+    if engine in downward.ENGINES:
+        return _split(downward.solve(domain, problem, engine, optimal, seconds, is_halted))
+    command = [sys.executable, "-m", __name__]
     with tempfile.TemporaryFile() as question, tempfile.TemporaryDirectory() as folder:
-        question.write(request)
+        question.write(json.dumps(arguments).encode())
         question.seek(0)
         with subprocess.Popen(command, stdin=question, stdout=subprocess.PIPE, cwd=folder) as process:
             while not is_halted():
                 with suppress(subprocess.TimeoutExpired):
-                    return _read_reply(process.communicate(timeout=_POLL_SECONDS)[0])
+                    return _split(_read_reply(process.communicate(timeout=downward.POLL_SECONDS)[0]))
+            process.terminate()  # so that it ends its engine
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
             process.kill()
     raise Halted
 
 
-def _read_reply(text: bytes) -> tuple[SearchResult, list[tuple[str, ...]]]:
+def _solve(domain: str, problem: str, engine: str, optimal: bool, seconds: float) -> EnginePlan:
+    if engine in downward.ENGINES:
+        return downward.solve(domain, problem, engine, optimal, seconds)
+    return unified.solve(domain, problem, engine, optimal, seconds)
+
+
+def _split(found: EnginePlan) -> tuple[SearchResult, list[tuple[str, ...]]]:
+    steps = [tuple(line.strip("()").split()) for line in found.plan]
+    return SearchResult(found.status, optimal=found.optimal, spent=found.spent), steps
+
+
+def _read_reply(text: bytes) -> EnginePlan:
     reply = json.loads(text or b'{"error": "the engine\'s process died"}')
     if "error" in reply:
         raise InputError(reply["error"])
-    return SearchResult(**reply["answer"]), list(map(tuple, reply["steps"]))
+    return EnginePlan(**reply)
 
 
 def _serve() -> None:
-
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         with redirect_stdout(sys.stderr):
-            answer, steps = run_engine(*json.load(sys.stdin))
-        print(json.dumps({"answer": vars(answer), "steps": steps}))
+            found = _solve(*json.load(sys.stdin))
+        print(json.dumps(vars(found)))
     except InputError as error:
         print(json.dumps({"error": str(error)}))
 
