@@ -1,129 +1,135 @@
 """The embedded planner beside Mimir, Fast Downward and pyperplan, on the PDDL files under ERRANDRY_TEST_DATA.
 
-Each solves each problem in a fresh process. Times are CPU seconds to parse, ground and search, after imports and
-after building a parser; the best of three where a run is short. Fast Downward's is what it reports for its translator
-and its search.
+Each solves each problem in a fresh process, with 20 CPU seconds and 3 GB; the best of three where it takes under 0.5 s.
+errandry has two times: the `seconds` that `errandry plan` reports, and its whole process's CPU time. Fast Downward's
+(lama-first) is the CPU time of its driver, translator and search. Mimir's and pyperplan's are CPU times to parse,
+ground and search, after imports. Costs are in brackets. The parts `depots` and `replanning` need no data.
 """
 
+import argparse
 import csv
 import os
 import re
-import subprocess
 import sys
-import tempfile
 import time
-from multiprocessing import get_context
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from common import arguments, header, row
+import planner_runs
+from common import FIRST_SEED, header, row
+from depots import depots
+from plan_validation import ACCEPTED, JUDGES, REJECTED, VERDICTS, validate
+from planner_runs import UNREADABLE, measure
 
-import errandry
+OURS, LAMA = "errandry", "lama-first"
+PLANNERS = {OURS: planner_runs.errandry, "Mimir": planner_runs.mimir, LAMA: planner_runs.lama_first}
+WITH_PYPERPLAN = PLANNERS | {"pyperplan": planner_runs.pyperplan}
+WARM_UP, WARM_UP_SECONDS = "ipc-wide/elevators-sat08-strips/p08.pddl", 90
+EASY_SECONDS = 2
 
-SORTING_SECONDS, IPC_SECONDS = 20, 60
+
+def sorting(options):
+    compare(options.data / "sorting-pddl", WITH_PYPERPLAN, options)
 
 
-def errandry_planner():
-    from errandry_planners.pddl.reader import parser
+def ipc(options):
+    compare(options.data / "ipc", WITH_PYPERPLAN, options)
+
+
+def wide(options):
+    compare(options.folder or options.data / "ipc-wide", PLANNERS, options)
+
+
+def compare(folder, planners, options):
+    """Print a row for each problem as it ends, then the summaries."""
+    paths = [path for path in sorted(folder.rglob("*.pddl")) if path.stem != "domain"]
+    problems = {name: path for path in paths if options.only(name := str(path.relative_to(folder).with_suffix("")))}
+    if not problems:
+        print(f"skipped {folder.name}: no problems")
+        return
+    if options.warm_up:
+        has_it = options.data and (options.data / WARM_UP).exists()
+        warm_up(options.data / WARM_UP if has_it else paths[len(paths) // 2])
+
+    def run_all(problem):
+        return {name: measure(planner, problem) for name, planner in planners.items()}
+
+    header(folder.name, OURS, "Whole process", *list(planners)[1:])
+    results = {}
+    with ThreadPoolExecutor(options.workers) as pool:
+        for name, runs in zip(problems, pool.map(run_all, problems.values()), strict=True):
+            results[name] = runs
+            ours, *theirs = map(cell, runs.values())
+            row(name, ours, "" if runs[OURS].failure else f"{runs[OURS].whole:.3f} s", *theirs)
+    summarise(results, planners)
+    judge({name: (problems[name], runs[OURS]) for name, runs in results.items() if not runs[OURS].failure}, options)
+
+
+@cache
+def warm_up(problem):
+    """Have numba compile and cache its kernels."""
+    print("warming up", file=sys.stderr)
+    planner_runs.errandry(problem, budget=WARM_UP_SECONDS, cpu_seconds=None)
+
+
+def cell(run):
+    return run.failure or f"{run.seconds:.3f} s ({run.cost:.10g})"
+
+
+def summarise(results, planners):
+    header(
+        "Planner", "Solved", "Unreadable", "Both solve", "Our `seconds` / its", "Our process / its", "Our cost / its"
+    )
+    for name in planners:
+        failures = Counter(runs[name].failure for runs in results.values())
+        both = [(runs[OURS], runs[name]) for runs in results.values() if not (runs[OURS].failure or runs[name].failure)]
+        compared = [""] * 4 if name == OURS else [len(both), *ratios(both)]
+        row(name, f"{failures['']}/{len(results)}", failures[UNREADABLE], *compared)
+    print("\nRatios are geometric means. A problem that a planner cannot read counts as unsolved.")
+    easy = [name for name, runs in results.items() if not runs[LAMA].failure and runs[LAMA].seconds <= EASY_SECONDS]
+    listed(
+        f"Solved by {LAMA} in {EASY_SECONDS} s and not by us", [name for name in easy if results[name][OURS].failure]
+    )
+
+
+def ratios(pairs):
+    """Where either cost is zero, 1 is added to both."""
+    times = [(ours.seconds, theirs.seconds) for ours, theirs in pairs]
+    wholes = [(ours.whole, theirs.seconds) for ours, theirs in pairs]
+    costs = [(a.cost, b.cost) if a.cost and b.cost else (a.cost + 1, b.cost + 1) for a, b in pairs]
+    return [f"{geometric_mean(a / b for a, b in each):.3g}" if each else "" for each in (times, wholes, costs)]
+
+
+def judge(plans, options):
+    verdicts = {}
+    with ThreadPoolExecutor(options.workers) as pool:
+        for name, found in zip(plans, pool.map(lambda each: validate(*each), plans.values()), strict=True):
+            verdicts[name] = found
+            print(f"validated {len(verdicts)}/{len(plans)}: {name} {found}", file=sys.stderr)
+    header("Our plans, by validator", *(each.capitalize() for each in VERDICTS))
+    for name in JUDGES:
+        counts = Counter(found.get(name) for found in verdicts.values())
+        row(name, *(counts[each] for each in VERDICTS))
+    print("\nMimir replays only the plans that unified-planning cannot judge.")
+    listed("Rejected", [name for name, found in verdicts.items() if REJECTED in found.values()])
+    listed("Not judged", [name for name, found in verdicts.items() if not {ACCEPTED, REJECTED} & {*found.values()}])
+
+
+def listed(label, names):
+    print(f"{label}: {', '.join(names) or 'none'}.", flush=True)
+
+
+def optimal(options):
     from errandry_planners.pddl.solving import plan
 
-    parser()
-    return lambda domain, problem: (plan(domain, problem).plan, None)
-
-
-def pyperplan():
-    from pyperplan.planner import HEURISTICS, SEARCHES, search_plan
-
-    return lambda domain, problem: (search_plan(str(domain), str(problem), SEARCHES["gbf"], HEURISTICS["hff"]), None)
-
-
-def mimir():
-    import pymimir
-
-    def solve(domain, problem):
-        task = pymimir.Problem(pymimir.Domain(domain), problem, mode="grounded")
-        return pymimir.gbfs_eager(task, task.get_initial_state(), pymimir.FFHeuristic(task)).solution, None
-
-    return solve
-
-
-def fast_downward():
-    import up_fast_downward
-
-    driver = Path(up_fast_downward.__file__).parent / "downward/fast-downward.py"
-
-    def solve(domain, problem):
-        with tempfile.TemporaryDirectory() as folder:
-            limit = ["--overall-time-limit", f"{SORTING_SECONDS + 3}s"]
-            command = [sys.executable, driver, *limit, "--alias", "lama-first", domain, problem]
-            log = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
-            steps = Path(folder, "sas_plan").read_text().splitlines()[:-1]
-        return steps, sum(map(float, re.findall(r"(?:Done! \[.* CPU, |Total time: )([\d.]+)s", log)))
-
-    return solve
-
-
-def _work(planner, domain, problem, results):
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    solve, times = planner(), []
-    results.send("ready")
-    while len(times) < 3 and sum(times) < 0.5:
-        began = time.process_time()
-        steps, reported = solve(domain, problem)
-        times.append(reported or time.process_time() - began)
-    results.send((min(times), len(steps)))
-
-
-def measure(planner, problem, limit):
-    """Give the seconds and the plan's length, or None past the limit."""
-    context = get_context("spawn")
-    results, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(planner, problem.with_name("domain.pddl"), problem, sender))
-    process.start()
-    sender.close()
-    results.recv()
-    found = results.recv() if results.poll(limit) else None
-    process.kill()
-    process.join()
-    return found
-
-
-def cell(result, limit):
-    return f"{1000 * result[0]:,.1f} ms ({result[1]})" if result else f"over {limit} s"
-
-
-def sorting(data):
-    planners = {"errandry": errandry_planner, "Mimir": mimir, "Fast Downward": fast_downward, "pyperplan": pyperplan}
-    header("Cubes", "Shortest", *planners, "Best peer / errandry")
-    gave_up = set()
-    for cubes in (4, 8, 12, 32, 100):
-        problem = data / f"sorting-pddl/p{cubes:03}.pddl"
-        results = [None if each in gave_up else measure(each, problem, SORTING_SECONDS) for each in planners.values()]
-        gave_up |= {each for each, result in zip(planners.values(), results, strict=True) if result is None}
-        ratio = min(each[0] if each else SORTING_SECONDS for each in results[1:]) / results[0][0]
-        cells = [cell(each, SORTING_SECONDS) for each in results]
-        row(cubes, 4 * cubes + 8, *cells, f"{'' if any(results[1:]) else 'over '}{ratio:,.1f}×")
-
-
-def ipc(data):
-    problems = [path for path in sorted(data.glob("ipc/*/*.pddl")) if path.stem != "domain"]
-    ours, theirs = ([measure(each, path, IPC_SECONDS) for path in problems] for each in (errandry_planner, pyperplan))
-    both = [(a, b) for a, b in zip(ours, theirs, strict=True) if a and b]
-    header("IPC", "errandry", "pyperplan")
-    row("Solved", *(f"{sum(map(bool, each))}/{len(problems)}" for each in (ours, theirs)))
-    for name, summary in (("Slowest", max), ("Total", sum), ("Geometric mean", geometric_mean)):
-        row(name, *(f"{1000 * summary([pair[side][0] for pair in both]):,.1f} ms" for side in (0, 1)))
-    row("Steps in all", *(sum(pair[side][1] for pair in both) for side in (0, 1)))
-
-
-def optimal(data):
-    from errandry_planners.pddl.solving import plan
-
-    with (data / "ipc/optimal-costs.tsv").open() as file:
+    with (options.data / "ipc/optimal-costs.tsv").open() as file:
         known = list(csv.DictReader(file, delimiter="\t"))
     finished = compared = agreed = 0
     for each in known:
-        folder = data / "ipc" / each["domain"]
+        folder = options.data / "ipc" / each["domain"]
         solution = plan(folder / "domain.pddl", folder / each["problem"], optimal=True, seconds=5)
         finished += solution.optimal
         compared += solution.optimal and each["optimal_cost"] != "NA"
@@ -133,6 +139,8 @@ def optimal(data):
 
 
 def replanning(_):
+    import errandry
+
     header("Cubes", "Skills", "First plan", "Median replan after a fault")
     for cubes in (4, 12, 32, 100):
         settings = {"world.cubes": cubes}
@@ -155,10 +163,33 @@ def replanning(_):
         row(cubes, skills, f"{times['planned'][0]:.0f} ms", f"{median(times['replanned']):.1f} ms")
 
 
-if __name__ == "__main__":
-    PARTS = {"sorting": sorting, "ipc": ipc, "optimal": optimal, "replanning": replanning}
-    for part in arguments(__doc__, PARTS).parts:
-        if part != "replanning" and "ERRANDRY_TEST_DATA" not in os.environ:
-            print(f"skipped {part}: ERRANDRY_TEST_DATA is not set")
+PARTS = {each.__name__: each for each in (sorting, ipc, wide, depots, optimal, replanning)}
+"""In the order that they run. The last two import errandry, whose memory would count in that of `depots`."""
+
+
+def resolved(text):
+    return Path(text).resolve()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"any of: {', '.join(PARTS)}")
+    parser.add_argument("--workers", type=int, choices=(1, 2), default=2, help="problems at a time")
+    parser.add_argument("--only", type=lambda text: re.compile(text).search, default="", help="a regex for names")
+    parser.add_argument("--folder", type=resolved, help="for wide: other problems, each beside its domain.pddl")
+    parser.add_argument("--mission", type=resolved, nargs=2, metavar=("YAML", "PLUGIN"), help="for depots: your own")
+    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="for depots")
+    parser.add_argument("--no-warm-up", dest="warm_up", action="store_false", help="if the kernels are compiled")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+    options.data = resolved(data) if (data := os.environ.get("ERRANDRY_TEST_DATA")) else None
+    for name in sorted(set(options.parts), key=list(PARTS).index):
+        if options.data or name in ("depots", "replanning") or (name == "wide" and options.folder):
+            PARTS[name](options)
         else:
-            PARTS[part](Path(os.environ.get("ERRANDRY_TEST_DATA", ".")).resolve())
+            print(f"skipped {name}: ERRANDRY_TEST_DATA is not set")
+
+
+if __name__ == "__main__":
+    main()
