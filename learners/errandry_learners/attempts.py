@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from errandry.errors import InputError
-from errandry.logic.model import Request
+from errandry.logic.actions import Request
 from errandry.mission.loader import Mission
 from errandry.runtime.rehearsal import Rehearsal
 from errandry.runtime.results import Step
@@ -57,7 +57,7 @@ class TaskEpisode:
 
     def act(self, action: int) -> Transition:
         """Call one of the objective's actions."""
-        return self.call(self.objective.requests[action])
+        return self.call(self.objective.request(action))
 
     def call(self, request: Request) -> Transition:
         """Call a skill. One that cannot start is refused, and costs what a failure does."""

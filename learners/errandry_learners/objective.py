@@ -8,7 +8,8 @@ from pydantic import Field
 
 from errandry.declarations import Object
 from errandry.errors import blaming
-from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, count, indices
+from errandry.logic.actions import Action, Request, call_name
+from errandry.logic.formulas import FALSE, TRUE, Formula, Number, conjuncts, count
 from errandry.logic.syntax import spell
 from errandry.mission.sections import ConditionText
 from errandry.reading.entry import Entry, Section
@@ -75,12 +76,16 @@ class Objective:
         self._dead_end = FALSE if entry["dead_end"].data is None else self._condition(entry["dead_end"], task.scope)
         has_progress = entry["progress"].data is not None
         self._progress = self._number(entry["progress"]) if has_progress else count(conjuncts(task.goal.formula))
-        if self.section.actions == "skills":
-            self.requests = [model.request(name, {}, {}) for name in model.operators]
-        else:
-            self.requests = [action.request for action in model.actions]
-        self.actions = [str(request) for request in self.requests]
+        self._is_by_skill = self.section.actions == "skills"
+        ground = (call_name(*each[:2]) for each in model.actions.ground)
+        self.actions = list(model.operators if self._is_by_skill else ground)
+        self._numbers = {name: number for number, name in enumerate(self.actions)}
         self.view = lru_cache(_CACHE_SIZE)(self._learner_state)
+
+    def request(self, number: int) -> Request:
+        """Give the call that one of `actions` stands for."""
+        model = self.task.model
+        return model.request(self.actions[number], {}, {}) if self._is_by_skill else model.actions[number].request
 
     def reward(
         self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
@@ -113,10 +118,13 @@ class Objective:
             key = " ".join(f"{f.name}={f.labels[int(v)] if f.labels else format(v, 'g')}" for f, v in values)
         else:
             key = " ".join(sorted(self.task.model.facts.names(state))) or "nothing"
-        able = [n for n, each in enumerate(self.requests) if any(a.requires.holds(state) for a in each.candidates)]
+        able = dict.fromkeys(self._numbers[self._name(action)] for action in self.task.model.applicable(state))
         done = self.task.goal.holds(state)
         dead = not done and self._dead_end.holds(state)
         return LearnerState(key, tuple(able), self._progress.value(state), done, dead)
+
+    def _name(self, action: Action) -> str:
+        return action.skill.name if self._is_by_skill else action.request.name
 
     def _condition(self, entry: Entry, scope: Any) -> Formula:
         with blaming(entry.where):
@@ -140,14 +148,6 @@ class Objective:
             return next((number for number, test in enumerate(tests) if number and test.holds(state)), 0)
 
         return Feature(name, which, ["none", *map(spell, objects)])
-
-
-def conjuncts(formula: Formula) -> list[Formula]:
-    """Split a formula at its top-level `and`."""
-    if not isinstance(formula, All):
-        return [formula]
-    true, false = ([1 << index for index in indices(mask)] for mask in (formula.true, formula.false))
-    return [*(All(true=bit) for bit in true), *(All(false=bit) for bit in false), *formula.rest]
 
 
 def objective_of(task: Task) -> Objective:

@@ -5,23 +5,28 @@ from itertools import islice
 
 from errandry.analysis import Finding
 from errandry.analysis.states import StateSpace, example, state_space
-from errandry.logic.formulas import bits, union
-from errandry.logic.model import Action, Model
+from errandry.logic.actions import Action
+from errandry.logic.formulas import All, indices, mask_of, polarities, support, union
+from errandry.logic.model import Model
+from errandry.logic.schemas import GroundAction
 from errandry.logic.syntax import changed_atoms
 from errandry.selectors.base import Task
 from errandry.text import counted
 from errandry_planners.domains import build_domain, domain_of
-from errandry_planners.search.problem import Domain, Op, Problem
-from errandry_planners.search.relaxation import explore
-from errandry_planners.search.solve import solve, unreachable_goals
+from errandry_planners.search.budget import Budget
+from errandry_planners.search.masks import goal_parts
+from errandry_planners.search.problem import Domain, Problem
+from errandry_planners.search.solve import reachable_actions, solve, unreachable_goals
 from errandry_planners.selector import planning_of
 
 _SEARCH_SECONDS = 2.0
+_SEARCH_WORK = 1_000_000
+_ACTIONS_RELAXED = 100_000
 _STATES_RELAXED = 30
 """In a space too large to finish, this many of the first states are tested for being dead ends."""
 _MAX_RULE_STEPS = 10_000
 _WORLD = "the world"
-"""The action of an operator by which a sensed fact changes with no skill's doing."""
+"""The name of an action by which a sensed fact changes with no skill's doing."""
 
 
 def check_task(task: Task) -> Iterator[Finding]:
@@ -49,8 +54,10 @@ def _open_facts(model: Model) -> tuple[int, int]:
     Those are the ones that no skill makes so, and those of predicates whose first facts the mission leaves to sensors.
     """
     facts = model.facts
-    added = union(action.effect.may_add for action in model.actions)
-    deleted = union(action.effect.may_delete for action in model.actions)
+    ground = model.actions.ground if facts.observed else ()
+    effects = {id(effect): effect for action in ground for effect in action.effects}.values()
+    added = mask_of({fact for action in ground for fact in action.add}) | union(each.may_add for each in effects)
+    deleted = mask_of({fact for action in ground for fact in action.delete}) | union(e.may_delete for e in effects)
     stated = _facts_of(model, {fact.predicate for fact in facts.among(model.start)})
     sensed = facts.observed & ~facts.hidden  # looks find the hidden ones
     return sensed & ~(added & stated), facts.observed & ~deleted
@@ -63,36 +70,44 @@ def _untouched_facts(model: Model) -> int:
 
 
 def _facts_of(model: Model, predicates: set[str]) -> int:
-    return union(1 << index for index, fact in enumerate(model.facts.listed) if fact.predicate in predicates)
+    return mask_of(index for index, fact in enumerate(model.facts.listed) if fact.predicate in predicates)
 
 
 def _with_changes(task: Task, rising: int, falling: int) -> Domain:
     """Give the task's domain, in a world that may make these facts true and those false."""
-    rises = [Op(_WORLD, 1.0, true=0, false=0, add=fact, delete=0) for fact in bits(rising)]
-    falls = [Op(_WORLD, 1.0, true=0, false=0, add=0, delete=fact) for fact in bits(falling)]
+    rises = [GroundAction(_WORLD, (), 1.0, add=[fact]) for fact in indices(rising)]
+    falls = [GroundAction(_WORLD, (), 1.0, delete=[fact]) for fact in indices(falling)]
     return build_domain(task, [*rises, *falls]) if rising or falling else domain_of(task)
 
 
 def _has_no_plan(domain: Domain, state: int) -> bool:
-    return solve(Problem(domain, state, domain.ops), seconds=_SEARCH_SECONDS, effort=0).status == "no_plan"
+    return solve(Problem(domain, state), Budget(_SEARCH_SECONDS, max_work=_SEARCH_WORK), effort=0).status == "no_plan"
 
 
 def _world_matters(domain: Domain) -> bool:
-    read = union(op.reads for op in (*domain.ops, *domain.finishers)) | union(goal.reads for goal in domain.goals)
-    return any(op.action is _WORLD and op.gives & read for op in domain.ops)
+    """Tell whether the world may give a literal that the goal, a precondition or the test of an effect wants."""
+    changes = [action for action in domain.actions if action.name == _WORLD]
+    if not changes:
+        return False
+    true, false = polarities(All(rest=(domain.goal, *(test for action in domain.actions for test in action.tests))))
+    tested = union(support(test) for action in domain.actions for each in action.effects for test, _, _ in each.when)
+    wanted = {*indices(true | tested), *(fact for action in domain.actions for fact in action.true)}
+    unwanted = {*indices(false | tested), *(fact for action in domain.actions for fact in action.false)}
+    return not all(wanted.isdisjoint(each.add) and unwanted.isdisjoint(each.delete) for each in changes)
 
 
 def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Finding]:
     model = task.model
-    faults = union(each.effect.add for action in model.actions for each in action.faults)
-    reached, _ = explore(domain.ops, domain.literals(model.start) | faults)
-    possible = {op.action.skill.name for op in domain.ops if op.action is not _WORLD and op.needs & ~reached == 0}
     started = {edge.action.skill.name for edges in space.edges for edge in edges}
     ends = filter(task.goal.holds, space.states)
     started |= {action.skill.name for state in ends for action in model.applicable(state)}
     exact = space.complete and not (model.facts.hidden or task.goal.holds(model.start) or _world_matters(domain))
+    if not (exact or started.issuperset(model.operators)):
+        faulty = model.actions_of(each for each in model.operators.values() if each.faults)
+        faults = union(each.effect.add for action in faulty for each in action.faults)
+        started |= {domain.actions[number].name for number in reachable_actions(domain, model.start, faults)}
     for name, operator in model.operators.items():
-        if name not in started and (exact or name not in possible):
+        if name not in started:
             candidates = model.request(name, {}, {}).candidates
             why = "the world has no objects for it"
             if candidates:
@@ -106,7 +121,8 @@ def _unreachable(task: Task, space: StateSpace, domain: Domain) -> Finding | Non
     exact = space.complete and not (task.model.facts.hidden or _world_matters(domain))
     if not (exact or _has_no_plan(domain, task.model.start)):
         return None
-    nearest = max(range(len(space.states)), key=lambda i: sum(g.formula.holds(space.states[i]) for g in domain.goals))
+    parts = goal_parts(task.goal.formula)
+    nearest = max(range(len(space.states)), key=lambda i: sum(part.holds(space.states[i]) for part in parts))
     path = space.path(nearest)
     text = f"the goal cannot be reached: at best, {example(path)}, it lacks {task.goal.lacking(space.states[nearest])}"
     return Finding("unreachable_goal", text, task.where, path)
@@ -115,8 +131,8 @@ def _unreachable(task: Task, space: StateSpace, domain: Domain) -> Finding | Non
 def _dead_ends(task: Task, space: StateSpace, live: set[int], domain: Domain) -> Iterator[Finding]:
     dead = [index for index in range(len(space.states)) if index not in live]
     if not space.complete:
-        first = enumerate(space.states[:_STATES_RELAXED])
-        dead = sorted({*dead, *(i for i, state in first if unreachable_goals(Problem(domain, state, domain.ops)))})
+        first = enumerate(space.states[: min(_STATES_RELAXED, 1 + _ACTIONS_RELAXED // len(domain.actions))])
+        dead = sorted({*dead, *(i for i, state in first if unreachable_goals(Problem(domain, state)))})
     world_matters = _world_matters(domain)
     exact = space.complete and not world_matters
     if world_matters:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from errandry.logic.actions import Action
 from errandry.logic.effects import with_look
 from errandry.logic.facts import Facts
 from errandry.logic.formulas import All, Some, bits, join, polarities, subsets, support, union
-from errandry.logic.model import Action
+from errandry.logic.schemas import GroundAction
 from errandry.selectors.base import Task
-from errandry_planners.search.problem import Domain, Op, operators
+from errandry_planners.search.problem import Domain
 
 _MAX_UNDECIDED = 4
 """Up to this many of a look's facts that are wanted both ways, it has an outcome for each way that they can fall."""
@@ -23,43 +24,50 @@ class Polarity(NamedTuple):
 
 
 def domain_of(task: Task) -> Domain:
-    """Build a task's domain, once. Each operator's `action` is the model's."""
+    """Build a task's domain, once. Each step's `action` is the model's."""
     return task.once(Domain, lambda: build_domain(task))
 
 
-def build_domain(task: Task, more: Iterable[Op] = ()) -> Domain:
-    """Build a task's domain, with more operators than its skills give."""
+def build_domain(task: Task, more: Iterable[GroundAction] = ()) -> Domain:
+    """Build a task's domain, with more actions than its skills give."""
     model, polarity = task.model, polarity_of(task)
     for_goal, _ = polarities(task.goal.formula)
-    ops = [op for action in model.actions for op in _outcomes(action, polarity, for_goal, model.facts)]
-    return Domain([*ops, *more], task.goal.formula, len(model.facts.listed))
+    actions: list[GroundAction] = []
+    for ground in model.actions.ground:
+        is_look = model.operators[ground.name].skill.observes
+        actions += _outcomes(model.action(ground), polarity, for_goal, model.facts) if is_look else [ground]
+
+    def label(ground: GroundAction) -> Action | str:
+        return model.action(ground) if ground.name in model.operators else ground.name
+
+    return Domain([*actions, *more], task.goal.formula, [fact.predicate for fact in model.facts.listed], label=label)
 
 
 def polarity_of(task: Task) -> Polarity:
     """Find what the goal, the preconditions and the tests of effects may want of the facts that must be looked for."""
     hidden = task.model.facts.hidden
-    actions = task.model.actions if hidden else ()
-    true, false = polarities(All(rest=(task.goal.formula, *(action.requires.formula for action in actions))))
-    tested = union(support(test) for action in actions for test, _, _ in action.effect.when)
+    actions = task.model.actions.ground if hidden else ()
+    true, false = polarities(All(rest=(task.goal.formula, *(action.precondition() for action in actions))))
+    tested = union(support(test) for action in actions for effect in action.effects for test, _, _ in effect.when)
     return Polarity((true | tested) & hidden, (false | tested) & hidden)
 
 
-def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> Iterator[Op]:
-    """Give the operators of an action whose look finds these facts, of those still unknown, and no others."""
+def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> GroundAction:
+    """Give the form of an action whose look finds these facts, of those still unknown, and no others."""
     requires, effect = action.requires.formula, action.effect
     if only_if_new:
         requires = join(All, (requires, Some(false=facts.knowledge_of(found))))
     if only_if_new and found.bit_count() == 1:  # it is surely unknown, so the search needs no conditional effect
         effect, found = replace(effect, add=effect.add | found), 0
-    return operators(action, action.skill.cost, requires, with_look(effect, action.observes, found))
+    return GroundAction(*action.ground[:3], tests=[requires], effects=[with_look(effect, action.observes, found)])
 
 
-def _outcomes(action: Action, polarity: Polarity, for_goal: int, facts: Facts) -> Iterator[Op]:
-    """Give an action's operators. A look has some for each set of things that it may find, and for finding nothing."""
+def _outcomes(action: Action, polarity: Polarity, for_goal: int, facts: Facts) -> Iterator[GroundAction]:
+    """Give a form of a look for each set of things that it may find, and one for finding nothing."""
     if hoped := action.observes & polarity.true & ~action.effect.delete:
         for found in _finds(hoped, hoped & polarity.false, for_goal):
-            yield from outcome(action, found, facts, only_if_new=True)
-    yield from outcome(action, 0, facts)
+            yield outcome(action, found, facts, only_if_new=True)
+    yield outcome(action, 0, facts)
 
 
 def _finds(hoped: int, undecided: int, for_goal: int) -> list[int]:

@@ -2,22 +2,25 @@
 
 import itertools
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
 from errandry.errors import blaming
+from errandry.logic.actions import Action
 from errandry.logic.formulas import All
-from errandry.logic.model import Action
 from errandry.reading.entry import Section
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry.selectors.patience import Patience
 from errandry.text import counted
 from errandry_planners.domains import domain_of
+from errandry_planners.search.budget import Budget
+from errandry_planners.search.masks import Op, cost_of, follow
 from errandry_planners.search.ordering import Ordering
-from errandry_planners.search.problem import Op, Problem, cost_of, follow
+from errandry_planners.search.problem import Problem
 from errandry_planners.search.repair import repair
-from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, SearchResult, solve
+from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, SearchResult, is_small, solve
 
 AVOID_AFTER = 3
 """Failures of one action, with no success between, after which another route is taken if there is one."""
@@ -43,6 +46,10 @@ def planning_of(task: Task) -> Planning:
     return Planning() if task.planning.data is None else task.planning.parse(Planning, "`planning`")
 
 
+def _as_found(plan: Sequence[Op], state: int) -> list[Op]:
+    return list(plan)
+
+
 class Planner(Selector):
     """The selector that follows a plan. `plan` holds the steps that are left, the running one first."""
 
@@ -50,10 +57,11 @@ class Planner(Selector):
         self.task = task
         self.settings = planning_of(task)
         self.domain = domain_of(task)
-        self._order = task.once(Ordering, lambda: Ordering(self.domain))
+        self._order = task.once(Ordering, lambda: Ordering(self.domain.masks) if is_small(self.domain) else _as_found)
         self.plan: Sequence[Op] = ()
         self._is_halted: Callable[[], bool] = lambda: False
         self._expected: int | None = None
+        self._has_left_its_plan = False
         self._patience = Patience[Action](GIVE_UP_AFTER, GIVE_UP_AFTER_FAULTS)
         self._latest: dict[Action, Step] = {}
         if self.settings.engine is not None:
@@ -70,14 +78,19 @@ class Planner(Selector):
         """Offer the plan's next step, after replanning if the state is not the one expected."""
         state, self._is_halted = situation.state, situation.is_halted
         avoided = [action for action, count in self._patience.setbacks.items() if count >= AVOID_AFTER]
-        holds = self._reaches_goal(self.plan, state) and not any(op.action in avoided for op in self.plan)
+        is_avoiding = bool(avoided) and any(op.action in avoided for op in self.plan)
         why = "the plan holds"
-        if not (holds and state == self._expected):
+        if self._has_left_its_plan and situation.precedent:
+            why = "as recorded"
+        elif is_avoiding or state != self._expected or not self.plan or self._has_left_its_plan:
             why = "replanned" if self._expected is not None else "planned"
-            fresh = self._replan(state, avoided)
-            if not holds or cost_of(fresh) < cost_of(self.plan):
+            fresh, self._has_left_its_plan = self._replan(state, avoided), False
+            if is_avoiding or not self._reaches_goal(self.plan, state) or cost_of(fresh) < cost_of(self.plan):
                 self.plan = self._order(fresh, state)
                 self._defer_to_skill(situation, avoided)
+        self._follow_precedent(situation)
+        if not self.plan:
+            return self.choose(replace(situation, precedent=None))
         self._expected = state
         rest = [op.action for op in self.plan[1:]]
         return Choice(self.plan[0].action, f"{why}: {counted(len(self.plan), 'step')} to go", plan=rest)
@@ -93,18 +106,33 @@ class Planner(Selector):
             self._patience.note(op.action, step)
             self._latest[op.action] = step
 
+    def _follow_precedent(self, situation: Situation) -> None:
+        """Where a record has another call than the plan, as one from another release may, take that call."""
+        recorded = situation.precedent.fitting(situation.state) if situation.precedent else []
+        if recorded and not (self.plan and self.plan[0].action in recorded):
+            self.plan, self._has_left_its_plan = self._first_steps(recorded[0], situation.state), True
+
+    def _first_steps(self, action: Action | None, state: int) -> list[Op]:
+        """Give an action as a plan of one step, if it can start."""
+        return [op for op in self.domain.successors(state) if op.action is action][:1]
+
+    def _problem(self, state: int, banned: Collection[Action]) -> Problem:
+        return Problem(self.domain, state, {action.ground[:2] for action in banned})
+
+    def _solve(self, problem: Problem, optimal: bool = False, effort: int = QUICK) -> SearchResult:
+        return solve(problem, Budget(self.settings.seconds, self._is_halted), optimal, effort)
+
     def _defer_to_skill(self, situation: Situation, avoided: Collection[Action]) -> None:
         """Start with the objects that the first skill itself would choose, such as the nearest, at no more cost."""
-        skill, domain = self.plan[0].action.skill, self.domain
+        skill = self.plan[0].action.skill
         if not (skill.prefer or skill.order) or len(self.plan) > SHORT_PLAN or self.settings.engine:
             return
         favourite = situation.resolve(situation.model.request(skill.name, {}, {}))
         if favourite is self.plan[0].action or favourite in avoided:
             return
-        ops = [op for op in domain.ops if op.action not in avoided]
-        for first in [op for op in ops if op.action is favourite and op.can_start(situation.state)][:1]:
+        for first in self._first_steps(favourite, situation.state):
             after = first.apply(situation.state)
-            rest = solve(Problem(domain, after, ops), seconds=self.settings.seconds, is_halted=self._is_halted)
+            rest = self._solve(self._problem(after, avoided))
             if rest.status == "solved" and cost_of([first, *rest.plan]) <= cost_of(self.plan):
                 self.plan = [first, *self._order(rest.plan, after)]
 
@@ -125,8 +153,7 @@ class Planner(Selector):
         return answer.plan
 
     def _search(self, state: int, banned: Collection[Action]) -> SearchResult:
-        settings, domain = self.settings, self.domain
-        problem = Problem(domain, state, [op for op in domain.ops if op.action not in banned] if banned else domain.ops)
+        settings, problem = self.settings, self._problem(state, banned)
         if settings.engine is not None:
             from errandry_planners.engine_tasks import solve_task
 
@@ -135,13 +162,13 @@ class Planner(Selector):
         if self._expected is None:  # the first plan is worth more thought, and most runs start alike
             key = (Planner, state)
             if (answer := self.task.cache.get(key)) is None:
-                answer = solve(problem, settings.optimal, settings.seconds, THOROUGH, self._is_halted)
+                answer = self._solve(problem, settings.optimal, THOROUGH)
                 if state == self.task.model.start:
                     self.task.cache[key] = answer
             return answer
         if len(self.plan) > LONG_PLAN and not (banned or settings.optimal) and (mended := repair(problem, self.plan)):
             return SearchResult("solved", mended)
-        return solve(problem, settings.optimal, settings.seconds, QUICK, self._is_halted)
+        return self._solve(problem, settings.optimal)
 
     def _explain(self, answer: SearchResult, hopeless: Collection[Action]) -> str:
         without = " or ".join(f"{action} ({self._latest[action].reason})" for action in hopeless)

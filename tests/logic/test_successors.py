@@ -62,7 +62,7 @@ def test_the_executive_and_the_planner_agree_with_apply(boxes):
         for action in actions:
             before, truth = rehearsal.facts, rehearsal.context.knowledge.for_referee()
             rehearsal.call(action.request)
-            (operator,) = outcome(action, truth & action.observes, model.facts)
+            operator = outcome(action, truth & action.observes, model.facts).effect()
             assert rehearsal.facts == action.apply(before, found=truth) == operator.apply(before)
             assert rehearsal.facts in action.successors(before)
 

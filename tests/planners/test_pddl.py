@@ -59,7 +59,6 @@ def test_no_plan_exits_1_and_names_the_goal(write, cli):
     ("old", "new", "message"),
     [
         (":adl", ":durative-actions", "d.pddl:3: unsupported PDDL feature: :durative-actions"),
-        ("(:action", "(:derived (seen ?p - place) (at ?p)) (:action", "d.pddl:8: unsupported PDDL feature: derived"),
         ("(at ?a) (not (=", "(> (length ?a ?b) 1) (not (=", "d.pddl:9: unsupported PDDL feature: numeric fluents"),
         ("(increase (total-cost)", "(decrease (total-cost)", "d.pddl:11: unsupported PDDL feature: numeric fluents"),
         ("(at ?b) (forall", "(oneof (at ?b) (at ?a)) (forall", "non-deterministic effects"),

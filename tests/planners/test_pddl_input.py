@@ -68,7 +68,7 @@ def names(count):
         ({"metric": "(:metric minimize (total-time))"}, "unsupported PDDL feature: the metric total-time"),
         ({"goal": "(not " * 5000 + "(p)" + ")" * 5000}, "p.pddl:3: parentheses nest more than 250 deep"),
         (
-            {"objects": names(100), "actions": "(:action a :parameters (?a ?b ?c - room) :effect (p))"},
+            {"objects": names(70), "actions": "(:action a :parameters (?a ?b ?c - room) :effect (p))"},
             "domain.pddl:5: the action 'a' makes the problem too large: there are more than 200,000 ground actions",
         ),
         (

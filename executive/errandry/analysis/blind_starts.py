@@ -6,7 +6,9 @@ from dataclasses import replace
 from errandry.analysis import Finding
 from errandry.analysis.states import StateSpace, example
 from errandry.errors import Where
-from errandry.logic.model import Action, Condition
+from errandry.logic.actions import Action
+from errandry.logic.certainty import predicates_read
+from errandry.logic.conditions import Condition
 from errandry.logic.syntax import asks_if_known
 from errandry.selectors.base import Task
 
@@ -14,9 +16,11 @@ from errandry.selectors.base import Task
 def find_blind_starts(task: Task, hidden: int) -> Iterator[Finding]:
     """Report the nearest such start of each skill, and by each hand rule. Looking is what one does blind."""
     model = task.model
+    operators, hidden_predicates = model.operators.values(), model.facts.hidden_predicates
+    readers = [each for each in operators if not hidden_predicates.isdisjoint(predicates_read(each.requires))]
     doubtful = [
         (action.request, action.requires, action.skill.where)
-        for action in model.actions
+        for action in model.actions_of(readers)
         if action.requires.support & model.facts.hidden and not action.observes
     ]
     doubtful += [

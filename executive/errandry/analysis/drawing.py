@@ -3,7 +3,7 @@
 from py_trees.behaviour import Behaviour
 
 from errandry.errors import look_up
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 from errandry.mission.loader import Mission
 from errandry.runtime.execution import Execution
 from errandry.runtime.observer import Observer

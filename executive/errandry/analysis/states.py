@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 from errandry.selectors.base import Task
 
 MAX_TESTS = 600_000

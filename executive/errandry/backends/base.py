@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from errandry.declarations import Ticks
 from errandry.errors import InputError
+from errandry.logic.actions import Action
 from errandry.logic.facts import Fact
-from errandry.logic.model import Action, Model
+from errandry.logic.model import Model
 from errandry.robot import Clock, Robot
 from errandry.scene import Scene, Simulation
 

@@ -6,7 +6,7 @@ from typing import Any
 from errandry.backends.base import Backend, Setup
 from errandry.backends.robot import BARE_PERIOD, refuse_gui
 from errandry.declarations import Ticks
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 
 
 class ModelBackend(Backend):

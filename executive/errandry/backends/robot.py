@@ -9,8 +9,8 @@ from errandry.backends.base import Backend, Setup
 from errandry.backends.bodies import check_reading, run_body
 from errandry.declarations import Ticks
 from errandry.errors import Abort, InputError, describe
+from errandry.logic.actions import Action
 from errandry.logic.formulas import indices
-from errandry.logic.model import Action
 from errandry.robot import Clock, Robot, wait_until
 
 BARE_PERIOD = 0.02

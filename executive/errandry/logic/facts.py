@@ -32,21 +32,21 @@ class Facts:
         self.hidden = 0
         self.hidden_predicates: set[str] = set()
         self._observed_predicates = frozenset(observed_predicates)
-        self._bits: dict[tuple[str, tuple[str, ...]], int] = {}
+        self._indices: dict[tuple[str, tuple[str, ...]], int] = {}
 
-    def bit(self, predicate: str, objects: tuple[str, ...], hidden: bool = False) -> int:
-        """Give a fact's bit. `hidden` counts only the first time."""
-        bit = self._bits.get((predicate, objects))
-        if bit is None:
-            bit = self._bits[predicate, objects] = 1 << len(self.listed)
+    def index(self, predicate: str, objects: tuple[str, ...], hidden: bool = False) -> int:
+        """Give the position of a fact's bit. `hidden` counts only the first time."""
+        index = self._indices.get((predicate, objects))
+        if index is None:
+            index = self._indices[predicate, objects] = len(self.listed)
             self.listed.append(Fact(predicate, objects))
             if predicate in self._observed_predicates:
-                self.observed |= bit
+                self.observed |= 1 << index
             if hidden:
-                self.hidden |= bit
+                self.hidden |= 1 << index
                 self.hidden_predicates.add(predicate)
                 self.listed.append(Fact(predicate, objects, knowledge=True))
-        return bit
+        return index
 
     def knowledge_of(self, facts: int) -> int:
         """Give the bits that say that these facts are known."""

@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -23,10 +24,15 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "*": operator.mul,
     "/": lambda left, right: left / right if right else 0.0,
 }
+_FEW_BITS = 24
+"""With more bits than this, reading a mask's digits is quicker than taking its bits off one by one."""
 
 
 def indices(mask: int) -> Iterator[int]:
     """List the positions of the bits that are set, lowest first."""
+    if mask.bit_count() > _FEW_BITS:
+        yield from (found.start() for found in re.finditer("1", f"{mask:b}"[::-1]))
+        return
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
@@ -46,6 +52,14 @@ def subsets(mask: int) -> Iterator[int]:
 def union(masks: Iterable[int]) -> int:
     """Join bit masks."""
     return reduce(operator.or_, masks, 0)
+
+
+def mask_of(positions: Iterable[int]) -> int:
+    """Give the mask that has these bits set."""
+    mask = 0
+    for position in positions:
+        mask |= 1 << position
+    return mask
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +173,24 @@ def join(kind: type[All] | type[Some], parts: Iterable[Formula]) -> Formula:
         return rest[0] if rest else TRUE if kind is All else FALSE
     joined = kind(true, false, tuple(rest))
     return All(true, false) if _is_literal(joined) else joined
+
+
+def conjuncts(formula: Formula) -> list[Formula]:
+    """Split a formula at its top-level `and`."""
+    if not isinstance(formula, All):
+        return [formula]
+    return [
+        *(All(true=bit) for bit in bits(formula.true)),
+        *(All(false=bit) for bit in bits(formula.false)),
+        *formula.rest,
+    ]
+
+
+def negation(formula: Formula) -> Formula:
+    """Give the formula that holds where this one does not."""
+    if isinstance(formula, Comparison):
+        return Comparison(OPPOSITES[formula.symbol], formula.left, formula.right)
+    return (Some if isinstance(formula, All) else All)(formula.false, formula.true, tuple(map(negation, formula.rest)))
 
 
 def count(parts: Iterable[Formula]) -> Count:

@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from errandry.errors import InputError
 from errandry.logic.effects import Effect, literal_changes
@@ -24,8 +24,10 @@ from errandry.logic.formulas import (
     join,
     support,
 )
+from errandry.logic.joins import Join, Row
 from errandry.logic.quota import Quota
 from errandry.logic.syntax import (
+    ALWAYS,
     Atom,
     Binding,
     Either,
@@ -36,11 +38,13 @@ from errandry.logic.syntax import (
     Operation,
     Quantified,
     Same,
+    Variable,
     bound,
     changed_atoms,
     is_number,
     show,
 )
+from errandry.logic.tables import Tables
 
 MAX_FACTS = 50_000
 _FACTS_PER_PART = 2_000
@@ -51,8 +55,7 @@ class Grounder:
     """The compiler of expressions to formulas over one world's facts.
 
     Args:
-        members: The objects of each type.
-        fixed: The predicates that never change. Their facts become constants, true if they are among `first_facts`.
+        tables: The objects, and the facts that never change, which become constants.
         types: The types of the predicates' parameters, where variables may range wider than those.
         quota: Limits the parts that are ground.
     """
@@ -60,20 +63,18 @@ class Grounder:
     def __init__(
         self,
         facts: Facts,
-        members: Mapping[str, Sequence[str]],
-        fixed: Collection[str],
-        first_facts: Collection[Atom],
+        tables: Tables,
         types: Mapping[str, Sequence[type]] | None = None,
         quota: Quota | None = None,
     ) -> None:
         self.facts = facts
-        self._members = members
-        self.fixed = fixed
-        self._first = {(atom.predicate, atom.terms) for atom in first_facts}
+        self.tables = tables
+        self.fixed = tables.fixed
+        self.quota = quota or Quota()
         self._overrule: Callable[[Fact, bool], bool] | None = None
         self._types = types or {}
         self._quantified: dict[tuple[Quantified, tuple[str, ...], bool], Formula] = {}
-        self._quota = quota or Quota()
+        self._joins: dict[Quantified, Join | None] | None = {}
 
     def formula(self, condition: Expression, binding: Binding, wanted: bool = True) -> Formula:
         """Ground a condition or, with `wanted` false, its negation."""
@@ -81,9 +82,9 @@ class Grounder:
             case Atom(predicate, terms):
                 if predicate not in self.fixed and (bit := self.bit(condition, binding)):
                     return All(true=bit) if wanted else All(false=bit)
-                self._quota.spend(1)
+                self.quota.spend(1)
                 key = predicate, bound(terms, binding)
-                value = key in self._first
+                value = key[1] in self.fixed[predicate].rows if predicate in self.fixed else False
                 return _constant((self._overrule(Fact(*key), value) if self._overrule else value) == wanted)
             case Not(body):
                 return self.formula(body, binding, not wanted)
@@ -98,10 +99,10 @@ class Grounder:
                     instances = (self.formula(instance, inner, wanted) for inner in self.bindings(condition, binding))
                     self._quantified[case] = join(joint, instances)
                 ground = self._quantified[case]
-                self._quota.spend(len(getattr(ground, "rest", ())))  # joining it to others copies these
+                self.quota.spend(len(getattr(ground, "rest", ())))  # joining it to others copies these
                 return ground
             case Same(left, right):
-                self._quota.spend(1)
+                self.quota.spend(1)
                 left, right = bound((left, right), binding)
                 return _constant((left == right) == wanted)
             case Known(atom):
@@ -112,7 +113,7 @@ class Grounder:
                 cases = (Junction("and", (test, then)), Junction("and", (Not(test), otherwise)))
                 return self.formula(Junction("or", cases), binding, wanted)
             case Operation(symbol, left, right):
-                self._quota.spend(1)
+                self.quota.spend(1)
                 numbers = self.number(left, binding), self.number(right, binding)
                 comparison = Comparison(symbol if wanted else OPPOSITES[symbol], *numbers)
                 return comparison if support(comparison) else _constant(comparison.holds(0))
@@ -122,7 +123,7 @@ class Grounder:
         """Ground a number. A condition counts as 0 or 1."""
         match expression:
             case float():
-                self._quota.spend(1)
+                self.quota.spend(1)
                 return Count(expression)
             case Operation(symbol, left, right) if is_number(expression):
                 return Arithmetic(symbol, self.number(left, binding), self.number(right, binding))
@@ -155,7 +156,7 @@ class Grounder:
                     yield from self._literals(part, binding, test)
             case (Quantified() as loop) | Not(Quantified() as loop):
                 body = loop.body if loop is effect else Not(loop.body)
-                for inner in self.bindings(loop, binding):
+                for inner in self.bindings(loop, binding, is_effect=True):
                     yield from self._literals(body, inner, join(All, (test, self.formula(loop.test, inner))))
             case Either(choice, then, otherwise):
                 for branch, wanted in ((then, True), (otherwise, False)):
@@ -168,28 +169,51 @@ class Grounder:
         objects = bound(atom.terms, binding)
         if not all(map(isinstance, objects, self._types.get(atom.predicate, ()))):
             return 0
-        if (width := len(self.facts.listed)) > MAX_FACTS:
-            raise InputError(f"there are more than {MAX_FACTS:,} ground facts")
-        self._quota.spend(1 + width // _FACTS_PER_PART)
-        return self.facts.bit(atom.predicate, objects, hidden)
+        self.quota.spend(1 + len(self.facts.listed) // _FACTS_PER_PART)
+        return 1 << self.index(atom.predicate, objects, hidden)
 
-    def bindings(self, loop: Quantified, outer: Binding) -> Iterator[Binding]:
-        """List the values that a quantifier's variables take."""
+    def index(self, predicate: str, objects: tuple[str, ...], hidden: bool = False) -> int:
+        """Give the position of a fact's bit."""
+        if len(self.facts.listed) > MAX_FACTS:
+            raise InputError(f"there are more than {MAX_FACTS:,} ground facts")
+        return self.facts.index(predicate, objects, hidden)
+
+    def is_well_typed(self, atom: Atom, variables: Sequence[tuple[Variable, str]]) -> bool:
+        """Tell whether an atom's predicate is about every object that its variables may hold."""
+        ranges = {name: self.tables.members[kind] for name, kind in variables}
+        return all(
+            isinstance(each, kind)
+            for term, kind in zip(atom.terms, self._types.get(atom.predicate, ()), strict=False)
+            for each in (ranges[term] if type(term) is Variable else [term])
+        )
+
+    def bindings(self, loop: Quantified, outer: Binding, is_effect: bool = False) -> Iterator[Binding]:
+        """List the values of a quantifier's variables, less some for which the fixed facts make it say nothing."""
         names = [variable for variable, _ in loop.variables]
-        ranges = [self._members[type_name] for _, type_name in loop.variables]
-        self._quota.spend(math.prod(map(len, ranges)))
-        return ({**outer, **dict(zip(names, values, strict=True))} for values in itertools.product(*ranges))
+        given = tuple(variable for variable in loop.free if variable not in names)
+        if self._joins is not None and loop not in self._joins:
+            patterns = self.tables.patterns(*_relevance(loop, is_effect), {})
+            self._joins[loop] = Join(patterns, names, self.tables.ranges(loop.variables), given) if patterns else None
+        rows: Iterable[Row]
+        if self._joins and (search := self._joins[loop]):
+            rows = self.tables.ordered(search(bound(given, outer)))
+            self.quota.spend(1 + len(rows))
+        else:
+            ranges = [self.tables.members[type_name] for _, type_name in loop.variables]
+            self.quota.spend(math.prod(map(len, ranges)))
+            rows = itertools.product(*ranges)
+        return ({**outer, **dict(zip(names, values, strict=True))} for values in rows)
 
     def unlimited(self) -> "Grounder":
         """Give a copy for grounding again what has been compiled, which any number of runs may do."""
         other = copy.copy(self)
-        other._quota = Quota(sys.maxsize)
+        other.quota = Quota(sys.maxsize)
         return other
 
     def overruled(self, value_of: Callable[[Fact, bool], bool]) -> "Grounder":
-        """Give a copy that takes each fixed fact's value from `value_of(fact, its first value)`."""
+        """Give a copy that takes each fixed fact's value from `value_of(fact, its first value)`, and skips no case."""
         other = self.unlimited()
-        other._overrule, other._quantified = value_of, {}
+        other._overrule, other._quantified, other._joins = value_of, {}, None
         return other
 
     def culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool = True) -> Iterator[str]:
@@ -208,6 +232,15 @@ class Grounder:
                         yield from self.culprits(body, inner, state, wanted)
             case _:
                 yield show(condition if wanted else Not(condition), binding)
+
+
+def _relevance(loop: Quantified, is_effect: bool) -> tuple[Expression, bool]:
+    """Give a condition, and the value that it has in every case of a quantifier that matters."""
+    if not is_effect:
+        return loop.instance, loop.kind != "all"
+    if isinstance(loop.body, Either) and loop.body.otherwise == ALWAYS:
+        return Junction("and", (loop.test, loop.body.test)), True
+    return loop.test, True
 
 
 def _constant(value: bool) -> Formula:

@@ -1,186 +1,26 @@
-"""The ground model: every skill on every choice of objects, as bit masks. The executive and all selectors share it."""
+"""The ground model: a world's facts, and the actions that may ever start. The executive and all selectors share it."""
 
 import itertools
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
 
 from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError, blaming
-from errandry.logic.certainty import certainly, predicates_read
-from errandry.logic.effects import Effect, with_look
-from errandry.logic.facts import Fact, Facts
-from errandry.logic.formulas import FALSE, Formula, Number, subsets, support, union
+from errandry.logic.actions import Action, Actions, Fault, GroundFault, Operator, Request
+from errandry.logic.conditions import Condition, Goal
+from errandry.logic.effects import Effect
+from errandry.logic.facts import Facts
+from errandry.logic.formulas import FALSE, Number, union
+from errandry.logic.garbage import without_collection
 from errandry.logic.grounding import Grounder
+from errandry.logic.joins import Row, picker
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
-from errandry.logic.syntax import ALWAYS, Atom, Binding, Expression, Junction, changed_atoms, show
+from errandry.logic.reachability import reachable
+from errandry.logic.schemas import GroundAction, Schema, instantiate
+from errandry.logic.syntax import ALWAYS, Atom, Expression, Junction, Variable, changed_atoms, mentioned_terms
+from errandry.logic.tables import Tables
 from errandry.logic.vocabulary import Vocabulary
-from errandry.text import listed
-
-MAX_ACTIONS = 200_000
-_PARTS_PER_FAULT = 4
-_CULPRITS_NAMED = 3
-_EXPLANATIONS_KEPT = 512
-
-
-class Condition:
-    """A ground condition that can say which part of it is false."""
-
-    def __init__(self, grounder: Grounder, syntax: Expression, binding: Binding) -> None:
-        self.formula = grounder.formula(syntax, binding)
-        self.holds = self.formula.holds
-        self.syntax = syntax
-        self._grounder = grounder
-        self._binding = binding
-
-    def __str__(self) -> str:
-        return show(self.syntax, self._binding)
-
-    @cached_property
-    def support(self) -> int:
-        """The facts that it depends on."""
-        return support(self.formula)
-
-    def certain(self) -> "Condition":
-        """Give the condition that this one holds whatever the unknown facts turn out to be."""
-        syntax = certainly(self.syntax, self._grounder.facts.hidden_predicates)
-        return Condition(self._grounder.unlimited(), syntax, self._binding)
-
-    def lacking(self, state: int) -> str:
-        """Name what would have to hold in `state` and does not."""
-        return self._explain(state & self.support)
-
-    @cached_property
-    def _explain(self) -> Callable[[int], str]:
-        """Explaining is slow, and a learner is refused for the same reasons thousands of times."""
-        return lru_cache(_EXPLANATIONS_KEPT)(self._list_culprits)
-
-    def _list_culprits(self, state: int) -> str:
-        return listed(self._grounder.unlimited().culprits(self.syntax, self._binding, state), _CULPRITS_NAMED)
-
-
-class Goal(Condition):
-    """A condition that holds only if it does whatever the unknown facts turn out to be. It prints as it was written."""
-
-    def __init__(self, grounder: Grounder, written: Expression) -> None:
-        super().__init__(grounder, certainly(written, grounder.facts.hidden_predicates), {})
-        self._written = written
-
-    def __str__(self) -> str:
-        return show(self._written, {})
-
-    def with_fixed_facts(self, value_of: Callable[[Fact, bool], bool]) -> Condition:
-        """Give it with `value_of(fact, its first value)` in place of each belief that no skill changes."""
-        if not any(name in self._grounder.fixed for name in predicates_read(self._written)):
-            return self
-        return Condition(self._grounder.overruled(value_of), self.syntax, {})
-
-
-class Fault(NamedTuple):
-    """A seeded chance that calls of a skill fail, with the effects of failing. A `stand_in` is only for `model`."""
-
-    chance: float
-    effects: Expression = ALWAYS
-    reason: str = "fault"
-    test: Expression = ALWAYS
-    stand_in: bool = False
-
-
-class GroundFault(NamedTuple):
-    """A fault of one action. It can happen only where `test` holds."""
-
-    fault: Fault
-    test: Formula
-    effect: Effect
-
-
-@dataclass(frozen=True)
-class Operator:
-    """A skill with its conditions parsed. `requires` includes `during`, which must hold from the start."""
-
-    skill: AnySkill
-    requires: Expression
-    during: Expression
-    effects: Expression
-    observes: Expression
-    prefer: Expression
-    faults: Sequence[Fault]
-
-    def bind(self, objects: tuple[Object, ...]) -> dict[str, Object]:
-        """Give objects by the names of the skill's parameters."""
-        return dict(zip(self.skill.parameters, objects, strict=True))
-
-
-@dataclass(frozen=True, eq=False)
-class Action:
-    """A skill on particular objects."""
-
-    operator: Operator
-    objects: tuple[Object, ...]
-    requires: Condition
-    during: Condition
-    prefer: Formula
-    effect: Effect
-    faults: Sequence[GroundFault]
-    observes: int
-
-    def __str__(self) -> str:
-        return show(Atom(self.skill.name, self.objects), {}) if self.objects else self.skill.name
-
-    def apply(self, state: int, found: int = 0) -> int:
-        """Give the state after it succeeds. Of the unknown facts that it looks for, those in `found` turn out true."""
-        return with_look(self.effect, self.observes, found).apply(state)
-
-    def successors(self, state: int) -> Iterator[int]:
-        """List the states after it succeeds: one for each way that its look may turn out, finding nothing last."""
-        unknown = self.observes & ~(state >> 1)
-        return (self.apply(state, found) for found in subsets(unknown))
-
-    @cached_property
-    def skill(self) -> AnySkill:
-        """The declaration."""
-        return self.operator.skill
-
-    @cached_property
-    def arguments(self) -> dict[str, Object]:
-        """The objects by parameter name."""
-        return self.operator.bind(self.objects)
-
-    @cached_property
-    def request(self) -> "Request":
-        """A call of exactly this action."""
-        return Request(self.skill, (self,), self.arguments)
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    """A call as a mission writes it. It may leave objects out, so several actions may fit."""
-
-    skill: AnySkill
-    candidates: Sequence[Action]
-    objects: Mapping[str, Object] = field(default_factory=dict)
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        return self.name
-
-    @cached_property
-    def name(self) -> str:
-        """The call, written out."""
-        parts = [*self.objects.values(), *(f"{name}={value}" for name, value in self.options.items())]
-        return f"{self.skill.name}({', '.join(parts)})" if parts else self.skill.name
-
-    @cached_property
-    def support(self) -> int:
-        """The facts that decide which action fits."""
-        return union(each.requires.support | support(each.prefer) for each in self.candidates)
-
-    def fitting(self, state: int) -> list[Action]:
-        """List the actions that can start, or only the preferred ones if any of those can."""
-        able = [action for action in self.candidates if action.requires.holds(state)]
-        return able if len(able) < 2 else [action for action in able if action.prefer.holds(state)] or able
 
 
 class Model:
@@ -189,66 +29,104 @@ class Model:
     Attributes:
         facts: The table of bits.
         operators: The parsed skills, by name.
-        actions: The actions whose preconditions are not ruled out by facts that never change.
+        actions: Those that may ever start. A sensed fact may turn out true, but a belief only by an effect.
         start: The first state, as selectors see it.
-        fixed: The first facts of beliefs that no skill changes. They have no bits.
+        first_facts: What is true at first, whether or not that is known.
+        fixed: Those of them that are beliefs which no skill changes. They have no bits.
+        compiled: The conditions and numbers that it has been given, in order.
     """
 
+    @without_collection()
     def __init__(
         self, vocabulary: Vocabulary, first_facts: Sequence[Atom], faults: Mapping[str, Sequence[Fault]]
     ) -> None:
-        self.vocabulary = vocabulary
+        self.vocabulary, self.first_facts = vocabulary, first_facts
         self.operators = {name: self._parse(each, faults.get(name, ())) for name, each in vocabulary.skills.items()}
-        changed = {
-            atom.predicate
-            for each in self.operators.values()
-            for effect in (each.effects, each.observes, *(fault.effects for fault in each.faults))
-            for atom in changed_atoms(effect)
-        }
-        fixed = {name for name, each in vocabulary.predicates.items() if not each.observed and name not in changed}
-        self.fixed = [atom for atom in first_facts if atom.predicate in fixed]
-        self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
+        self.compiled: dict[Expression, None] = {}
+        schemas = list(map(_schema, self.operators.values()))
+        effects = [effect for each in schemas for effect in (each.effects, *each.other_effects)]
+        changed = {atom.predicate for effect in effects for atom in changed_atoms(effect)}
+        beliefs = [name for name, each in vocabulary.predicates.items() if not each.observed]
         members = {name: vocabulary.members(kind) for name, kind in vocabulary.types.items()}
+        tables = Tables(vocabulary.objects.values(), members, set(beliefs) - changed, first_facts)
+        self.fixed = [atom for atom in first_facts if atom.predicate in tables.fixed]
+        self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
         types = {name: tuple(each.parameters.values()) for name, each in vocabulary.predicates.items()}
-        self._grounder = Grounder(self.facts, members, fixed, self.fixed, types, vocabulary.quota)
-        self._candidates: dict[tuple[str, tuple[tuple[str, Object], ...]], list[Action]] = {}
-        self._actions = self._ground_all()
-        ground = (action for by_objects in self._actions.values() for action in by_objects.values())
-        self.actions = [action for action in ground if action.requires.formula is not FALSE]
+        self.grounder = Grounder(self.facts, tables, types, vocabulary.quota)
+        self._unlimited = self.grounder.unlimited()
+        for operator in self.operators.values():  # a fact must be marked as hidden before anything else mentions it
+            self._mark_hidden(operator)
+        rows = reachable(schemas, tables, [name for name in beliefs if name in changed], first_facts)
+        self._ground: dict[str, list[GroundAction]] = {}
+        for schema, objects in zip(schemas, rows, strict=True):
+            with blaming(schema.where, schema.blame):
+                self._ground[schema.name] = instantiate(schema, objects, self.grounder)
+        self._made: dict[tuple[str, Row], Action] = {}
+        self._by_objects: dict[tuple[str, tuple[str, ...]], Mapping[Row, list[GroundAction]]] = {}
+        self._candidates: dict[tuple[str, tuple[tuple[str, Object], ...]], Actions] = {}
+        self.actions = Actions(list(itertools.chain.from_iterable(self._ground.values())), self.action)
         self.start = self.state_of(first_facts) & ~self.facts.hidden
 
     def applicable(self, state: int) -> list[Action]:
         """List the actions that can start."""
-        return [action for action in self.actions if action.requires.holds(state)]
+        return self.actions.applicable(state)
+
+    def action(self, ground: GroundAction) -> Action:
+        """Give the action of a ground form: the same one each time, in any thread."""
+        key = ground.name, ground.objects
+        return self._made.get(key) or self._made.setdefault(key, self._make(ground))
+
+    def actions_of(self, operators: Iterable[Operator]) -> list[Action]:
+        """List the actions of some skills."""
+        return [self.action(each) for operator in operators for each in self._ground[operator.skill.name]]
 
     def state_of(self, true: Sequence[Atom]) -> int:
         """Give the bits of some facts."""
-        return union(self._grounder.bit(atom, {}) for atom in true if atom.predicate not in self._grounder.fixed)
+        return union(self.grounder.bit(atom, {}) for atom in true if atom.predicate not in self.grounder.fixed)
 
     def goal(self, text: str, scope: Scope | None = None) -> Goal:
         """Compile a goal."""
-        return Goal(self._grounder, parse_condition(text, self.vocabulary, scope or {}))
+        goal = Goal(self.grounder, parse_condition(text, self.vocabulary, scope or {}))
+        self.compiled[goal.syntax] = None
+        return goal
 
     def condition(self, text: str, scope: Scope | None = None) -> Condition:
         """Compile a condition."""
-        return Condition(self._grounder, parse_condition(text, self.vocabulary, scope or {}), {})
+        self.compiled[syntax := parse_condition(text, self.vocabulary, scope or {})] = None
+        return Condition(self.grounder, syntax, {})
 
     def number(self, text: str, scope: Scope | None = None) -> Number:
         """Compile a number. A condition counts as 0 or 1."""
-        return self._grounder.number(parse(text, self.vocabulary, scope or {}), {})
+        self.compiled[syntax := parse(text, self.vocabulary, scope or {})] = None
+        return self.grounder.number(syntax, {})
 
     def request(self, skill: str, objects: Mapping[str, Object], options: Mapping[str, Any]) -> Request:
-        """Find the actions that a call may mean."""
-        declared = self.operators[skill].skill
-        given = {name: objects[name] for name in declared.parameters if name in objects}
+        """Find the actions that a call may mean. If none may ever start, it has one that can say why."""
+        operator = self.operators[skill]
+        given = {name: objects[name] for name in operator.skill.parameters if name in objects}
         if (key := (skill, tuple(given.items()))) not in self._candidates:
-            choices = itertools.product(*self._choices(declared, given))
-            self._candidates[key] = [self._actions[skill][each] for each in choices]
-        return Request(declared, self._candidates[key], given, options)
+            ground = self._filed(operator.skill, tuple(given)).get(tuple(given.values()))
+            self._candidates[key] = Actions(ground or self._example(operator, given), self.action)
+        return Request(operator.skill, self._candidates[key], given, options)
 
-    def _choices(self, skill: AnySkill, given: Mapping[str, Object]) -> list[list[Object]]:
-        members = self.vocabulary.members
-        return [[given[name]] if name in given else members(kind) for name, kind in skill.parameters.items()]
+    def _filed(self, skill: AnySkill, parameters: tuple[str, ...]) -> Mapping[Row, list[GroundAction]]:
+        """Give a skill's actions by their objects for some of its parameters."""
+        if (skill.name, parameters) not in self._by_objects:
+            filed, key_of = defaultdict(list), picker([list(skill.parameters).index(name) for name in parameters])
+            for each in self._ground[skill.name]:
+                filed[key_of(each.objects)].append(each)
+            self._by_objects[skill.name, parameters] = filed
+        return self._by_objects[skill.name, parameters]
+
+    def _example(self, operator: Operator, given: Mapping[str, Object]) -> list[GroundAction]:
+        skill, members = operator.skill, self.vocabulary.members
+        choices = [[given[name]] if name in given else members(kind) for name, kind in skill.parameters.items()]
+        return [
+            GroundAction(
+                skill.name, row, skill.cost, tests=[self.grounder.formula(operator.requires, operator.bind(row))]
+            )
+            for row in itertools.islice(itertools.product(*choices), 1)
+        ]
 
     def _parse(self, skill: AnySkill, faults: Sequence[Fault]) -> Operator:
         parsed = {}
@@ -261,44 +139,49 @@ class Model:
             parsed["requires"] = Junction("and", (parsed["requires"], parsed["during"]))
         return Operator(skill, faults=faults, **parsed)
 
-    def _ground_all(self) -> dict[str, dict[tuple[Object, ...], Action]]:
-        choices = {name: self._choices(each.skill, {}) for name, each in self.operators.items()}
-        sizes = {name: math.prod(map(len, each)) for name, each in choices.items()}
-        if sum(sizes.values()) > MAX_ACTIONS:
-            name = max(sizes, key=sizes.__getitem__)
-            cause = f"a mission may have {MAX_ACTIONS:,} ground actions, and skill '{name}' alone has {sizes[name]:,}"
-            raise InputError(cause, self.operators[name].skill.where)
-        # A fact must be marked as hidden before anything else mentions it.
-        observes: dict[str, dict[tuple[Object, ...], int]] = {}
-        for name, operator in self.operators.items():
-            with blaming(operator.skill.where, f"in skill '{name}': "):
-                observes[name] = {each: self._observed_by(operator, each) for each in itertools.product(*choices[name])}
-        actions = {}
-        for name, operator in self.operators.items():
-            with blaming(operator.skill.where, f"in skill '{name}': "):
-                actions[name] = {each: self._ground(operator, each, seen) for each, seen in observes[name].items()}
-        return actions
-
-    def _observed_by(self, operator: Operator, objects: tuple[Object, ...]) -> int:
+    def _mark_hidden(self, operator: Operator) -> None:
+        """Mark what a skill looks for, on all objects: a fact stays unknown though no look for it can start."""
         if operator.observes is ALWAYS:
-            return 0
-        seen = self._grounder.effect(operator.observes, operator.bind(objects), hidden=True)
-        if seen.delete or seen.when:
-            raise InputError("`observes` only names facts, so it takes no `not`, and no `if` on facts that change")
-        return seen.add & self.facts.hidden
+            return
+        skill, used = operator.skill, set(mentioned_terms(operator.observes))
+        choices = [
+            self.vocabulary.members(kind)[: None if name in used else 1] for name, kind in skill.parameters.items()
+        ]
+        with blaming(skill.where, f"in skill '{skill.name}': "):
+            for objects in itertools.product(*choices):
+                seen = self.grounder.effect(operator.observes, operator.bind(objects), hidden=True)
+                if seen.delete or seen.when:
+                    raise InputError(
+                        "`observes` only names facts, so it takes no `not`, and no `if` on facts that change"
+                    )
 
-    def _ground(self, operator: Operator, objects: tuple[Object, ...], observes: int) -> Action:
-        grounder = self._grounder
-        self.vocabulary.quota.spend(_PARTS_PER_FAULT * len(operator.faults))
+    def _make(self, ground: GroundAction) -> Action:
+        operator, grounder = self.operators[ground.name], self._unlimited
+        objects = cast(tuple[Object, ...], ground.objects)
         binding = operator.bind(objects)
         requires = Condition(grounder, operator.requires, binding)
         if requires.formula is FALSE:
-            return Action(operator, objects, requires, requires, FALSE, Effect(), (), observes)
-        during = Condition(grounder, operator.during, binding)
-        prefer = grounder.formula(operator.prefer, binding)
+            return Action(operator, objects, ground, requires, requires, FALSE, Effect(), (), 0)
+        during, prefer = Condition(grounder, operator.during, binding), grounder.formula(operator.prefer, binding)
         effect = grounder.effect(operator.effects, binding)
         faults = [
             GroundFault(each, grounder.formula(each.test, binding), grounder.effect(each.effects, binding))
             for each in operator.faults
         ]
-        return Action(operator, objects, requires, during, prefer, effect, faults, observes)
+        observes = grounder.effect(operator.observes, binding).add & self.facts.hidden if operator.skill.observes else 0
+        return Action(operator, objects, ground, requires, during, prefer, effect, faults, observes)
+
+
+def _schema(operator: Operator) -> Schema:
+    skill, faults = operator.skill, operator.faults
+    return Schema(
+        skill.name,
+        [(Variable(name), kind.__name__) for name, kind in skill.parameters.items()],
+        operator.requires,
+        operator.effects,
+        skill.cost,
+        skill.where,
+        f"in skill '{skill.name}': ",
+        other_conditions=[each for each in (operator.prefer, *(fault.test for fault in faults)) if each != ALWAYS],
+        other_effects=[each for each in (operator.observes, *(fault.effects for fault in faults)) if each != ALWAYS],
+    )

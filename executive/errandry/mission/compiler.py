@@ -14,7 +14,9 @@ from pydantic import PydanticUserError
 
 from errandry.declarations import Object
 from errandry.errors import blaming, unknown
-from errandry.logic.model import Condition, Goal, Model, Request
+from errandry.logic.actions import Request
+from errandry.logic.conditions import Condition, Goal
+from errandry.logic.model import Model
 from errandry.logic.parser import Scope
 from errandry.logic.quota import Quota
 from errandry.logic.vocabulary import canonical

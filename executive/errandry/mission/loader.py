@@ -12,7 +12,8 @@ from typing import Any
 from py_trees.behaviour import Behaviour
 
 from errandry.errors import InputError, blaming, look_up, unknown
-from errandry.logic.model import Goal, Model
+from errandry.logic.conditions import Goal
+from errandry.logic.model import Model
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.guidance import compile_task, inheriting

@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from errandry.declarations import AnySkill
 from errandry.errors import InputError, blaming, look_up, unknown
-from errandry.logic.model import Fault, Model
+from errandry.logic.actions import Fault
+from errandry.logic.model import Model
 from errandry.logic.parser import parse_condition, parse_effect
 from errandry.logic.syntax import ALWAYS, Atom
 from errandry.logic.vocabulary import Vocabulary

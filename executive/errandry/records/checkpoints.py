@@ -1,6 +1,5 @@
 """What is saved at a boundary besides the tape: a simulated world, and what plugins and their nodes keep."""
 
-import gc
 import json
 import logging
 import os
@@ -16,6 +15,7 @@ from pydantic_core import to_json
 
 from errandry.backends.base import Backend
 from errandry.errors import Abort, InputError, Where, describe
+from errandry.logic.garbage import without_collection
 from errandry.plugins.registry import Plugin
 from errandry.reading.files import replacing
 from errandry.records import node_states
@@ -26,18 +26,6 @@ from errandry.runtime.run import Run
 INLINE_BYTES = 1000
 """A state with no arrays that is this small goes into the journal, which is quicker than making a file."""
 _FILE_NAME = re.compile(r"\d+-\w+\.zip")
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Encoding makes many short-lived lists, which would set off a full collection that costs more than it does."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Checkpoints:
@@ -58,7 +46,7 @@ class Checkpoints:
     def save(self) -> dict[str, Any]:
         """Save the state now, and give the keys that the boundary's frame must have."""
         saver, keys = Saver(self._classes), dict[str, Any](checkpoint="")
-        with _without_collection():
+        with without_collection():
             state = self._encode(saver)
         self._count += 1
         if self._latest is not None:

@@ -17,6 +17,7 @@ _Bits = Annotated[str, Field(pattern="^0x[0-9a-f]+$")]
 _Path = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 _Answer = (
     Annotated[tuple[_Count, Literal["facts"], _Bits, _Bits], _FROM_LIST]
+    | Annotated[tuple[_Count, Literal["sensed"], _List[str], _List[str]], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["time"], float, float], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["end"], _List[str]], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["answer"], str, int | bool | _List[str]], _FROM_LIST]

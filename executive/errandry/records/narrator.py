@@ -9,7 +9,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import Abort
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure, Result, Step
 from errandry.runtime.run import Run

@@ -9,9 +9,12 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.backends.base import Backend
+from errandry.logic.actions import Request
+from errandry.records.bit_order import with_names
 from errandry.records.checkpoints import Checkpoints
 from errandry.records.journal import FORMAT, NAME, VERSION, Journal, JournalWriter, encode
 from errandry.records.narrator import Narrator
+from errandry.records.precedents import Precedents
 from errandry.records.recipe import write_recipe
 from errandry.records.refunds import refund_lost_time
 from errandry.records.tape import Diverged, Tape
@@ -46,6 +49,7 @@ class Recorder(Observer):
         self._earlier, self._progress = earlier, progress
         self._ahead = iter(earlier.boundaries if earlier else ())
         self._awaited = next(self._ahead, None)
+        self._precedents = Precedents(earlier.settled if earlier else (), run.context.model)
         self._passed = 0
         self._endings: dict[Behaviour, tuple[int, Status]] = {}
         self._narrator = Narrator(run)
@@ -54,15 +58,15 @@ class Recorder(Observer):
 
     def connect(self, backend: Backend) -> Backend:
         """Bring the backend to the last boundary, and put a tape in front of it."""
-        earlier, folder = self._earlier, self._writer.path.parent
+        earlier, folder, model = self._earlier, self._writer.path.parent, self._context.model
         self._checkpoints = Checkpoints(folder, self._run, backend)
         if earlier and earlier.boundaries:
             last = earlier.boundaries[-1]
             self._checkpoints.restore(earlier.boundaries, last, self._progress)
             entries = (entry for frame in earlier.settled for entry in frame.get("tape", ()))
-            self._tape = Tape(backend, entries, last["moment"])
+            self._tape = Tape(backend, model.facts, with_names(entries, model), last["moment"])
         else:
-            self._tape = Tape(backend)
+            self._tape = Tape(backend, model.facts)
             if earlier:
                 self._writer.mark_resume()
         if backend.simulation:
@@ -75,6 +79,12 @@ class Recorder(Observer):
             self._writer.append(entry)
             if entry["kind"] == "header" or not _FLUSHED.isdisjoint(entry):
                 self._writer.flush(durably="checkpoint" in entry and self._context.backend.is_real)
+
+    def precedent(self, node: Behaviour) -> Request | None:
+        """Give the next call of the earlier journal, if it is this node's."""
+        if not self._tape.replaying:
+            return None
+        return self._precedents.request(len(self._context.steps), self._run.node_ids.get(node, ""))
 
     def on_tick(self) -> None:
         """Write out what a long call would pile up in memory."""

@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 from errandry.backends.base import Backend
 from errandry.declarations import Failed, Ticks
 from errandry.errors import InputError, describe
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
+from errandry.logic.facts import Facts
+from errandry.logic.formulas import mask_of
 
 T = TypeVar("T")
 
@@ -33,7 +35,11 @@ class Tape(Backend):
     an answer other than the last.
     """
 
-    def __init__(self, backend: Backend, earlier: Iterable[Sequence[Any]] | None = None, last_moment: int = 0) -> None:
+    def __init__(
+        self, backend: Backend, facts: Facts, earlier: Iterable[Sequence[Any]] | None = None, last_moment: int = 0
+    ) -> None:
+        self._facts = facts
+        self._indices = {str(fact): index for index, fact in enumerate(facts.listed)} if earlier else {}
         self._last_moment = last_moment
         self.senses = backend.senses
         self.replaying = earlier is not None
@@ -83,7 +89,7 @@ class Tape(Backend):
             return state & ~(facts & self._seen) | self._values & facts
         state = self._backend.observe(state, facts)
         if news := facts & (~self._seen | self._values ^ state):
-            self._note("facts", hex(news), hex(state & news))
+            self._note("sensed", self._facts.names(news & state), self._facts.names(news & ~state))
             self._take_in(news, state)
         return state
 
@@ -161,8 +167,9 @@ class Tape(Backend):
             _, kind, *values = self._next
             self._next = next(self._earlier, None)
             self._now[kind] = values
-            if kind == "facts":
-                self._take_in(int(values[0], 16), int(values[1], 16))
+            if kind == "sensed":
+                true, false = (mask_of(self._indices[n] for n in names if n in self._indices) for names in values)
+                self._take_in(true | false, true)
             elif kind == "time":
                 self._time, self._period = values
             elif kind == "answer":

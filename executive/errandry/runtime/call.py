@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from errandry.declarations import Failed, Ticks
 from errandry.errors import Abort, describe
+from errandry.logic.actions import Action, Fault, GroundFault
 from errandry.logic.formulas import support
-from errandry.logic.model import Action, Fault, GroundFault
 from errandry.runtime.knowledge import Knowledge
 from errandry.runtime.results import Outcome, Step
 

@@ -14,7 +14,8 @@ from py_trees.common import Status
 
 from errandry.backends.base import Backend
 from errandry.errors import Abort, Where
-from errandry.logic.model import Action, Model
+from errandry.logic.actions import Action
+from errandry.logic.model import Model
 from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.call import Call, draw_fault
 from errandry.runtime.knowledge import Knowledge

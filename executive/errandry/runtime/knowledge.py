@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from errandry.backends.base import Backend
+from errandry.logic.actions import Action, Request
+from errandry.logic.conditions import Condition
 from errandry.logic.effects import Effect, with_look
-from errandry.logic.model import Action, Condition, Model, Request
+from errandry.logic.model import Model
 
 
 class Changes(NamedTuple):

@@ -3,6 +3,7 @@
 from py_trees.behaviour import Behaviour
 
 from errandry.backends.base import Backend
+from errandry.logic.actions import Request
 from errandry.runtime.results import Result, Step
 
 
@@ -22,6 +23,10 @@ class Observer:
     def holds_back(self, leaf: Behaviour) -> bool:
         """Tell whether a skill that is ready to start must wait."""
         return False
+
+    def precedent(self, node: Behaviour) -> Request | None:
+        """Give the call that an `achieve` node made next, while a record is played back."""
+        return None
 
     def on_start(self) -> None:
         """Hear that the backend runs."""

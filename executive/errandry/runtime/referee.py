@@ -2,9 +2,9 @@
 
 from errandry.backends.base import Backend
 from errandry.errors import Abort
+from errandry.logic.conditions import Goal
 from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import indices
-from errandry.logic.model import Goal
 from errandry.runtime.knowledge import Knowledge
 
 

@@ -6,7 +6,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import InputError
-from errandry.logic.model import Request
+from errandry.logic.actions import Request
 from errandry.mission.loader import Mission
 from errandry.runtime.context import LimitReached
 from errandry.runtime.results import Step

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 from py_trees.behaviour import Behaviour
 
 from errandry.errors import Where
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 
 Outcome: TypeAlias = Literal["running", "succeeded", "refused", "failed", "halted"]
 

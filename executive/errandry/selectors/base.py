@@ -4,11 +4,16 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from errandry.errors import Where
-from errandry.logic.model import Action, Condition, Goal, Model, Request
+from errandry.logic.actions import Action, Request
+from errandry.logic.conditions import Condition, Goal
+from errandry.logic.formulas import All, indices
+from errandry.logic.matching import Matcher
+from errandry.logic.model import Model
 from errandry.logic.parser import Scope
 from errandry.reading.entry import Entry
 from errandry.runtime.results import Step
@@ -29,6 +34,12 @@ class HandRule(NamedTuple):
     test: Condition
     request: Request
     where: Where
+
+    def literals(self) -> tuple[list[int], list[int]]:
+        """List facts that must be true, and false, for it to apply."""
+        test, ground = self.test.formula, self.request.candidates.ground
+        true, false = (list(indices(test.true)), list(indices(test.false))) if isinstance(test, All) else ([], [])
+        return ([*true, *ground[0].true], [*false, *ground[0].false]) if len(ground) == 1 else (true, false)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +75,15 @@ class Task:
 
     def hand_rule(self, state: int) -> HandRule | None:
         """Find the first hand rule that holds and whose skill can start."""
-        for rule in self.hand:
+        for index in self._hand_matcher(state, state):
+            rule = self.hand[index]
             if rule.test.holds(state) and rule.request.fitting(state):
                 return rule
         return None
+
+    @cached_property
+    def _hand_matcher(self) -> Matcher:
+        return Matcher([rule.literals() for rule in self.hand])
 
     @property
     def untrained_selector(self) -> str:
@@ -100,12 +116,15 @@ class Situation:
         state: One bit for each fact that is true; `model.facts` names them.
         resolve: Gives the action that a request means now, or None if it cannot start.
         is_halted: Tells a long search that its answer is no longer wanted.
+        precedent: While a record is played back, the call that came next. A search whose plans may differ between
+            releases follows it.
     """
 
     state: int
     model: Model
     resolve: Callable[[Request], Action | None]
     is_halted: Callable[[], bool] = lambda: False
+    precedent: Request | None = None
 
     @property
     def applicable(self) -> list[Action]:

@@ -57,6 +57,13 @@ class Hand(Selector):
         if not task.hand:
             raise InputError("the hand selector needs a `hand:` list of rules", task.where)
         self.task = task
+        task.once(Hand, self._build_indexes)
+
+    def _build_indexes(self) -> None:
+        """Ask once about every rule, so that no decision waits for an index."""
+        self.task.hand_rule(start := self.task.model.start)
+        for rule in self.task.hand:
+            rule.request.fitting(start)
 
     def choose(self, situation: Situation) -> Choice:
         """Go down the rules."""

@@ -9,7 +9,7 @@ from typing import Any
 from errandry.backends.base import Backend, BackendFactory, Setup
 from errandry.declarations import Failed, Ticks
 from errandry.errors import look_up
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 from errandry.mission.loader import Mission, load
 from errandry.plugins.registry import Plugin
 from errandry.runtime.execution import run

@@ -128,7 +128,7 @@ def _mention_every_predicate(model: Model) -> None:
     for name, predicate in model.vocabulary.predicates.items():
         if predicate.observed:
             for objects in itertools.product(*map(model.vocabulary.members, predicate.parameters.values())):
-                model.facts.bit(name, objects)
+                model.facts.index(name, objects)
 
 
 def _settled_state(rehearsal: Rehearsal) -> int:

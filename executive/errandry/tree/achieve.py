@@ -9,7 +9,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import Abort, InputError, describe
-from errandry.logic.model import Action, Request
+from errandry.logic.actions import Action, Request
 from errandry.runtime.context import Context
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Halted, Situation, Stuck, Task
@@ -140,8 +140,10 @@ class Achieve(composites.Composite):
             if self._stuck and self._stuck[0] == state and any(overtaken_by(self)):
                 raise Stuck(self._stuck[1])  # asking again would halt the lower branch again
             is_first, self._has_begun = not self._has_begun, True
+            precedents = (observer.precedent(self) for observer in self.context.observers)
+            precedent = None if self.selector.is_quick else next(filter(None, precedents), None)
             try:
-                choice = yield from self._runner.ask(partial(self._choose, state, is_first))
+                choice = yield from self._runner.ask(partial(self._choose, state, is_first, precedent))
             except Stuck as stuck:
                 self._stuck = (state, str(stuck)) if self._runner.is_off_tick else None
                 stale_refusals += 1
@@ -162,7 +164,7 @@ class Achieve(composites.Composite):
         is_busy = any(request.skill.needs & call.action.skill.needs for call in context.running)
         return is_busy and bool(request.fitting(context.knowledge.current())) and not any(overtaken_by(self))
 
-    def _choose(self, state: int, is_first: bool, query: Query) -> Choice:
+    def _choose(self, state: int, is_first: bool, precedent: Request | None, query: Query) -> Choice:
         """Ask the selector. This may run in another thread."""
         context, began = self.context, time.perf_counter()
         times = context.decision_seconds[self.own_selector]  # the key shows that it was asked, even if it never answers
@@ -178,7 +180,7 @@ class Achieve(composites.Composite):
                 self.selector.begin()
             if query.is_halted():  # while it waited for an earlier one
                 raise Halted
-            choice = self.selector.choose(Situation(state, context.model, resolve, query.is_halted))
+            choice = self.selector.choose(Situation(state, context.model, resolve, query.is_halted, precedent))
         except (Stuck, Halted, Abort, InputError):
             raise
         except Exception as error:

@@ -8,7 +8,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import Where
-from errandry.logic.model import Condition
+from errandry.logic.conditions import Condition
 from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.context import Context
 

@@ -7,8 +7,9 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.errors import Where
-from errandry.logic.formulas import FALSE
-from errandry.logic.model import Action, Condition, Request
+from errandry.logic.actions import Action, Request
+from errandry.logic.conditions import Condition
+from errandry.logic.vocabulary import Vocabulary
 from errandry.runtime.call import Call
 from errandry.runtime.context import OVERTAKEN, Context
 from errandry.runtime.results import Step
@@ -101,7 +102,7 @@ class SkillLeaf(_Leaf):
         action = context.knowledge.resolve(request)
         if action is None:
             state = context.knowledge.state
-            return self._refuse(lambda: _unmet(request, state), quietly=bool(overtaken))
+            return self._refuse(lambda: _unmet(request, state, context.model.vocabulary), quietly=bool(overtaken))
         if context.unsettled:
             return Status.RUNNING
         if (clash := self._limb_clash(action, overtaken)) is not None:
@@ -137,10 +138,11 @@ class SkillLeaf(_Leaf):
         return None
 
 
-def _unmet(request: Request, state: int) -> str:
+def _unmet(request: Request, state: int, vocabulary: Vocabulary) -> str:
+    open_types = [kind for name, kind in request.skill.parameters.items() if name not in request.objects]
     if not request.candidates:
-        kinds = [kind.__name__ for name, kind in request.skill.parameters.items() if name not in request.objects]
-        return f"the world has no {' or no '.join(kinds)}"
-    example = min(request.candidates, key=lambda action: action.requires.formula is FALSE)
+        return f"the world has no {' or no '.join(kind.__name__ for kind in open_types)}"
+    example = request.candidates[0]
     unmet = f"requires {example.requires.lacking(state)}"
-    return unmet if len(request.candidates) == 1 else f"no objects fit; {example} {unmet}"
+    is_only_choice = all(len(vocabulary.members(kind)) == 1 for kind in open_types)
+    return unmet if is_only_choice else f"no objects fit; {example} {unmet}"

@@ -7,7 +7,7 @@ from py_trees.common import Status
 
 from errandry.backends.base import Backend
 from errandry.declarations import Failed, Ticks
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 from errandry.runtime.context import Context
 from errandry.selectors.base import Selector, Stuck, Task
 from errandry.tree.leaves import SkillLeaf

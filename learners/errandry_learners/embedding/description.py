@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from errandry.logic.formulas import All, polarities, union
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
+from errandry.logic.formulas import All, conjuncts, polarities, union
 from errandry.selectors.base import Task
 from errandry_learners.embedding.lexicon import Lexicon
-from errandry_learners.objective import conjuncts
 
 FLAGS = 12
 """Bits at the low end of each of a row's three parts."""
@@ -79,8 +78,8 @@ class Describer:
             for name in atom.terms:
                 fixed[name] |= lexicon.mask(atom.predicate, atom.terms)
         self._words = lru_cache(_CACHE_SIZE)(self._find_words)
-        self._about = {action: union(about[name] for name in action.objects) for action in model.actions}
-        self._fixed = {action: union(fixed[name] for name in action.objects) for action in model.actions}
+        self._about = cache(lambda action: union(about[name] for name in action.objects))
+        self._fixed = cache(lambda action: union(fixed[name] for name in action.objects))
         self._declared = cache(lambda action: self._declaration(action, lexicon))
         self._goals = [(part, *polarities(part, directed=True)) for part in conjuncts(task.goal.formula)]
         self._options = lru_cache(_CACHE_SIZE)(self._find_options)
@@ -134,25 +133,25 @@ class Describer:
         to_add, to_delete = union(true for true, _ in unmet), union(false for _, false in unmet)
         kept = union(true & state for part, true, _ in self._goals if part.holds(state))
         scene = self._pack([], [words(state), words(to_add | to_delete), words(unknown)]) << self._local_width
-        able: list[Action] = []
+        able = []
+        for action in self._model.applicable(state):
+            add, delete = action.effect.changes(state)
+            able.append((action, (add & ~state) | (action.observes & unknown), delete & state))
+        possible, certain = state | union(each[1] for each in able), state & ~union(each[2] for each in able)
         waiting: defaultdict[tuple[int, int], int] = defaultdict(int)
         """What the skills that cannot start would add, by the literals that they lack."""
-        for action in self._model.actions:
-            if action.requires.holds(state):
-                able.append(action)
-            elif isinstance(requires := action.requires.formula, All):
+        for action in self._model.actions.candidates(possible, certain):
+            if isinstance(requires := action.requires.formula, All):
                 waiting[requires.true & ~state, requires.false & state] |= action.effect.add | action.observes
         waiting.pop((0, 0), None)
         found = []
-        for action in able:
-            add, delete = action.effect.changes(state)
-            gains, losses = (add & ~state) | (action.observes & unknown), delete & state
-            about = self._about[action]
+        for action, gains, losses in able:
+            about = self._about(action)
             supplies = union(adds for (true, false), adds in waiting.items() if not (true & ~gains or false & ~losses))
             helps_goal, harms_goal = bool(gains & to_add or losses & to_delete), bool(losses & kept)
             flags = [False] * 4  # left for the call history
             flags += [helps_goal, harms_goal, not (gains or losses), action.prefer.holds(state), bool(supplies)]
-            sets = [words(gains), words(losses), words(supplies), words(about & state) | self._fixed[action]]
+            sets = [words(gains), words(losses), words(supplies), words(about & state) | self._fixed(action)]
             sets += [words(about & unknown), words(about & (to_add | to_delete))]
             row = self._declared(action) | ((self._pack(flags, sets) | scene) << self._declared_width)
             found.append((action, row, gains, losses))

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 
 from errandry.errors import InputError, Where
-from errandry.logic.model import Action, Request
+from errandry.logic.actions import Action, Actions, Request
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry_learners.embedding.description import CallHistory, describer_of
@@ -48,7 +48,7 @@ class EmbeddingSelector(Selector):
         ranked = sorted(range(len(options)), key=lambda number: -scores[number])
         first, *others = options[ranked[0]].actions
         same_skill = [first, *(other for other in others if other.skill is first.skill)]
-        action = situation.resolve(Request(first.skill, same_skill)) or first
+        action = situation.resolve(Request(first.skill, Actions.of(same_skill))) or first
         self._chosen = state, action
         probabilities = log_probs.exp().tolist()
         listed = ", ".join(f"{options[n].actions[0]} {probabilities[n]:.2f}" for n in ranked[:_MAX_LISTED])

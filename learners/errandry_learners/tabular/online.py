@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from errandry.logic.model import Action
+from errandry.logic.actions import Action
 from errandry.selectors.base import Choice, Selector, Situation, Task
 from errandry_learners.attempts import Transition
 from errandry_learners.objective import objective_of
@@ -31,7 +31,7 @@ class LearningSelector(Selector):
         shuffled = self._rng.sample(state.able, len(state.able))
         exploring = self._rng.random() < EXPLORATION
         chosen = shuffled[0] if exploring else max(shuffled, key=lambda number: row[self._objective.actions[number]])
-        return Choice(self._objective.requests[chosen])
+        return Choice(self._objective.request(chosen))
 
     def update(self, state: int, action: Action, following: int, succeeded: bool, lost: bool) -> None:
         """Learn from one call. The attempt is `lost` if it has failed for a cause that the facts do not show."""

@@ -3,6 +3,7 @@
 import logging
 
 from errandry.errors import InputError, Where
+from errandry.logic.model import Model
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry.text import listed
 from errandry_learners.model_files import Q_SUFFIX, open_model
@@ -30,7 +31,7 @@ class QSelector(Selector):
             raise Stuck(f"the Q-table has no skill for the state [{state.key}]; train it where that can happen")
         known.sort(key=lambda number: -row[objective.actions[number]])
         scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_MAX_LISTED])
-        return Choice(objective.requests[known[0]], f"Q-values: {scores}")
+        return Choice(objective.request(known[0]), f"Q-values: {scores}")
 
 
 def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
@@ -45,7 +46,7 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
         changed = [name for name in table.features | features if table.features.get(name) != features.get(name)]
         raise InputError(f"it was trained with other features: {listed(changed, _MAX_LISTED)} changed", where)
     trained_for, offered = set(table.actions), set(objective.actions)
-    if lost := [name for name in table.actions if name not in offered]:
+    if lost := [name for name in table.actions if name not in offered and not _is_call(name, objective.task.model)]:
         raise InputError(
             f"it was trained for other skills or objects: the mission has no {listed(lost, _MAX_LISTED)}", where
         )
@@ -55,3 +56,11 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
         logger = logging.getLogger("errandry")
         logger.warning("%s: it was trained without %s, and never chooses those", where, listed(new, _MAX_LISTED))
     return table
+
+
+def _is_call(name: str, model: Model) -> bool:
+    """Tell whether a name such as `move(a, b)` fits a skill and its objects, though that call may never start."""
+    skill, _, inside = name.removesuffix(")").partition("(")
+    objects = [model.vocabulary.find(each) for each in inside.split(", ")]
+    kinds = list(model.operators[skill].skill.parameters.values()) if skill in model.operators else []
+    return len(kinds) == len(objects) and all(map(isinstance, objects, kinds))

@@ -1,5 +1,6 @@
 """What each rule of the PDDL grammar means, and which rules are refused."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -8,11 +9,25 @@ from typing import Any, NoReturn, TypeVar
 from lark import Token, Transformer
 
 from errandry.errors import InputError, Where, unknown
-from errandry.logic.syntax import ALWAYS, Atom, Either, Expression, Junction, Not, Quantified, Same, Variable
-from errandry_planners.pddl.description import Description, Schema
+from errandry.logic.syntax import (
+    ALWAYS,
+    Atom,
+    Either,
+    Expression,
+    Junction,
+    Not,
+    Quantified,
+    Same,
+    Variable,
+    changed_atoms,
+)
+from errandry_planners.pddl.description import ActionDefinition, Description, Rule
 
 Key = TypeVar("Key")
 
+FIRST_FACT = re.compile(
+    r"\(\s*(?:(?P<fact>[^\W\d_][^()\ufffd]*)|=\s*\(\s*(?P<function>[^\W\d_][^()\ufffd]*)\)\s*(?P<value>\d{1,15}(?:\.\d+)?)\s*)\)\s*"
+)
 _TOTAL_COST = Atom("total-cost", ())
 
 
@@ -23,11 +38,11 @@ class Builder(Transformer[Token, None]):
     file: str
     unbound: list[tuple[Variable, Token]]
     costs: list[tuple[float | Atom, Token]]
-    subtypes: Callable[[str], set[str]]
+    objects_of: Callable[[str], frozenset[str]]
 
     def begin(self, found: Description, file: str) -> None:
         self.found, self.file, self.unbound, self.costs = found, file, [], []
-        self.subtypes = cache(found.members.subtypes)
+        self.objects_of = cache(lambda kind: frozenset(found.members[kind]))
 
     def fail(self, cause: str, token: Token) -> NoReturn:
         raise InputError(cause, Where(self.file, token.line))
@@ -87,6 +102,7 @@ class Builder(Transformer[Token, None]):
 
     def atomic_function_skeleton(self, parts: list[Any]) -> None:
         self.declare(self.found.functions, parts[1].value, [kind for _, kind in parts[2]], "the function", parts[1])
+        self.found.values[parts[1].value] = {}
 
     def constant(self, parts: list[Token]) -> str:
         name: str = parts[0].value
@@ -117,8 +133,10 @@ class Builder(Transformer[Token, None]):
     def atomic_formula_name(self, parts: list[Token]) -> Atom:
         name, objects = parts[1], parts[2:-1]
         atom = self.atom(name, [self.constant([each]) for each in objects], "predicate", self.found.predicates)
+        if atom.predicate in self.found.rules:
+            self.fail(f"'{name}' is derived, so it cannot be a first fact", name)
         for each, kind in zip(objects, self.found.predicates[atom.predicate], strict=True):
-            if self.subtypes(kind).isdisjoint(self.found.members.objects[each.value]):
+            if each.value not in self.objects_of(kind):
                 self.fail(f"'{name}' needs the type {kind.replace('|', ' or ')} here, which '{each}' is not", each)
         return atom
 
@@ -196,17 +214,51 @@ class Builder(Transformer[Token, None]):
     def action_def(self, parts: list[Any]) -> None:
         opening, _, name, _, parameters, (requires, effects), _ = parts
         parameters = parameters or []
-        if len(dict(parameters)) < len(parameters):
-            self.fail(f"the action '{name}' has two parameters of the same name", name)
-        self.bind(parameters, opening)
-        self.check_bound()
+        self.close_scope(parameters, opening, f"the action '{name}'", name)
         costs, where = [cost for cost, _ in self.costs], Where(self.file, name.line)
-        schema = Schema(name.value, parameters, requires, effects, costs, where)
-        self.declare(self.found.schemas, name.value, schema, "the action", name)
+        action = ActionDefinition(name.value, parameters, requires, effects, costs, where)
+        self.declare(self.found.actions, name.value, action, "the action", name)
         self.costs = []
 
     def derived_predicates(self, parts: list[Any]) -> None:
-        self.refuse("derived predicates (:derived)", parts[1])
+        opening, _, _, name, parameters, _, body, _ = parts
+        self.atom(name, [variable for variable, _ in parameters], "predicate", self.found.predicates)
+        self.close_scope(parameters, opening, f"the rule for '{name}'", name)
+        self.found.rules.setdefault(name.value, []).append(Rule(parameters, body, Where(self.file, name.line)))
+
+    def close_scope(self, parameters: Sequence[tuple[Variable, str]], opening: Token, what: str, name: Token) -> None:
+        if len(dict(parameters)) < len(parameters):
+            self.fail(f"{what} has two parameters of the same name", name)
+        self.bind(parameters, opening)
+        self.check_bound()
+
+    def domain(self, _: list[Any]) -> None:
+        for action in self.found.actions.values():
+            for name in [
+                atom.predicate for atom in changed_atoms(action.effects) if atom.predicate in self.found.rules
+            ]:
+                raise InputError(f"'{name}' is derived, so the action '{action.name}' cannot change it", action.where)
+
+    def first_facts(self, parts: list[Token]) -> None:
+        """Take a run of plain facts and values at once, since a large problem is mostly those."""
+        (run,) = parts
+        for item in FIRST_FACT.finditer(run):
+            name, *objects = (item["fact"] or item["function"]).split()
+            kinds = (self.found.predicates if item["fact"] else self.found.functions).get(name)
+            is_clean = kinds is not None and len(kinds) == len(objects) and name not in self.found.rules
+            if kinds and is_clean:
+                is_clean = all(map(frozenset.__contains__, map(self.objects_of, kinds), objects))
+            if is_clean and item["fact"]:
+                self.found.facts.append(Atom(name, tuple(objects)))
+            elif not is_clean or self.found.values[name].setdefault(tuple(objects), float(item["value"])) != float(
+                item["value"]
+            ):
+                line = (run.line or 0) + run.count("\n", 0, item.start())
+                words = [Token("NAME", word, line=line) for word in ("(", name, *objects, ")")]
+                if item["fact"]:
+                    self.literal_name([self.atomic_formula_name(words)])
+                else:
+                    self.init_el([words[0], words[0], self.basic_function_term(words), float(item["value"])])
 
     def literal_name(self, parts: list[Any]) -> None:
         if len(parts) == 1:
@@ -214,7 +266,8 @@ class Builder(Transformer[Token, None]):
 
     def init_el(self, parts: list[Any]) -> None:
         if len(parts) > 1:
-            self.declare(self.found.values, parts[2], parts[3], "a value of", parts[1].update(value=parts[2].predicate))
+            name, objects = parts[2].predicate, parts[2].terms
+            self.declare(self.found.values[name], objects, parts[3], "a value of", parts[1].update(value=name))
 
     def goal(self, parts: list[Any]) -> None:
         self.check_bound()

@@ -1,14 +1,19 @@
 """What a PDDL domain and problem say, in the executive's own syntax."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from errandry.errors import Where
+from errandry.logic.joins import Row
+from errandry.logic.schemas import Schema, VariableCost
 from errandry.logic.syntax import ALWAYS, Atom, Expression, Variable
 
+TOO_LARGE = "makes the problem too large: "
 
-class Schema(NamedTuple):
+
+class ActionDefinition(NamedTuple):
     """An action. Its cost is the sum of numbers and of functions that the problem gives values."""
 
     name: str
@@ -16,6 +21,14 @@ class Schema(NamedTuple):
     requires: Expression
     effects: Expression
     costs: Sequence[float | Atom]
+    where: Where
+
+
+class Rule(NamedTuple):
+    """One way for a derived predicate to hold."""
+
+    parameters: Sequence[tuple[Variable, str]]
+    body: Expression
     where: Where
 
 
@@ -48,9 +61,23 @@ class Description:
     members: Members = field(default_factory=Members)
     predicates: dict[str, list[str]] = field(default_factory=dict)
     functions: dict[str, list[str]] = field(default_factory=dict)
-    schemas: dict[str, Schema] = field(default_factory=dict)
+    actions: dict[str, ActionDefinition] = field(default_factory=dict)
+    rules: dict[str, list[Rule]] = field(default_factory=dict)
     facts: list[Atom] = field(default_factory=list)
-    values: dict[Atom, float] = field(default_factory=dict)
+    values: dict[str, dict[Row, float]] = field(default_factory=dict)
     goal: Expression = ALWAYS
     goal_where: Where | None = None
     uses_costs: bool = False
+
+    def priced_schemas(self) -> list[Schema]:
+        """Give the actions with their costs. Without a metric every one costs 1."""
+        schemas = []
+        for name, parameters, requires, effects, costs, where in self.actions.values():
+            costs = costs if self.uses_costs else [1.0]
+            fixed = math.fsum(each for each in costs if not isinstance(each, Atom))
+            variable = [
+                VariableCost(each.terms, self.values[each.predicate]) for each in costs if isinstance(each, Atom)
+            ]
+            blame = f"the action '{name}' {TOO_LARGE}"
+            schemas.append(Schema(name, parameters, requires, effects, fixed, where, blame, variable))
+        return schemas

@@ -1,7 +1,9 @@
 """Reading PDDL files, by the `pddl` library's grammar."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from unicodedata import normalize
 
@@ -10,7 +12,7 @@ from pddl.parser import GRAMMAR_FILE
 
 from errandry.errors import InputError, Where
 from errandry.reading.files import read_bytes
-from errandry_planners.pddl.builder import Builder
+from errandry_planners.pddl.builder import FIRST_FACT, Builder
 from errandry_planners.pddl.description import Description
 
 MAX_BYTES = 5_000_000
@@ -18,7 +20,8 @@ MAX_DEPTH = 250
 """Of parentheses."""
 
 _AS_PEOPLE_WRITE_IT = r"""
-%override NAME: /[^\W\d_](?:[\w-]+|[^\s\x00-\x7f\ufffd])*/
+%override NAME: /\w(?:[\w:-]+|[^\s\x00-\x7f\ufffd])*/
+%override NUMBER.1: /[0-9]+(\.[0-9]+)*(?![\w-])/
 %override ?variable: VARIABLE
 VARIABLE: "?" NAME
 %override predicates: LPAR PREDICATES atomic_formula_skeleton* RPAR
@@ -26,8 +29,13 @@ VARIABLE: "?" NAME
 %override effect: LPAR AND effect* RPAR | LPAR ONEOF effect+ RPAR | LPAR WHEN gd effect RPAR
     | LPAR FORALL LPAR typed_list_variable RPAR effect RPAR | LPAR NOT effect_atom RPAR | effect_atom | num_effect
 effect_atom: LPAR NAME term* RPAR
+%override functions: LPAR FUNCTIONS f_typed_list_atomic_function_skeleton? RPAR
+%override requirements: LPAR REQUIREMENTS require_key* RPAR
+%override derived_predicates: LPAR DERIVED LPAR NAME typed_list_variable RPAR gd RPAR
+%override init: LPAR INIT (first_facts | init_el)* RPAR
+first_facts: FIRST_FACTS
 """
-"""Names in any script, no predicates, an action with no `:parameters`, and effects nested in any order."""
+"""Freer names, empty sections, no `:parameters`, and effects nested in any order. First facts are read in runs."""
 
 _BEYOND_THE_GRAMMAR = re.compile(
     r":(durative-actions?|duration-inequalities|continuous-effects|timed-initial-literals|object-fluents|process|event"
@@ -41,7 +49,8 @@ _BUILDER = Builder()
 @cache
 def parser() -> Lark:
     """Build the parser, once."""
-    grammar = GRAMMAR_FILE.read_text() + _AS_PEOPLE_WRITE_IT
+    first_fact = re.sub(r"\?P<\w+>", "?:", FIRST_FACT.pattern)
+    grammar = f"{GRAMMAR_FILE.read_text()}{_AS_PEOPLE_WRITE_IT}FIRST_FACTS.2: /(?:{first_fact}){{1,500}}/\n"
     return Lark(grammar, parser="lalr", start=["domain", "problem"], transformer=_BUILDER)
 
 
@@ -64,13 +73,19 @@ def read(domain: Path, problem: Path) -> Description:
     return found
 
 
+def nesting(code: str) -> int:
+    """Give how deep some PDDL's parentheses go."""
+    return max(_depths(code), default=0)
+
+
+def _depths(code: str) -> Iterator[int]:
+    return accumulate(map({"(": 1, ")": -1, "\n": 0}.__getitem__, re.sub(r"[^()\n]+", "", code)))
+
+
 def _check_depth(code: str, file: str) -> None:
-    depth, line = 0, 1
-    for mark in re.findall(r"[()\n]", code):
-        if mark == "\n":
-            line += 1
-        elif (depth := depth + (1 if mark == "(" else -1)) > MAX_DEPTH:
-            raise InputError(f"parentheses nest more than {MAX_DEPTH} deep", Where(file, line))
+    if nesting(code) > MAX_DEPTH:
+        line = 1 + re.sub(r"[^()\n]+", "", code).count("\n", 0, list(_depths(code)).index(MAX_DEPTH + 1))
+        raise InputError(f"parentheses nest more than {MAX_DEPTH} deep", Where(file, line))
 
 
 def _syntax_error(code: str, error: UnexpectedInput, file: str, expected: str) -> InputError:

@@ -1,17 +1,21 @@
 """Solving a PDDL domain and problem."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from errandry.errors import InputError
 from errandry.logic.formulas import All, union
-from errandry_planners.pddl.grounding import GroundAction, ground
-from errandry_planners.pddl.reader import parser, read, read_text
-from errandry_planners.search.problem import cost_of
+from errandry.logic.garbage import without_collection
+from errandry_planners.pddl.grounding import ground, spelled
+from errandry_planners.pddl.reader import parser, read
+from errandry_planners.search.budget import Budget
+from errandry_planners.search.masks import cost_of
 from errandry_planners.search.solve import DEFAULT_SECONDS, solve
 
 _GOALS_NAMED = 5
+_PATIENCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Solution:
     Attributes:
         status: solved, no_plan or out_of_budget. Out of budget, `plan` is the best so far, if there is one.
         optimal: The plan is proven to be the cheapest.
-        seconds: To parse, ground and search.
+        seconds: To parse, ground and search, without the time to import and to load compiled code.
     """
 
     status: str
@@ -42,29 +46,34 @@ def plan(
     """Solve PDDL files within a budget of seconds, by the embedded search or a unified-planning engine."""
     if not seconds > 0:
         raise InputError(f"the budget must be more than 0 seconds, not {seconds:g}")
+    if engine is not None:
+        from errandry_planners.engines import solve_files
+
+        began = time.perf_counter()
+        found = solve_files(Path(domain), Path(problem), engine, optimal, seconds)
+        reason = _reason(found.status, found.spent, bool(found.plan))
+        return Solution(
+            found.status, reason, found.plan, _whole(found.cost), found.optimal, time.perf_counter() - began
+        )
     parser()
     began = time.perf_counter()
-    grounded, facts = ground(read(Path(domain), Path(problem)))
-    if engine is None:
-        answer = solve(grounded, optimal, seconds)
-    else:
-        from errandry_planners.engine_tasks import with_plan
-        from errandry_planners.engines import run_engine
-
-        answer, steps = run_engine(read_text(Path(domain)), read_text(Path(problem)), engine, optimal, seconds)
-        actions = [GroundAction(name, tuple(objects)) for name, *objects in steps]
-        choices = ((op for op in grounded.ops if op.action == action) for action in actions)
-        answer = with_plan(answer, grounded.start, choices)
+    with without_collection():
+        grounded, facts = ground(read(Path(domain), Path(problem)))
+    answer = solve(grounded, budget := Budget(seconds, patience=_PATIENCE), optimal)
     lost = union(each.true for each in answer.unreachable if isinstance(each, All))
-    names = [str(GroundAction(*fact[:2])) for fact in facts.among(lost)[:_GOALS_NAMED]]
-    reasons = {
-        "solved": "",
-        "no_plan": "no plan exists" + (f": nothing leads to {', '.join(names)}" if names else ""),
-        "out_of_budget": f"the search stopped because {answer.spent}; "
-        + ("this plan is not proven to be the cheapest" if answer.plan else "a plan may still exist"),
-    }
-    cost = cost_of(answer.plan) if answer.plan or answer.status == "solved" else None
-    steps_named = [str(op.action) for op in answer.plan]
-    whole = int(cost) if cost is not None and cost.is_integer() else cost
-    elapsed = time.perf_counter() - began
-    return Solution(answer.status, reasons[answer.status], steps_named, whole, answer.optimal, elapsed)
+    names = [spelled(*fact[:2]) for fact in facts.among(lost)[:_GOALS_NAMED]]
+    reason = _reason(answer.status, answer.spent, bool(answer.plan), names)
+    cost = _whole(cost_of(answer.plan)) if answer.plan or answer.status == "solved" else None
+    steps = [op.action for op in answer.plan]
+    return Solution(answer.status, reason, steps, cost, answer.optimal, time.perf_counter() - began - budget.waited)
+
+
+def _reason(status: str, spent: str, has_plan: bool, lost: Sequence[str] = ()) -> str:
+    if status == "out_of_budget":
+        prospect = "this plan is not proven to be the cheapest" if has_plan else "a plan may still exist"
+        return f"the search stopped because {spent}; {prospect}"
+    return "" if status == "solved" else "no plan exists" + (f": nothing leads to {', '.join(lost)}" if lost else "")
+
+
+def _whole(cost: float | None) -> float | None:
+    return int(cost) if cost is not None and cost.is_integer() else cost

@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from errandry.declarations import Object
-from errandry.errors import InputError
+from errandry.errors import InputError, Where
+from errandry.logic.actions import Action, Operator
 from errandry.logic.effects import Effect, literal_changes, with_look
 from errandry.logic.formulas import Arithmetic, Comparison, Count, Number, indices, union
-from errandry.logic.model import Action, Operator
+from errandry.logic.schemas import GroundAction
 from errandry.logic.syntax import (
     Atom,
     Either,
@@ -38,6 +39,7 @@ from errandry.reading.files import check_replaceable, starting_with, write_texts
 from errandry.selectors.base import Task
 from errandry_planners.domains import polarity_of
 from errandry_planners.pddl.counts import TRUE, joined, negated, spell_out
+from errandry_planners.pddl.reader import MAX_BYTES, MAX_DEPTH, nesting
 
 _REQUIREMENTS = (
     ":strips :typing :negative-preconditions :disjunctive-preconditions :equality\n"
@@ -68,7 +70,7 @@ class Export(NamedTuple):
 
     domain: str
     problem: str
-    actions: Mapping[tuple[str, ...], Action]
+    actions: Mapping[tuple[str, ...], GroundAction]
     suppositions: Mapping[tuple[str, ...], int]
     found: int
 
@@ -78,6 +80,10 @@ def write_pddl(mission: Mission, folder: str | Path, seed: int = 0) -> tuple[Pat
     program = mission.program(seed)
     exported = export(program.overall if program.goal or not program.tasks else program.tasks[-1])
     paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
+    for text in (exported.domain, exported.problem):
+        if len(text) > MAX_BYTES or nesting(text) > MAX_DEPTH:
+            limits = f"{MAX_BYTES // 1_000_000} MB and {MAX_DEPTH} levels of parentheses"
+            raise InputError(f"its PDDL would be past the {limits} that `plan` reads", Where(str(mission.path)))
     for path, pattern in zip(paths, _EXPORTED, strict=True):
         check_replaceable(path, starting_with(pattern), "PDDL that errandry wrote")
     write_texts({paths[0]: exported.domain, paths[1]: exported.problem})
@@ -160,8 +166,8 @@ class _Writer:
             "(:metric minimize (total-cost))",
         ]
         by_name = {
-            (self.name("skill", each.skill.name), *(self.name("object", name) for name in each.objects)): each
-            for each in self.model.actions
+            (self.name("skill", each.name), *(self.name("object", name) for name in each.objects)): each
+            for each in self.model.actions.ground
         }
         hidden = {1 << index: self.model.facts.listed[index] for index in indices(self.model.facts.hidden)}
         suppositions = {

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from errandry_planners.search.budget import Budget
-from errandry_planners.search.problem import Op, Problem, Successors
+from errandry_planners.search.masks import MaskProblem, Op, Successors
 
 Node = TypeVar("Node")
 
@@ -24,7 +24,7 @@ def trace_back(parents: dict[Node, tuple[Node, Op] | None], node: Node) -> list[
 
 
 def cheapest(
-    problem: Problem, budget: Budget, bound: float = math.inf, estimate: Callable[[int], float] | None = None
+    problem: MaskProblem, budget: Budget, bound: float = math.inf, estimate: Callable[[int], float] | None = None
 ) -> list[Op] | None:
     """Find the cheapest plan that costs less than `bound`, or prove that there is none.
 
@@ -46,7 +46,7 @@ def cheapest(
         if is_goal(state):
             return trace_back(parents, state)
         ops = successors(state)
-        budget.spend(len(ops), len(costs))
+        budget.spend(len(ops), len(costs), problem.domain.width)
         for op in ops:
             after, further = op.apply(state), cost + op.cost
             if further < costs.get(after, bound) - _SLACK:

@@ -4,13 +4,13 @@ import heapq
 import math
 
 from errandry.logic.formulas import indices, union
-from errandry_planners.search.problem import Problem
+from errandry_planners.search.masks import MaskProblem
 
 
 class LandmarkCut:
     """The heuristic: find a set of operators of which every relaxed plan uses one, pay for the cheapest, and repeat."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: MaskProblem) -> None:
         domain = self._domain = problem.domain
         ops = [*problem.ops, *domain.finishers]
         goal = union(each.needs for each in domain.goals)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from errandry.logic.formulas import indices
-from errandry_planners.search.problem import Domain, Op
+from errandry_planners.search.masks import MaskDomain, Op
 
 
 class Ordering:
@@ -14,7 +14,7 @@ class Ordering:
     So a cube is put down before a walk, not carried through it, though the two plans cost the same.
     """
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: MaskDomain) -> None:
         self._domain = domain
         self._demand: Counter[int] = Counter()
         for needs, users in Counter(op.needs for op in domain.ops).items():

@@ -1,215 +1,104 @@
-"""A planning problem in the form that the searches use: operators whose preconditions are conjunctions.
+"""A planning problem: ground actions, derived facts, a goal and a first state."""
 
-A *literal mask* holds facts and their negations in one int: bit i says that fact i is true, and bit i + width that it
-is false. Ignoring deletes, the literals that can be reached only grow, which is what `relaxation` builds on.
-"""
-
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from errandry.logic.effects import Effect
-from errandry.logic.formulas import All, Comparison, Count, Formula, Some, bits, join, support
+from errandry.logic.formulas import TRUE, All, Formula, join, mask_of
+from errandry.logic.joins import Row
+from errandry.logic.matching import Matcher
+from errandry.logic.schemas import GroundAction
+from errandry_planners.search.masks import MaskDomain, MaskProblem, Op, operators
 
-MAX_ALTERNATIVES = 64
-"""A disjunction that would split an operator further than this stays in its `test`."""
+if TYPE_CHECKING:
+    from errandry_planners.search.encoding import Encoding
 
-
-class Op:
-    """One way to start an action: `true` and `false` facts and perhaps a `test`, with the action's effects.
-
-    `Domain` fills in three literal masks: what it `needs`, what it `reads` besides, and what it `gives`.
-    """
-
-    __slots__ = ("action", "add", "cost", "delete", "false", "gives", "needs", "reads", "test", "true", "when")
-
-    def __init__(
-        self,
-        action: Any,
-        cost: float,
-        true: int,
-        false: int,
-        add: int,
-        delete: int,
-        test: Formula | None = None,
-        when: Effect | None = None,
-    ) -> None:
-        self.action = action
-        self.cost = cost
-        self.true = true
-        self.false = false
-        self.add = add
-        self.delete = delete & ~add
-        self.test = test
-        self.when = when
-        self.needs = self.reads = self.gives = 0
-
-    def can_start(self, state: int) -> bool:
-        """Check the precondition."""
-        return state & self.true == self.true and not state & self.false and (not self.test or self.test.holds(state))
-
-    def apply(self, state: int) -> int:
-        """Give the state after it."""
-        return self.when.apply(state) if self.when else state & ~self.delete | self.add
-
-
-def operators(action: Any, cost: float, requires: Formula, effect: Effect) -> Iterator[Op]:
-    """Split an action into an operator for each alternative of its precondition."""
-    for each in alternatives(requires):
-        test = join(All, each.rest) if each.rest else None
-        yield Op(action, cost, each.true, each.false, effect.add, effect.delete, test, effect if effect.when else None)
-
-
-def alternatives(formula: Formula) -> list[All]:
-    """Write a formula as a disjunction of conjunctions. Comparisons, and parts too large to split, stay in `rest`."""
-    if isinstance(formula, Comparison):
-        return [All(rest=(formula,))]
-    if isinstance(formula, Some):
-        literals = [All(true=bit) for bit in bits(formula.true)] + [All(false=bit) for bit in bits(formula.false)]
-        return literals + [each for part in formula.rest for each in alternatives(part)]
-    found = [All(formula.true, formula.false)]
-    for part in formula.rest:
-        options = alternatives(part)
-        if len(found) > 1 and len(found) * len(options) > MAX_ALTERNATIVES:
-            options = [All(rest=(part,))]
-        pairs = (All(a.true | b.true, a.false | b.false, a.rest + b.rest) for a in found for b in options)
-        found = [each for each in pairs if not each.true & each.false]
-    return found
-
-
-class Subgoal(NamedTuple):
-    """One conjunct of the goal. Its relaxation `needs` some literals; `reads` are those it depends on besides."""
-
-    formula: Formula
-    needs: int
-    reads: int
+MAX_ACTIONS_TIMES_FACTS = 400_000_000
+"""As masks, each action has several bits for each fact, so this is about 500 MB."""
 
 
 class Domain:
-    """Operators and a goal, with their literal masks. Only the first state is left to give.
+    """What the searches from every state have in common. Each takes the form that it needs, which is built once.
 
     Attributes:
-        negated: The facts that something asks to be false. Only these get negative literals.
-        goals: The goal's conjuncts. "At least n of these" is split into n, each asking for one more.
-        finishers: Free operators for the relaxation alone, which give a disjunctive goal's own literal.
+        predicates: Of each fact. `width` is their number.
+        derived: The formula of each derived fact. One that another negates comes before that other.
+        label: Gives what a plan's step is called.
     """
 
-    def __init__(self, ops: Iterable[Op], goal: Formula, width: int) -> None:
-        self.ops = sorted(ops, key=lambda op: op.cost)
-        self.goal = goal
-        self.width = width
-        self.finishers: list[Op] = []
-        self.goals = list(self._split(goal))
-        negated = 0
-        for op in (*self.ops, *self.finishers):
-            op.needs = op.reads = op.true | op.false << width
-            if op.test or op.when:
-                tests = [test for test, _, _ in op.when.when] if op.when else []
-                op.reads |= self._both(support(All(rest=(op.test or All(), *tests))))
-            negated |= op.reads
-        for each in self.goals:
-            negated |= each.reads
-        self.negated = negated = negated >> width & (1 << width) - 1
-        for op in self.ops:
-            add, delete = op.add, op.delete
-            for _, more_added, more_deleted in op.when.when if op.when else ():
-                add, delete = add | more_added, delete | more_deleted
-            op.gives = add | (delete & negated) << width
+    def __init__(
+        self,
+        actions: Sequence[GroundAction],
+        goal: Formula,
+        predicates: Sequence[str],
+        derived: Mapping[int, Formula] | None = None,
+        label: Callable[[GroundAction], Any] = lambda action: action,
+    ) -> None:
+        self.actions, self.goal, self.derived, self.label = actions, goal, derived or {}, label
+        self.predicates, self.width = predicates, len(predicates)
+        self._ops: dict[int, Op] = {}
 
-    def literals(self, state: int) -> int:
-        """Give the literals that hold in a state."""
-        return state | (self.negated & ~state) << self.width
+    @property
+    def fits_masks(self) -> bool:
+        """Whether the searches on bit masks can take it."""
+        return not self.derived and len(self.actions) * self.width <= MAX_ACTIONS_TIMES_FACTS
 
-    def facts(self, literals: int) -> int:
-        """Give the facts that some literals are about."""
-        return (literals | literals >> self.width) & (1 << self.width) - 1
+    @cached_property
+    def masks(self) -> MaskDomain:
+        """Its form for the searches in plain Python, which suits a small problem."""
+        ops = (op for number in range(len(self.actions)) for op in operators(self._make_op(number)))
+        return MaskDomain(ops, self.goal, self.width)
 
-    def _both(self, facts: int) -> int:
-        return facts | facts << self.width
+    @cached_property
+    def encoding(self) -> "Encoding":
+        """Its form for the kernels."""
+        from errandry_planners.search.encoding import Encoding
 
-    def _split(self, goal: Formula) -> Iterator[Subgoal]:
-        goal = goal if isinstance(goal, All) else All(rest=(goal,))
-        for literal in bits(goal.true | goal.false << self.width):
-            negated = literal >> self.width
-            yield Subgoal(All(false=negated) if negated else All(true=literal), literal, literal)
-        for number, part in enumerate(goal.rest):
-            if isinstance(part, Comparison):
-                yield from (Subgoal(stage, 0, self._both(support(part))) for stage in _stages(part))
-                continue
-            own = 1 << 2 * self.width + number
-            for op in operators(None, 0.0, part, Effect()):
-                op.gives = own
-                self.finishers.append(op)
-            yield Subgoal(part, own, own)
+        return Encoding(self.actions, self.goal, self.width, self.derived)
 
+    def op(self, number: int) -> Op:
+        """Give an action as a step of a plan."""
+        return self._ops.get(number) or self._ops.setdefault(number, self._make_op(number))
 
-def _stages(comparison: Comparison) -> list[Comparison]:
-    counted, limit = comparison.left, comparison.right
-    if comparison.symbol not in (">", ">=", "==") or not isinstance(counted, Count) or support(limit):
-        return [comparison]
-    highest = min(limit.value(0), (counted.true | counted.false).bit_count() + len(counted.rest))
-    steps = range(1, math.ceil(highest)) if highest > 0 else ()
-    return [*(Comparison(">=", counted, Count(step)) for step in steps), comparison]
+    def successors(self, state: int) -> list[Op]:
+        """List the steps that can start."""
+        return [op for op in map(self.op, self._matcher(state, state)) if op.can_start(state)]
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher([(each.true, each.false) for each in self.actions])
+
+    def _make_op(self, number: int) -> Op:
+        action = self.actions[number]
+        true, false, add, delete = map(mask_of, (action.true, action.false, action.add, action.delete))
+        test, effect = join(All, action.tests) if action.tests else TRUE, action.effect() if action.effects else None
+        if isinstance(test, All):
+            true, false, test = true | test.true, false | test.false, join(All, test.rest) if test.rest else TRUE
+        if effect:
+            add, delete = effect.add, effect.delete
+        when = effect if effect and effect.when else None
+        return Op(
+            self.label(action), number, action.cost, true, false, add, delete, None if test is TRUE else test, when
+        )
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A domain, a first state, and the operators that may be used."""
+    """A domain, a first state, and the actions that may not be used, by their names and objects."""
 
     domain: Domain
     start: int
-    ops: Sequence[Op]
+    banned: Collection[tuple[str, Row]] = ()
 
+    def allows(self, number: int) -> bool:
+        """Tell whether an action may be used."""
+        return self.domain.actions[number][:2] not in self.banned
 
-class Successors:
-    """The successor generator. It files each operator under one fact that it needs."""
-
-    def __init__(self, ops: Iterable[Op]) -> None:
-        self._filed: dict[int, list[Op]] = {0: []}
-        self._keys = 0
-        for op in ops:
-            key = (op.true & op.delete or op.true).bit_length()
-            if key in self._filed:
-                self._filed[key].append(op)
-            else:
-                self._filed[key] = [op]
-                self._keys |= 1 << key - 1
-
-    def __call__(self, state: int) -> list[Op]:
-        """List them."""
-        candidates, keys = self._filed[0], state & self._keys
-        while keys:
-            key = keys.bit_length()
-            candidates = candidates + self._filed[key]
-            keys ^= 1 << key - 1
-        return [
-            op
-            for op in candidates
-            if state & op.true == op.true and not state & op.false and (not op.test or op.test.holds(state))
-        ]
-
-
-def follow(plan: Iterable[Op], state: int) -> int | None:
-    """Give the state after a plan, or None if one of its steps cannot start."""
-    for op in plan:
-        if not op.can_start(state):
-            return None
-        state = op.apply(state)
-    return state
-
-
-def cost_of(plan: Iterable[Op]) -> float:
-    """Add up a plan's costs."""
-    return math.fsum(op.cost for op in plan)
-
-
-def merge(ops: Sequence[Op]) -> Op:
-    """Make one operator that does what several in a row do. None of them may have a `test` or `when`."""
-    true = false = add = delete = 0
-    for op in ops:
-        true |= op.true & ~add
-        false |= op.false & ~delete
-        add = add & ~op.delete | op.add
-        delete = delete & ~op.add | op.delete
-    return Op(None, 0.0, true, false, add, delete)
+    @cached_property
+    def masks(self) -> MaskProblem:
+        """Its form for the searches in plain Python."""
+        domain = self.domain.masks
+        return MaskProblem(
+            domain, self.start, [op for op in domain.ops if self.allows(op.number)] if self.banned else domain.ops
+        )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from errandry_planners.search.problem import Domain, Op
+from errandry_planners.search.masks import MaskDomain, Op
 
 Achievers = list[tuple[Op, int]]
 """Operators in the order that they first add something, each with the literals that it is the first to give."""
@@ -35,7 +35,7 @@ def relaxed_plan(achievers: Achievers, wanted: int) -> tuple[list[Op], int]:
     return plan, wanted
 
 
-def useful(domain: Domain, ops: Sequence[Op], literals: int, wanted: int, restoring: bool = False) -> list[Op]:
+def useful(domain: MaskDomain, ops: Sequence[Op], literals: int, wanted: int, restoring: bool = False) -> list[Op]:
     """Keep the operators that can be reached from `literals` and that lead to `wanted`, in their order.
 
     With `restoring`, those that put back what a kept operator destroys are kept as well.

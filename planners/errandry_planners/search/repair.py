@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from errandry_planners.search.problem import Op, Problem, Successors, follow, merge
+from errandry_planners.search.masks import Op, follow, merge
+from errandry_planners.search.problem import Problem
 
 _MAX_NEW_STEPS = 4
 _MAX_SKIPPED = 2
@@ -22,7 +23,6 @@ def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
     def lack(state: int) -> int:
         return min((tail.true & ~state | tail.false & state).bit_count() for _, tail in tails)
 
-    successors = Successors(problem.ops)
     paths: dict[int, list[Op]] = {problem.start: []}
     pending = {problem.start: lack(problem.start)}
     for _ in range(_MAX_STATES):
@@ -33,7 +33,7 @@ def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
         for skipped, tail in tails:
             if (end := follow([tail], state)) is not None and problem.domain.goal.holds(end):
                 return [*paths[state], *plan[skipped:]]
-        for op in successors(state) if len(paths[state]) < _MAX_NEW_STEPS else ():
+        for op in problem.domain.successors(state) if len(paths[state]) < _MAX_NEW_STEPS else ():
             if (after := op.apply(state)) not in paths:
                 paths[after] = [*paths[state], op]
                 pending[after] = lack(after) + len(paths[after])

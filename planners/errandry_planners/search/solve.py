@@ -1,20 +1,24 @@
 """The embedded planner: which search runs when."""
 
 import math
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from errandry.logic.formulas import Formula, union
+from errandry.logic.formulas import Formula, conjuncts, indices, union
+from errandry.logic.schemas import GroundAction
 from errandry_planners.search.budget import Budget, GaveUp, OutOfBudget
 from errandry_planners.search.exact import cheapest
-from errandry_planners.search.greedy import greedy, prune
 from errandry_planners.search.landmark_cut import LandmarkCut
-from errandry_planners.search.problem import Op, Problem, cost_of
+from errandry_planners.search.masks import MaskProblem, Op, cost_of
+from errandry_planners.search.problem import Domain, Problem
 from errandry_planners.search.relaxation import explore, useful
 from errandry_planners.search.staged import Stages
+
+if TYPE_CHECKING:
+    from errandry_planners.search.general import GeneralSearch
 
 DEFAULT_SECONDS = 30.0
 
@@ -23,9 +27,10 @@ QUICK, THOROUGH = 1_500, 100_000
 """For trying to better a plan with the cheapest. A thousand take about a millisecond."""
 _LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
 """A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
-_STAGE = 60_000
-_FIRST_GREEDY = 1_000_000
+_STAGES = 12_000
 _BLIND = 300_000
+_SMALL, _ACTIONS_A_GOAL = 500, 8
+"""A problem is small with at most so many actions, or so many for each conjunct of its goal."""
 
 
 @dataclass(frozen=True)
@@ -45,57 +50,115 @@ class SearchResult:
     spent: str = ""
 
 
-def solve(
-    problem: Problem,
-    optimal: bool = False,
-    seconds: float = DEFAULT_SECONDS,
-    effort: int = QUICK,
-    is_halted: Callable[[], bool] = lambda: False,
-) -> SearchResult:
-    """Find a good plan fast, then spend `effort` on finding the cheapest or, if `optimal`, all the budget."""
-    domain, budget = problem.domain, Budget(seconds, problem.domain.width, is_halted)
-    if domain.goal.holds(problem.start):
+def solve(problem: Problem, budget: Budget, optimal: bool = False, effort: int = QUICK) -> SearchResult:
+    """Find a good plan fast, then spend `effort` on finding a cheaper one or, if `optimal`, all the budget."""
+    if not problem.domain.derived and problem.domain.goal.holds(problem.start):
         return SearchResult("solved", optimal=True)
-    if unreachable := unreachable_goals(problem):
-        return SearchResult("no_plan", unreachable=unreachable)
-    wanted = union(goal.reads for goal in domain.goals)
-    ops = useful(domain, [*problem.ops, *domain.finishers], domain.literals(problem.start), wanted)
-    problem = replace(problem, ops=[op for op in ops if op.action is not None])
-    plan = None
+    solver = _Solver(problem, budget)
     try:
-        plan = _any_plan(problem, budget)
-        if plan is None:
-            return SearchResult("no_plan")
-        if len(plan) > _LONG_PLAN:
-            effort //= _LONG_PLAN_THRIFT
-        for share, estimated in ((_BLIND, False), (math.inf, True)) if optimal else ((effort, False),):
-            budget.share = share
-            try:
-                better = cheapest(problem, budget, cost_of(plan), LandmarkCut(problem) if estimated else None)
-            except GaveUp:
-                continue
-            return SearchResult("solved", plan if better is None else better, optimal=True)
+        if unreachable := solver.unreachable_goals():
+            return SearchResult("no_plan", unreachable=unreachable)
+        is_proven = solver.run(effort) or (optimal and solver.prove())
     except OutOfBudget as spent:
-        if plan is None or optimal:
-            return SearchResult("out_of_budget", plan or (), spent=str(spent))
-    return SearchResult("solved", plan)
+        if solver.plan is None or optimal:
+            return SearchResult("out_of_budget", solver.plan or (), spent=str(spent))
+        is_proven = False
+    return SearchResult("no_plan") if solver.plan is None else SearchResult("solved", solver.plan, is_proven)
 
 
 def unreachable_goals(problem: Problem) -> list[Formula]:
     """List the parts of the goal that stay out of reach even if nothing is ever deleted."""
-    domain = problem.domain
-    reached, _ = explore([*problem.ops, *domain.finishers], domain.literals(problem.start))
-    return [goal.formula for goal in domain.goals if goal.needs & ~reached]
+    return _Solver(problem, Budget(math.inf, max_work=sys.maxsize)).unreachable_goals()
 
 
-def _any_plan(problem: Problem, budget: Budget) -> list[Op] | None:
-    """Try stages, and greedy search with the rest of the budget. Entangled goals get a short greedy search first."""
-    stages, search = Stages(problem, budget), partial(greedy, problem)
-    attempts: list[tuple[Callable[[Budget], list[Op] | None], float]]
-    attempts = [(search, _FIRST_GREEDY if stages.entangled else 0), (stages.plan, _STAGE), (search, math.inf)]
-    for attempt, share in attempts:
-        budget.share = share
+def reachable_actions(domain: Domain, state: int, more: int) -> list[int]:
+    """List the actions that can start if nothing is ever deleted, and `more` facts may be true besides."""
+    if is_small(domain):
+        reached, _ = explore(domain.masks.ops, domain.masks.literals(state) | more)
+        return [op.number for op in domain.masks.ops if not op.needs & ~reached]
+    from errandry_planners.search.general import GeneralSearch
+
+    gifts = [GroundAction("", (), 0.0, add=list(indices(more)))] if more else []
+    helped = Domain([*domain.actions, *gifts], domain.goal, domain.predicates) if more else domain
+    reached_actions = GeneralSearch(Problem(helped, state), Budget(math.inf, max_work=sys.maxsize)).reachable_actions()
+    return [number for number in reached_actions if number < len(domain.actions)]
+
+
+def is_small(domain: Domain) -> bool:
+    """Tell whether the searches on masks go first."""
+    return domain.fits_masks and len(domain.actions) <= max(_SMALL, _ACTIONS_A_GOAL * len(conjuncts(domain.goal)))
+
+
+class _Solver:
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self._problem, self._budget, self._is_small = problem, budget, is_small(problem.domain)
+        self._general: GeneralSearch | None = None
+        self._plan: list[Op] | None = None
+
+    @property
+    def plan(self) -> list[Op] | None:
+        """The best so far."""
+        if self._general and self._general.plan is not None:
+            found = list(map(self._problem.domain.op, self._general.plan))
+            return found if self._plan is None or cost_of(found) <= cost_of(self._plan) else self._plan
+        return self._plan
+
+    def unreachable_goals(self) -> list[Formula]:
+        if not self._is_small:
+            return self._general_search().unreachable_goals()
+        problem = self._problem.masks
+        reached, _ = explore([*problem.ops, *problem.domain.finishers], problem.domain.literals(problem.start))
+        return [goal.formula for goal in problem.domain.goals if goal.needs & ~reached]
+
+    def run(self, effort: int) -> bool:
+        """Find a plan if there is one. Tell whether it is proven the cheapest."""
+        is_good, is_proven = self._search_masks(effort) if self._is_small else (False, False)
+        known = None if self._plan is None else [op.number for op in self._plan]
+        if not (is_good or is_proven):
+            return self._general_search().run(known, effort)
+        if known and effort and not all(op.cost for op in self._plan or ()):  # a free step may be there for nothing
+            self._general_search().prune(known)
+        return is_proven
+
+    def _search_masks(self, effort: int) -> tuple[bool, bool]:
+        """Try stages, then Dijkstra's algorithm. Tell whether stages suit it, and whether the answer is proven."""
+        problem, budget, is_good = self._useful_masks(), self._budget, False
+        budget.share = max(_STAGES, effort)
         with suppress(GaveUp):
-            if share and (plan := attempt(budget)) is not None:
-                return prune(problem, plan) if attempt is search else plan
-    return None
+            stages = Stages(problem, budget)
+            self._plan = None if stages.entangled else stages.plan(budget)
+            is_good = self._plan is not None and stages.suits(self._plan)
+        is_long = len(self._plan or ()) > _LONG_PLAN
+        return is_good, self._try_cheapest(problem, effort // _LONG_PLAN_THRIFT if is_long else effort)
+
+    def prove(self) -> bool:
+        """Find the cheapest plan, with all the budget."""
+        self._plan = self.plan
+        if not self._problem.domain.fits_masks:
+            self._general_search().prove()
+        elif not self._try_cheapest(problem := self._useful_masks(), _BLIND):
+            self._try_cheapest(problem, math.inf, LandmarkCut(problem))
+        return True
+
+    def _try_cheapest(self, problem: MaskProblem, share: float, estimate: LandmarkCut | None = None) -> bool:
+        self._budget.share = share
+        try:
+            better = cheapest(problem, self._budget, math.inf if self._plan is None else cost_of(self._plan), estimate)
+        except GaveUp:
+            return False
+        self._plan = self._plan if better is None else better
+        return True
+
+    def _useful_masks(self) -> MaskProblem:
+        problem = self._problem.masks
+        domain = problem.domain
+        wanted = union(goal.reads for goal in domain.goals)
+        ops = useful(domain, [*problem.ops, *domain.finishers], domain.literals(problem.start), wanted)
+        return replace(problem, ops=[op for op in ops if op.action is not None])
+
+    def _general_search(self) -> "GeneralSearch":
+        if self._general is None:
+            with self._budget.loading():
+                from errandry_planners.search.general import GeneralSearch
+            self._general = GeneralSearch(self._problem, self._budget)
+        return self._general

@@ -5,7 +5,7 @@ while the robot is lying down for the first, and nothing is left behind a door t
 
 Each stage searches only the operators that concern its goal. They are found by taking away the first facts that just
 one other goal's relaxed plan uses, such as where another cube lies, and seeing what can still be reached. The method
-is incomplete, and `greedy` takes over where it fails.
+is incomplete, and the general search takes over where it fails.
 """
 
 import heapq
@@ -16,13 +16,19 @@ from dataclasses import dataclass
 
 from errandry.logic.formulas import TRUE, All, Formula, join, union
 from errandry_planners.search.budget import Budget
-from errandry_planners.search.problem import Domain, Op, Problem, Subgoal, Successors, merge
+from errandry_planners.search.masks import MaskDomain, MaskProblem, Op, Subgoal, Successors, merge
 from errandry_planners.search.relaxation import explore, relaxed_plan, useful
 
 _OWN_WEIGHT = 0.2
 """An operator that only this goal uses is hardly avoidable, so the search tries it before those that goals share."""
 _DETOUR_WEIGHT = 2.0
 """Operators that give nothing the stage is known to want wait for this many times the typical cost."""
+_STATES_A_STAGE, _STATES_A_NARROW_STAGE = 600, 10_000
+"""A stage is narrow if at most a third of the operators concern it."""
+_OPERATORS_A_STAGE, _STATES_AN_OPERATOR = 100, 5
+"""Stages with more operators than this are charged for them, so a problem that does not come apart is left early."""
+_SHARED_STEPS = 2
+"""For each goal."""
 
 _Node = tuple[int, int]
 """A place in the outline, and a state."""
@@ -41,7 +47,7 @@ class _Stage:
 class Stages:
     """A problem's goals, the farthest first, each with the operators that concern it."""
 
-    def __init__(self, problem: Problem, budget: Budget) -> None:
+    def __init__(self, problem: MaskProblem, budget: Budget) -> None:
         self._problem = problem
         self._stages = _stages(problem, budget)
         users = Counter(op for stage in self._stages if stage.length for op in stage.ops)
@@ -53,16 +59,20 @@ class Stages:
         pending = [stage for stage in self._stages if stage.length]
         return 2 * sum(self._shared.issuperset(stage.ops) for stage in pending) > len(pending)
 
+    def suits(self, plan: Sequence[Op]) -> bool:
+        """Tell whether a plan has few steps that goals share. With many, as in a delivery round, order matters."""
+        return sum(op in self._shared for op in plan) <= _SHARED_STEPS * len(self._stages)
+
     def plan(self, budget: Budget) -> list[Op] | None:
-        """Plan goal by goal. Every stage gets the budget's share anew."""
-        problem, share = self._problem, budget.share
+        """Plan goal by goal. Every stage adds to the budget's share."""
+        problem = self._problem
         plan: list[Op] = []
         state = problem.start
         kept: Formula = TRUE
         while stage := next((each for each in self._stages if not each.goal.formula.holds(state)), None):
             protected = join(All, (kept, stage.goal.formula))
             wanted = stage.wanted if stage.length else self._wanted_again(stage.goal, plan)
-            budget.share = share
+            budget.share += _STATES_A_NARROW_STAGE if 3 * len(stage.ops) <= len(problem.ops) else _STATES_A_STAGE
             for ops in (stage.ops, problem.ops):
                 if woven := _weave(problem, plan, ops, self._shared, wanted, protected, budget):
                     break
@@ -79,7 +89,7 @@ class Stages:
         return goal.reads | relaxed_plan(achievers, goal.needs)[1]
 
 
-def _stages(problem: Problem, budget: Budget) -> list[_Stage]:
+def _stages(problem: MaskProblem, budget: Budget) -> list[_Stage]:
     domain = problem.domain
     ops, first = [*problem.ops, *domain.finishers], domain.literals(problem.start)
     _, achievers = explore(ops, first)
@@ -94,11 +104,11 @@ def _stages(problem: Problem, budget: Budget) -> list[_Stage]:
     for stage in stages:
         concerned = useful(domain, ops, first & ~(private & ~stage.wanted), stage.goal.reads, restoring=True)
         stage.ops = [op for op in concerned if op.action is not None]
-        budget.spend(0, 0)
+        budget.spend(_STATES_AN_OPERATOR * max(0, len(concerned) - _OPERATORS_A_STAGE), 0)
     return sorted(stages, key=lambda stage: -stage.length)
 
 
-def _outline(domain: Domain, start: int, plan: list[Op], ops: Sequence[Op]) -> list[tuple[list[Op], Op, int]]:
+def _outline(domain: MaskDomain, start: int, plan: list[Op], ops: Sequence[Op]) -> list[tuple[list[Op], Op, int]]:
     """Cut the plan where a stage might insert steps: at the first and last of the states that look alike to it.
 
     Gives each piece, the piece as one operator, and the state before it. The outline's length does not grow with the
@@ -128,7 +138,7 @@ def _outline(domain: Domain, start: int, plan: list[Op], ops: Sequence[Op]) -> l
 
 
 def _weave(
-    problem: Problem, plan: list[Op], ops: Sequence[Op], shared: set[Op], wanted: int, goal: Formula, budget: Budget
+    problem: MaskProblem, plan: list[Op], ops: Sequence[Op], shared: set[Op], wanted: int, goal: Formula, budget: Budget
 ) -> tuple[list[Op], int] | None:
     """Find cheap steps to insert so that the plan ends in `goal`. Gives the new plan and its last state.
 
@@ -181,7 +191,7 @@ def _weave(
                 heapq.heappush(frontier, (cost + price, next(order), place + 1, after, node, (op,)))
         if deferred and not second_visit:
             heapq.heappush(frontier, (cost + detour, next(order), place, state, None, None))
-        budget.spend(work, len(parents))
+        budget.spend(work, len(parents), domain.width)
     return None
 
 

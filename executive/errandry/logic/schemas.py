@@ -1,0 +1,147 @@
+"""Actions with parameters, and their ground forms, which list facts by index and so stay small in a large world."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+from errandry.errors import Where
+from errandry.logic.effects import Effect
+from errandry.logic.formulas import FALSE, TRUE, All, Formula, join, mask_of, union
+from errandry.logic.grounding import Grounder
+from errandry.logic.joins import Row, picker, term_picker
+from errandry.logic.syntax import Atom, Binding, Expression, Junction, Not, Same, Variable, mentioned_terms
+
+_CELLS_PER_PART = 4
+"""An index in a ground action takes less memory than a part of a formula."""
+
+
+class VariableCost(NamedTuple):
+    """A cost that depends on some terms. Where it has no value, the action cannot start."""
+
+    terms: Row
+    values: Mapping[Row, float]
+
+
+class Schema(NamedTuple):
+    """A skill or a PDDL action, with the name of each parameter's type.
+
+    Attributes:
+        blame: How a message about its size begins.
+        other_conditions: Those that are tested besides `requires`. Their facts get bits too.
+        other_effects: What may happen besides `effects`, by a look or a fault.
+    """
+
+    name: str
+    parameters: Sequence[tuple[Variable, str]]
+    requires: Expression
+    effects: Expression
+    cost: float
+    where: Where
+    blame: str
+    variable_costs: Sequence[VariableCost] = ()
+    other_conditions: Sequence[Expression] = ()
+    other_effects: Sequence[Expression] = ()
+
+
+class GroundAction(NamedTuple):
+    """A schema on objects. Its plain literals are indices of facts. The rest is in `tests` and `effects`.
+
+    Actions share those parts where their objects allow, so a large formula is kept once.
+    """
+
+    name: str
+    objects: Row
+    cost: float
+    true: Sequence[int] = ()
+    false: Sequence[int] = ()
+    add: Sequence[int] = ()
+    delete: Sequence[int] = ()
+    tests: Sequence[Formula] = ()
+    effects: Sequence[Effect] = ()
+
+    def precondition(self) -> Formula:
+        """Give its whole precondition, over bits."""
+        return join(All, (All(mask_of(self.true), mask_of(self.false)), *self.tests))
+
+    def effect(self) -> Effect:
+        """Give its whole effect, over bits."""
+        add = mask_of(self.add) | union(each.add for each in self.effects)
+        delete = mask_of(self.delete) | union(each.delete for each in self.effects)
+        return Effect(add, delete & ~add, tuple(part for each in self.effects for part in each.when))
+
+
+class _Memo(dict[Row, Any]):
+    def __init__(self, make: Callable[[Row], Any]) -> None:
+        self._make = make
+
+    def __missing__(self, key: Row) -> Any:
+        made = self[key] = self._make(key)
+        return made
+
+
+def instantiate(schema: Schema, rows: Sequence[Row], grounder: Grounder) -> list[GroundAction]:
+    """Ground a schema on some rows of objects, less those that the fixed facts rule out.
+
+    It works a column at a time: each conjunct is ground once for each choice of the parameters that it mentions.
+    """
+    variables = [variable for variable, _ in schema.parameters]
+    columns: list[Iterable[Any]] = []
+    places: dict[str, list[int]] = {name: [] for name in ("true", "false", "add", "delete", "tests", "effects", "")}
+
+    def add_column(field: str, terms: Sequence[str], make: Callable[[Row], Any]) -> None:
+        places[field].append(len(columns))
+        columns.append(map(_Memo(make).__getitem__, map(term_picker(terms, variables), rows)))
+
+    def add_compound(field: str, part: Expression, ground: Callable[[Expression, Binding], Any]) -> None:
+        mentioned = {term for term in mentioned_terms(part) if type(term) is Variable}
+        used = [variable for variable in variables if variable in mentioned]
+        add_column(field, used, lambda objects: ground(part, dict(zip(used, objects, strict=True))))
+
+    def add_part(part: Expression, is_effect: bool) -> None:
+        atom = part.body if isinstance(part, Not) else part
+        if isinstance(atom, Same) or (isinstance(atom, Atom) and atom.predicate in grounder.fixed):
+            return  # the join has tested it
+        is_hidden = is_effect and isinstance(atom, Atom) and atom.predicate in grounder.facts.hidden_predicates
+        if isinstance(atom, Atom) and not is_hidden and grounder.is_well_typed(atom, schema.parameters):
+            field = (("true", "false"), ("add", "delete"))[is_effect][atom is not part]
+            add_column(field, atom.terms, lambda objects: grounder.index(atom.predicate, objects))
+        else:
+            add_compound(*(("effects", part, grounder.effect) if is_effect else ("tests", part, grounder.formula)))
+
+    for part in _conjuncts(schema.requires):
+        add_part(part, is_effect=False)
+    for part in schema.other_conditions:
+        add_compound("", part, grounder.formula)
+    for part in _conjuncts(schema.effects):
+        add_part(part, is_effect=True)
+    for part in schema.other_effects:
+        add_compound("", part, grounder.effect)
+    grounder.quota.spend(len(rows) * len(columns) // _CELLS_PER_PART)
+    cells = list(zip(*columns, strict=True)) if columns else [()] * len(rows)  # row by row, which numbers the facts
+    fields = [map(picker(places[field]), cells) for field in GroundAction._fields[3:]]
+    actions = map(GroundAction._make, zip(repeat(schema.name), rows, _costs(schema, variables, rows), *fields))
+    return list(_possible(actions) if places["tests"] or places["false"] else actions)
+
+
+def _conjuncts(expression: Expression) -> list[Expression]:
+    if isinstance(expression, Junction) and expression.kind == "and":
+        return [each for part in expression.parts for each in _conjuncts(part)]
+    return [expression]
+
+
+def _costs(schema: Schema, variables: Sequence[str], rows: Sequence[Row]) -> Iterable[float]:
+    parts = [
+        map(each.values.__getitem__, map(term_picker(each.terms, variables), rows)) for each in schema.variable_costs
+    ]
+    return map(math.fsum, zip(repeat(schema.cost), *parts)) if parts else repeat(schema.cost)
+
+
+def _possible(actions: Iterable[GroundAction]) -> Iterator[GroundAction]:
+    """Drop the actions whose preconditions are plainly false, and the tests that are plainly true."""
+    for action in actions:
+        if action.false and not set(action.false).isdisjoint(action.true):
+            continue
+        tests = tuple([test for test in action.tests if test is not TRUE])
+        if not any(test is FALSE for test in tests):
+            yield action if len(tests) == len(action.tests) else GroundAction(*action[:7], tests, action.effects)

@@ -1,0 +1,161 @@
+"""The arrays that the kernels work on.
+
+A *table* gives each of n things a list, in one array: list i lies between the positions `table[i]` and `table[i + 1]`.
+"""
+
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+Bytes: TypeAlias = Annotated[Any, "uint8"]
+Ints: TypeAlias = Annotated[Any, "int32"]
+Longs: TypeAlias = Annotated[Any, "int64"]
+Floats: TypeAlias = Annotated[Any, "float64"]
+"""A flat numpy array of that type, or a memoryview of one. Kernels are compiled for their annotations."""
+
+RUNNING, FOUND, EXHAUSTED, FULL = range(4)
+"""How a search's turn ends. `FULL` asks for larger arrays."""
+
+CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST = range(-1, -12, -1)
+"""The instructions of a test. One that is not negative pushes that atom's value."""
+
+NEED_BITS = 21
+NEVER = (1 << NEED_BITS) - 1
+"""The number of inputs that a rule waits for if it is left out."""
+UNREACHED = 1 << 37
+ITEM_BITS = 25
+ITEM_MASK = (1 << ITEM_BITS) - 1
+"""A heap's entry is a key, shifted left, and an item in these bits."""
+
+PARENT, ACTION, DEPTH, FIRST_FLIP, END_FLIP, NEXT, OWN = range(7)
+FIELDS = OWN + 3
+"""A node's fields. `NEXT` chains those of one bucket, and the three from `OWN` are each search's to use."""
+
+QUEUES = 4
+WORK, NODES, POOL, CURRENT, TRUE_FACTS, STAMP, PLAN_ATOMS, QUEUED = range(8)
+ROOM = QUEUED + QUEUES
+OWN_COUNTER = ROOM + 3
+COUNTERS = OWN_COUNTER + 8
+"""The counters of a search. `QUEUED` is by queue, and the three from `ROOM` are what it last needed room for.
+
+`WORK` is in steps of an inner loop, of which compiled kernels do a few hundred million a second.
+"""
+
+
+class Network(NamedTuple):
+    """A domain as atoms and rules, with every condition positive.
+
+    The atoms are the facts, then one that is always true, then the negations of facts, gates and tests. The rules are
+    the actions, their conditional effects (whose last input is the condition), one for each test, then the gates.
+    A gate is true if enough of its inputs are. Ignoring deletes, every rule is such a gate.
+
+    Attributes:
+        inputs, outputs, deletes: Tables by rule. The outputs include the negations of what it deletes.
+        users, givers: Tables of rules by atom.
+        filed: A table of actions by one fact that each needs.
+        effects: Action i's conditional effects are the rules from `effects[i]` to `effects[i + 1]`.
+        needs: How many inputs each rule needs.
+        negation: Each fact's, or -1.
+        feeds: The facts and negations that gates read.
+        code: A table of postfix instructions by test. `constants` lies beside it.
+        keys: A random number for each fact. A state's hash joins those of its changes by exclusive or.
+        max_flips: No action changes more facts than this.
+    """
+
+    always: int
+    first_test: int
+    first_gate: int
+    max_flips: int
+    inputs: Ints
+    outputs: Ints
+    deletes: Ints
+    users: Ints
+    givers: Ints
+    filed: Ints
+    effects: Ints
+    needs: Ints
+    negation: Ints
+    feeds: Ints
+    code: Ints
+    constants: Floats
+    keys: Longs
+
+
+class Scope(NamedTuple):
+    """The atoms that a search must make true, and each rule's tally: its weight, shifted left, and its `needs`."""
+
+    targets: Ints
+    tallies: Longs
+
+
+class State(NamedTuple):
+    """The one state that a search has in full, and its scratch space.
+
+    Attributes:
+        values: By atom.
+        true: The true facts that some rule reads, in no order. `places` says where each is.
+        gains: How often each fact, or negation, has become true on the way here.
+        stamps: By atom, to mark some without clearing the rest.
+        missing: By gate.
+        actions: The actions that can start.
+    """
+
+    counters: Longs
+    values: Bytes
+    true: Ints
+    places: Ints
+    gains: Ints
+    stamps: Longs
+    missing: Ints
+    stack: Ints
+    numbers: Floats
+    actions: Ints
+
+
+class Tree(NamedTuple):
+    """The states that a search has met. A node keeps only the facts that differ from its parent's, in `pool`."""
+
+    nodes: Ints
+    hashes: Longs
+    costs: Longs
+    buckets: Ints
+    pool: Ints
+    queues: tuple[Longs, Longs, Longs, Longs]
+
+
+class Relaxation(NamedTuple):
+    """What an exploration that ignores deletes has found.
+
+    Attributes:
+        users, outputs: The network's, or tables that leave out what makes no difference.
+        costs, supporters: Each atom's additive cost, and the rule that gives it for that.
+        ranks: The order in which the atoms were settled.
+        since: The rank of the atom that set off each one's supporter.
+        plan: The atoms that the relaxed plan makes true.
+        stamps: By rule. Those of the relaxed plan have the current stamp.
+    """
+
+    users: Ints
+    outputs: Ints
+    costs: Longs
+    supporters: Ints
+    ranks: Ints
+    since: Ints
+    tallies: Longs
+    heap: Longs
+    plan: Ints
+    stamps: Longs
+
+
+class Landmarks(NamedTuple):
+    """Sets of atoms, of each of which every plan makes one true. The first few are the `goals`.
+
+    Attributes:
+        members: A table of each one's atoms.
+        later: A table of the landmarks that can only be met while this one is true.
+        at_first: Whether each is true in the first state.
+    """
+
+    goals: int
+    members: Ints
+    later: Ints
+    at_first: Bytes
+    is_met: Bytes
