@@ -6,13 +6,13 @@ from itertools import islice
 from errandry.analysis import Finding
 from errandry.analysis.states import StateSpace, example, state_space
 from errandry.logic.actions import Action
-from errandry.logic.formulas import All, indices, mask_of, polarities, support, union
+from errandry.logic.formulas import indices, mask_of, union
 from errandry.logic.model import Model
 from errandry.logic.schemas import GroundAction
 from errandry.logic.syntax import changed_atoms
 from errandry.selectors.base import Task
 from errandry.text import counted
-from errandry_planners.domains import build_domain, domain_of
+from errandry_planners.domains import build_domain, domain_of, wanted
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import goal_parts
 from errandry_planners.search.problem import Domain, Problem
@@ -87,13 +87,8 @@ def _has_no_plan(domain: Domain, state: int) -> bool:
 def _world_matters(domain: Domain) -> bool:
     """Tell whether the world may give a literal that the goal, a precondition or the test of an effect wants."""
     changes = [action for action in domain.actions if action.name == _WORLD]
-    if not changes:
-        return False
-    true, false = polarities(All(rest=(domain.goal, *(test for action in domain.actions for test in action.tests))))
-    tested = union(support(test) for action in domain.actions for each in action.effects for test, _, _ in each.when)
-    wanted = {*indices(true | tested), *(fact for action in domain.actions for fact in action.true)}
-    unwanted = {*indices(false | tested), *(fact for action in domain.actions for fact in action.false)}
-    return not all(wanted.isdisjoint(each.add) and unwanted.isdisjoint(each.delete) for each in changes)
+    true, false = wanted(domain.actions if changes else (), domain.goal)
+    return any(true & mask_of(each.add) or false & mask_of(each.delete) for each in changes)
 
 
 def _idle_skills(task: Task, space: StateSpace, domain: Domain) -> Iterator[Finding]:

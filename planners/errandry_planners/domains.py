@@ -1,13 +1,13 @@
 """A task's ground model as a search domain, assuming the best of whatever must be looked for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from errandry.logic.actions import Action
 from errandry.logic.effects import with_look
 from errandry.logic.facts import Facts
-from errandry.logic.formulas import All, Some, bits, join, polarities, subsets, support, union
+from errandry.logic.formulas import All, Formula, Some, bits, join, mask_of, polarities, subsets, support, union
 from errandry.logic.schemas import GroundAction
 from errandry.selectors.base import Task
 from errandry_planners.search.problem import Domain
@@ -44,12 +44,21 @@ def build_domain(task: Task, more: Iterable[GroundAction] = ()) -> Domain:
 
 
 def polarity_of(task: Task) -> Polarity:
-    """Find what the goal, the preconditions and the tests of effects may want of the facts that must be looked for."""
+    """Find what may be wanted of the facts that must be looked for."""
     hidden = task.model.facts.hidden
-    actions = task.model.actions.ground if hidden else ()
-    true, false = polarities(All(rest=(task.goal.formula, *(action.precondition() for action in actions))))
-    tested = union(support(test) for action in actions for effect in action.effects for test, _, _ in effect.when)
-    return Polarity((true | tested) & hidden, (false | tested) & hidden)
+    true, false = wanted(task.model.actions.ground if hidden else (), task.goal.formula)
+    return Polarity(true & hidden, false & hidden)
+
+
+def wanted(actions: Sequence[GroundAction], goal: Formula) -> Polarity:
+    """Find what a goal, and some actions' preconditions and tests of effects, may want."""
+    tests = {id(test): test for action in actions for test in action.tests}
+    effects = {id(effect): effect for action in actions for effect in action.effects}
+    true, false = polarities(All(rest=(goal, *tests.values())))
+    tested = union(support(test) for effect in effects.values() for test, _, _ in effect.when)
+    true |= mask_of({fact for action in actions for fact in action.true})
+    false |= mask_of({fact for action in actions for fact in action.false})
+    return Polarity(true | tested, false | tested)
 
 
 def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False) -> GroundAction:

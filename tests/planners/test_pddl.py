@@ -154,3 +154,24 @@ def test_any_names_are_exported_as_names(mission, tmp_path):
     found = plan(*files)
     assert len(set(found.plan)) == 7
     assert is_valid(*files, found.plan)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("barman-opt11-strips/pfile03-009", "grid/prob03", "miconic-fulladl/f12-0", "openstacks-sat08-adl/p12"),
+        *("recharging-robots-opt23-adl/p01", "nomystery-sat11-strips/p01", "visitall-sat11-strips/problem12"),
+    ],
+)
+def test_plans_for_harder_problems_are_valid(data, name):
+    problem = data / f"ipc-wide/{name}.pddl"
+    found = plan(problem.with_name("domain.pddl"), problem)
+    assert is_valid(problem.with_name("domain.pddl"), problem, found.plan)
+
+
+@pytest.mark.slow
+def test_free_steps_are_not_piled_up(data):
+    found = plan(*(data / f"ipc-wide/elevators-sat08-strips/{name}.pddl" for name in ("domain", "p01")))
+    assert len(found.plan) <= 20
+    assert found.cost <= 66

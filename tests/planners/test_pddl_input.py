@@ -44,6 +44,11 @@ def solve(write):
             },
             ["(a)"],
         ),
+        (
+            {"objects": "hq:lab 1st_floor - room", "goal": "(and (at hq:lab) (at 1st_floor))"},
+            ["(go 1st_floor)", "(go hq:lab)"],
+        ),
+        ({"actions": "(:action a :precondition (q) :effect (p))", "init": "(\nq\n)(not (p))", "goal": "(p)"}, ["(a)"]),
         ({"goal": "(not " * 240 + "(at vault)" + ")" * 240}, ["(go vault)"]),
     ],
 )
@@ -61,6 +66,8 @@ def names(count):
         ({"actions": f"{GO}\n{GO}"}, "domain.pddl:6: the action 'go' is given twice"),
         ({"init": "(= (price hall) 1) (= (price hall) 2)"}, "p.pddl:2: a value of 'price' is given twice"),
         ({"init": "(at lamp)"}, "p.pddl:2: 'at' needs the type room here, which 'lamp' is not"),
+        ({"init": "(p)\n(q)\n(at attic)"}, "p.pddl:4: unknown object 'attic'"),
+        ({"init": "(p)\n(= (prize hall) 1)"}, "p.pddl:3: unknown function 'prize'; did you mean 'price'"),
         ({"init": '(= (price hall) "2")'}, "p.pddl:2: not valid PDDL: unexpected '\"2\"'"),
         ({"actions": "(:action a :parameters (?r) :effect (= ?r hall))"}, "unexpected '='"),
         ({"actions": "(:action a :efect (p))"}, "unexpected ':efect'; is it misspelt"),
@@ -88,3 +95,25 @@ def test_wider_states_are_kept_in_smaller_numbers(solve, monkeypatch):
     found = solve(objects=names(30), goal="(forall (?r - room) (at ?r))", optimal=True)
     assert found.status == "out_of_budget"
     assert "the limit of 100 states" in found.reason
+
+
+def test_empty_sections_are_read(write):
+    domain = "(define (domain d) (:requirements) (:types) (:predicates (a:p)) (:functions ) (:action a :effect (a:p)))"
+    problem = "(define (problem 4) (:domain d) (:objects) (:init) (:goal (a:p)))"
+    assert plan(write("d.pddl", domain), write("p.pddl", problem)).plan == ["(a)"]
+
+
+def test_a_free_step_that_does_nothing_for_the_goal_is_dropped(write):
+    domain = """(define (domain cart) (:predicates (cart ?p) (at ?b ?p) (aboard ?b) (road ?a ?b))
+      (:functions (total-cost))
+      (:action load :parameters (?b ?p) :precondition (and (cart ?p) (at ?b ?p))
+        :effect (and (not (at ?b ?p)) (aboard ?b)))
+      (:action unload :parameters (?b ?p) :precondition (and (cart ?p) (aboard ?b))
+        :effect (and (at ?b ?p) (not (aboard ?b))))
+      (:action drive :parameters (?a ?b) :precondition (and (cart ?a) (road ?a ?b))
+        :effect (and (not (cart ?a)) (cart ?b) (increase (total-cost) 1))))"""
+    problem = """(define (problem p) (:domain cart) (:objects x y p0 p1 p2 p3)
+      (:init (cart p0) (road p0 p1) (road p1 p2) (road p2 p3) (at x p0) (at y p1))
+      (:goal (and (at x p2) (at y p3))) (:metric minimize (total-cost)))"""
+    found = plan(write("d.pddl", domain), write("p.pddl", problem))
+    assert (len(found.plan), found.cost) == (7, 3)

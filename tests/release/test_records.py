@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import errandry
+from errandry.records.bit_order import with_names
 from errandry.records.journal import read_journal
 from errandry.viewer.page import write_page
 from tests.support.frozen import EXPECTED, FROZEN, settle, unpack
@@ -22,7 +23,7 @@ def record(sources, tmp_path, monkeypatch):
     """Unpack a record into a folder with the files that it was made from."""
     monkeypatch.chdir(folder := unpack("records.zip", tmp_path / "user"))
     for source in (FROZEN / "records", sources / "examples/greenhouse"):
-        shutil.copytree(source, folder, ignore=shutil.ignore_patterns("described"), dirs_exist_ok=True)
+        shutil.copytree(source, folder, ignore=shutil.ignore_patterns("described", "courier"), dirs_exist_ok=True)
     return lambda name: settle(folder / name / "journal.jsonl", folder).parent
 
 
@@ -85,3 +86,18 @@ def test_a_killed_record_of_a_described_robot_is_viewed_and_resumes_exactly_even
     resumed = errandry.resume(record, [folder / "turner.py"]).run()
     assert resumed.to_json()["steps"] == whole.to_json()["steps"]
     assert sys.modules["errandry_plugin_turner"].turns == turns
+
+
+@pytest.mark.slow
+def test_a_killed_record_resumes_though_facts_have_other_bits_and_the_planner_another_plan(tmp_path):
+    folder = unpack("records/courier/record.zip", shutil.copytree(FROZEN / "records/courier", tmp_path / "user"))
+    journal, plugins = settle(folder / "record/journal.jsonl", folder), [folder / "courier.py"]
+    mission, frames = errandry.load(folder / "courier.yaml", plugins), list(read_journal(journal).frames)
+    tape = with_names((entry for frame in frames for entry in frame.get("tape", ())), mission.program().model)
+    assert [entry[3] for entry in tape if entry[1] == "sensed"] == [["clear(p5)"]]
+    recorded = [(call["skill"], call["args"]) for call in finished_calls(frames)]
+    assert [(step.skill, step.args) for step in errandry.run(mission).steps[:16]] != recorded
+    record = crash(errandry.resume(journal, plugins), journal.parent, lambda context: len(context.steps) == 20)
+    result = errandry.resume(record, plugins).run()
+    assert result.success, result.reason
+    assert [(step.skill, step.args) for step in result.steps[:16]] == recorded

@@ -49,7 +49,8 @@ class Recorder(Observer):
         self._earlier, self._progress = earlier, progress
         self._ahead = iter(earlier.boundaries if earlier else ())
         self._awaited = next(self._ahead, None)
-        self._precedents = Precedents(earlier.settled if earlier else (), run.context.model)
+        older = earlier.settled if earlier and earlier.header["version"] < VERSION else ()
+        self._precedents = Precedents(older, run.context.model)
         self._passed = 0
         self._endings: dict[Behaviour, tuple[int, Status]] = {}
         self._narrator = Narrator(run)
@@ -81,7 +82,7 @@ class Recorder(Observer):
                 self._writer.flush(durably="checkpoint" in entry and self._context.backend.is_real)
 
     def precedent(self, node: Behaviour) -> Request | None:
-        """Give the next call of the earlier journal, if it is this node's."""
+        """Give the next call of a journal from an older release, if it is this node's."""
         if not self._tape.replaying:
             return None
         return self._precedents.request(len(self._context.steps), self._run.node_ids.get(node, ""))

@@ -25,7 +25,7 @@ class Observer:
         return False
 
     def precedent(self, node: Behaviour) -> Request | None:
-        """Give the call that an `achieve` node made next, while a record is played back."""
+        """Give the call that an `achieve` node made next, while an older release's record is played back."""
         return None
 
     def on_start(self) -> None:

@@ -116,8 +116,7 @@ class Situation:
         state: One bit for each fact that is true; `model.facts` names them.
         resolve: Gives the action that a request means now, or None if it cannot start.
         is_halted: Tells a long search that its answer is no longer wanted.
-        precedent: While a record is played back, the call that came next. A search whose plans may differ between
-            releases follows it.
+        precedent: While an older release's record is played back, the call that came next. The planner follows it.
     """
 
     state: int
