@@ -159,3 +159,14 @@ def test_ctrl_c_ends_the_compiled_search(endless):
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=20)[1]
     assert process.returncode == 130
+
+
+@pytest.mark.slow
+def test_a_small_round_needs_no_numba_and_gets_the_plan_that_compiled_kernels_give(depot, endless):
+    mission, nearest_first = depot(4, 6, 0)
+    load = f"errandry.load({str(mission.path)!r}, {list(map(str, mission.registry.files))})"
+    code = f"import sys, errandry; print(*errandry.run({load}, backend='model').steps, 'numba' in sys.modules, sep=';')"
+    *steps, has_numba = python(code).stdout.strip().split(";")
+    assert (len(steps) <= nearest_first, has_numba) == (True, "False")
+    plan(*endless, seconds=0.1)
+    assert steps == list(map(str, errandry.run(mission, backend="model").steps))

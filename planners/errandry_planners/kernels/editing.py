@@ -11,7 +11,6 @@ def advance(net: Network, state: State, steps: Ints, log: Ints) -> None:
     """Take some steps."""
     for action in steps:
         _take(net, state, action, log, 0)
-        derive(net, state)
 
 
 def drop_needless(net: Network, scope: Scope, state: State, plan: Ints, log: Ints, until: int) -> bool:
@@ -26,7 +25,6 @@ def drop_needless(net: Network, scope: Scope, state: State, plan: Ints, log: Int
             _skip(net, scope, state, plan, position, log, True)
         else:
             _take(net, state, plan[position], log, 0)
-            derive(net, state)
     return bool(counters[POSITION] == len(plan))
 
 
@@ -36,20 +34,24 @@ def _skip(net: Network, scope: Scope, state: State, plan: Ints, position: int, l
     for later in range(position, len(plan)):
         if later > position and plan[later] != DROPPED and can_start(net.inputs, state.values, plan[later]):
             end = _take(net, state, plan[later], log, end)
-            derive(net, state)
         elif for_good:
             plan[later] = DROPPED
     state.counters[WORK] += 2 * (len(plan) - position)
     is_reached = count_unmet(scope.targets, state) == 0
-    toggle(net, state, log, 0, end)
-    derive(net, state)
+    _invert(net, state, log, 0, end)
     return is_reached
 
 
 def _take(net: Network, state: State, action: int, log: Ints, first: int) -> int:
     end = write_flips(net, state, action, log, first)
-    toggle(net, state, log, first, end)
+    _invert(net, state, log, first, end)
     return end
+
+
+def _invert(net: Network, state: State, log: Ints, first: int, end: int) -> None:
+    toggle(net, state, log, first, end)
+    if end > first and len(net.needs) > net.first_test:
+        derive(net, state)
 
 
 def order_nearest_first(
@@ -103,7 +105,7 @@ def exchange_runs(
         else:
             counters[UNIMPROVED] += 1
             counters[POSITION] = (first + 1) % count
-        toggle(net, state, log, 0, end)
+        _invert(net, state, log, 0, end)
     return bool(counters[UNIMPROVED] >= count)
 
 
@@ -163,7 +165,7 @@ def _holds_exchanged(
         top = _take(net, state, stops[order[source]], log, top)
     for atom in scope.targets:
         holds = holds and (travel[atom] != 0 or state.values[atom] != 0)
-    toggle(net, state, log, logged, top)
+    _invert(net, state, log, logged, top)
     return holds
 
 

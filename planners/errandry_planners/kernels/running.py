@@ -3,14 +3,16 @@
 numba takes half a second to import and load, so a search that ends sooner never waits for it.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import numpy as np
 
 from errandry_planners.kernels.compiling import compiled, fill_cache
 from errandry_planners.kernels.layout import RUNNING, WORK, Longs, State
-from errandry_planners.search.budget import Budget
+from errandry_planners.search.budget import Budget, GaveUp
 
 T = TypeVar("T")
 
@@ -24,6 +26,8 @@ class Runner:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._is_compiled = budget.may_compile and compiled.cache_info().currsize > 0
+        self._is_heavy = False
+        self._cap = math.inf
 
     @property
     def work(self) -> int:
@@ -33,15 +37,26 @@ class Runner:
     def expect(self, work: int) -> None:
         """Run compiled code from now on, if this much more work would be too slow without."""
         budget = self._budget
-        if not self._is_compiled and budget.may_compile and budget.work + work > budget.patience:
+        self._is_heavy |= budget.may_compile and budget.work + work > budget.patience
+        if self._is_heavy and not self._is_compiled:
             with budget.loading():
                 fill_cache(budget.check_halted)
             self._is_compiled = True
+
+    @contextmanager
+    def lightly(self, work: int) -> Iterator[None]:
+        """Unless the search has needed compiled code, end the block before it would, or after this much work."""
+        self._cap = math.inf if self._is_heavy else min(self._budget.patience, self.work + work)
+        with suppress(GaveUp):
+            yield
+        self._cap = math.inf
 
     def call(self, kernel: Callable[..., T], *arguments: Any) -> T:
         """Run a kernel. One of its arguments is a `State`."""
         counters = _counters(arguments)
         before = int(counters[WORK])
+        if self.work >= self._cap:
+            raise GaveUp
         self.expect(0)
         if self._is_compiled:
             with self._budget.loading():
@@ -54,7 +69,8 @@ class Runner:
         """Run a kernel whose last argument says when to pause, until it ends or its state has done this much in all."""
         counters = _counters(arguments)
         while counters[WORK] < work:
-            until = min(work, counters[WORK] + (_COMPILED_SLICE if self._is_compiled else _PLAIN_SLICE))
+            step = min(_COMPILED_SLICE if self._is_compiled else _PLAIN_SLICE, self._cap - self.work)
+            until = min(work, counters[WORK] + step)
             if (status := self.call(kernel, *arguments, int(until))) != RUNNING:
                 return status
         return RUNNING

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from errandry.logic.formulas import Formula
-from errandry_planners.kernels.layout import EXHAUSTED, FOUND, NEVER, UNREACHED
+from errandry_planners.kernels.layout import FOUND, NEVER, UNREACHED
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.improving import Improver
 from errandry_planners.search.portfolio import find_cheap_plan, find_plan
@@ -13,13 +13,14 @@ from errandry_planners.search.problem import Problem
 from errandry_planners.search.rounds import plan_by_goals
 from errandry_planners.search.workspace import CheapestSearch, Workspace
 
-_FIRST_TRY = 30_000_000
-"""The portfolio's work, where the goals' own relaxed plans have given a plan already."""
-_EVALUATIONS_A_GOAL = 10
+_EVALUATIONS_A_GOAL, _EVALUATIONS_A_STEP = 10, 5
 """For guessing whether compiled kernels will be needed."""
-_WORK_A_STATE, _EXPLORATIONS_A_STEP, _SMALL_WORK = 3, 3, 6_000_000
-_MAX_WORK = 200_000_000
-"""Each way to improve a plan gets work by the effort, the plan's length and the problem's size, up to this."""
+_EXPLORATIONS_A_STEP, _SMALL_WORK, _MAX_WORK = 3, 6_000_000, 200_000_000
+"""Each way to improve a plan gets work by its length and the problem's size, and more while that is little."""
+_SECOND_TRY = 30_000_000
+"""The most for searching, where stages or the goals' own relaxed plans have given a plan."""
+_LIGHT_WORK, _WORK_A_STATE = 200_000, 5
+"""For all the improving, in plain Python: this, and some for each state of the effort."""
 
 
 class GeneralSearch:
@@ -60,27 +61,35 @@ class GeneralSearch:
         self._improver.offer(plan)
 
     def run(self, known: list[int] | None, effort: int) -> bool:
-        """Find a plan, and improve it and any that is `known`. Tell whether it is the cheapest, or there is none."""
+        """Find a plan if there is one, and improve it and any that is `known`. Tell whether the answer is proven."""
         space = self._space
-        scope = self._scope = space.relevant_scope()
-        plans = [each for each in (known, plan_by_goals(space, scope)) if each is not None]
-        if plans:
-            self._improver = Improver(space, scope, min(plans, key=space.weight))
-        status, found = find_plan(space, scope, _FIRST_TRY if plans else math.inf)
-        if status == EXHAUSTED:
-            return not plans
-        plans += [found] if status == FOUND else []
-        improver = self._improver = Improver(space, scope, min(plans, key=space.weight))
+        self._scope = space.relevant_scope()
+        plans = [each for each in (known, plan_by_goals(space, self._scope)) if each is not None]
+        has_searched = not plans
+        if not plans:
+            if (found := find_plan(space, self._scope, math.inf)) is None:
+                return True
+            plans = [found]
+        self._improver = Improver(space, self._scope, min(plans, key=space.weight))
+        space.runner.expect(len(self._improver.plan) * space.size * _EVALUATIONS_A_STEP if effort else 0)
+        with space.runner.lightly(_LIGHT_WORK + _WORK_A_STATE * effort):
+            if effort:
+                self._improve(self._improver, plans, has_searched)
+        return self._improver.is_optimal
+
+    def _improve(self, improver: Improver, plans: list[list[int]], has_searched: bool) -> None:
+        space, scope = self._space, self._scope
         work = len(improver.plan) * space.size * _EXPLORATIONS_A_STEP
-        work = min(_WORK_A_STATE * effort + work + min(10 * work, _SMALL_WORK), _MAX_WORK)
-        if effort and len(set(space.encoding.costs.tolist())) > 1:
-            plans += filter(
-                None, [find_cheap_plan(space, space.scope(scope.tallies[: space.actions] != NEVER, by_cost=True), work)]
-            )
-        for plan in plans if effort else ():
-            improver.reorder(improver.offer(plan), work)
-        improver.search_nearby(work if effort else 0)
-        return improver.is_optimal
+        work = min(work + min(10 * work, _SMALL_WORK), _MAX_WORK)
+        for plan in [improver.offer(plan) for plan in plans]:
+            improver.reorder(plan, work)
+        if not has_searched and (found := find_plan(space, scope, min(work, _SECOND_TRY))):
+            improver.reorder(improver.offer(found), work)
+        if len(np.unique(space.encoding.costs)) > 1:
+            by_cost = space.scope(scope.tallies[: space.actions] != NEVER, by_cost=True)
+            if found := find_cheap_plan(space, by_cost, work):
+                improver.reorder(improver.offer(found), work)
+        improver.search_nearby(work)
 
     def prove(self) -> None:
         """Find the cheapest plan, by Dijkstra's algorithm."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from errandry_planners.kernels import greedy, layout, width
-from errandry_planners.kernels.layout import EXHAUSTED, FOUND, RUNNING, Landmarks, Relaxation, Scope
+from errandry_planners.kernels.layout import EXHAUSTED, FOUND, Landmarks, Relaxation, Scope
 from errandry_planners.search.budget import OutOfMemory
 from errandry_planners.search.dominance import undominated
 from errandry_planners.search.encoding import Array
@@ -22,8 +22,8 @@ _FIRST_RUN, _RUN_GROWTH = 1000, 1.3
 _SALT = 648_391
 
 
-def find_plan(space: Workspace, scope: Scope, work: float) -> tuple[int, list[int]]:
-    """Search until one ends, or they have done about this much. Gives how it ended, and the plan if there is one.
+def find_plan(space: Workspace, scope: Scope, work: float) -> list[int] | None:
+    """Search until one finds a plan or proves that there is none, or they have done about this much work.
 
     Landmarks are found only if the first round fails. A search that fills its memory drops out.
     """
@@ -40,11 +40,11 @@ def find_plan(space: Workspace, scope: Scope, work: float) -> tuple[int, list[in
                     raise
                 continue
             if status in (FOUND, EXHAUSTED):
-                return status, search.path() if status == FOUND else []
+                return search.path() if status == FOUND else None
         if is_first_round:
             searches[_Greedy(space, scope, guides.landmarks, guides.relaxation())] = 2 * _TURN
             is_first_round = False
-    return RUNNING, []
+    return None
 
 
 def find_cheap_plan(space: Workspace, scope: Scope, work: int) -> list[int] | None:

@@ -25,13 +25,10 @@ class Round:
 
     def __init__(self, space: Workspace, stops: Sequence[int]) -> None:
         self._space, self.stops = space, np.array(stops, np.int32)
-        net, kinds = space.net, space.encoding.kinds
+        kinds = space.encoding.kinds
         is_travel = ~np.isin(kinds, kinds[self.stops])
         self._scope = space.scope(is_travel, by_cost=True)
-        rules = np.concatenate([space.by_rule(is_travel), np.ones(len(net.needs) - net.first_test, bool)])
-        self._travel = np.zeros(space.encoding.atoms, np.uint8)
-        for owners, atoms in map(pairs_in, (net.outputs, net.deletes)):
-            self._travel[atoms[rules[owners]]] = 1
+        self._travel = _changed_by(space, is_travel)
         self._log = space.log(len(stops))
 
     def plan(self, order: Array) -> list[int] | None:
@@ -141,6 +138,22 @@ def plan_by_goals(space: Workspace, scope: Scope) -> list[int] | None:
         return None
     tour = Round(space, stops)
     return None if (order := tour.first_order()) is None else tour.plan(order)
+
+
+def _changed_by(space: Workspace, actions: Array) -> Array:
+    """Mark the atoms that the marked actions may change: facts, negations, the gates that read those, and all tests."""
+    net, changed = space.net, np.zeros(space.encoding.atoms, np.uint8)
+    rules = np.zeros(len(net.needs), bool)
+    rules[: net.first_test], rules[net.first_test : net.first_gate] = space.by_rule(actions), True
+    (readers, read), (givers, given), (deleters, deleted) = map(pairs_in, (net.inputs, net.outputs, net.deletes))
+    changed[deleted[rules[deleters]]] = 1
+    changed[net.negation[(net.negation >= 0) & np.isin(np.arange(net.always + 1), given[rules[givers]])]] = 1
+    while True:
+        changed[given[rules[givers]]] = 1
+        gates = readers[(readers >= net.first_gate) & (changed[read] != 0)]
+        if rules[gates].all():
+            return changed
+        rules[gates] = True
 
 
 def _stop_kinds(space: Workspace, steps: Iterable[tuple[int, bool]]) -> set[int]:
