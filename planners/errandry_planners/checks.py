@@ -16,14 +16,14 @@ from errandry_planners.domains import build_domain, domain_of, wanted
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import goal_parts
 from errandry_planners.search.problem import Domain, Problem
-from errandry_planners.search.solve import reachable_actions, solve, unreachable_goals
+from errandry_planners.search.solve import is_small, reachable_actions, solve, unreachable_goals
 from errandry_planners.selector import planning_of
 
 _SEARCH_SECONDS = 2.0
-_SEARCH_WORK = 1_000_000
-_ACTIONS_RELAXED = 100_000
-_STATES_RELAXED = 30
-"""In a space too large to finish, this many of the first states are tested for being dead ends."""
+_SEARCH_WORK, _SMALL_SEARCH_WORK = 1_000_000, 6_000_000
+"""A check never waits for numba. Only in a small domain can a longer search hope to prove anything."""
+_STATES_RELAXED, _ACTIONS_RELAXED = 30, 100_000
+"""In a space too large to finish, this many of the first states are tested for dead ends, or fewer if it is slow."""
 _MAX_RULE_STEPS = 10_000
 _WORLD = "the world"
 """The name of an action by which a sensed fact changes with no skill's doing."""
@@ -81,7 +81,8 @@ def _with_changes(task: Task, rising: int, falling: int) -> Domain:
 
 
 def _has_no_plan(domain: Domain, state: int) -> bool:
-    return solve(Problem(domain, state), Budget(_SEARCH_SECONDS, max_work=_SEARCH_WORK), effort=0).status == "no_plan"
+    budget = Budget(_SEARCH_SECONDS, max_work=_SMALL_SEARCH_WORK if is_small(domain) else _SEARCH_WORK)
+    return solve(Problem(domain, state), budget, effort=0).status == "no_plan"
 
 
 def _world_matters(domain: Domain) -> bool:

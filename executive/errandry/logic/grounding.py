@@ -24,7 +24,7 @@ from errandry.logic.formulas import (
     join,
     support,
 )
-from errandry.logic.joins import Join, Row
+from errandry.logic.joins import Join, Relation, Row
 from errandry.logic.quota import Quota
 from errandry.logic.syntax import (
     ALWAYS,
@@ -58,6 +58,9 @@ class Grounder:
         tables: The objects, and the facts that never change, which become constants.
         types: The types of the predicates' parameters, where variables may range wider than those.
         quota: Limits the parts that are ground.
+
+    Attributes:
+        possible: For some predicates that change, the only facts that can be true. The others become constants.
     """
 
     def __init__(
@@ -71,6 +74,7 @@ class Grounder:
         self.tables = tables
         self.fixed = tables.fixed
         self.quota = quota or Quota()
+        self.possible: Mapping[str, Relation] = {}
         self._overrule: Callable[[Fact, bool], bool] | None = None
         self._types = types or {}
         self._quantified: dict[tuple[Quantified, tuple[str, ...], bool], Formula] = {}
@@ -80,11 +84,15 @@ class Grounder:
         """Ground a condition or, with `wanted` false, its negation."""
         match condition:
             case Atom(predicate, terms):
-                if predicate not in self.fixed and (bit := self.bit(condition, binding)):
+                key, table = (
+                    (predicate, bound(terms, binding)),
+                    self.fixed.get(predicate) or self.possible.get(predicate),
+                )
+                value = table is not None and key[1] in table.rows
+                may_change = predicate not in self.fixed and (value or table is None)
+                if may_change and (bit := self.bit(condition, binding)):
                     return All(true=bit) if wanted else All(false=bit)
                 self.quota.spend(1)
-                key = predicate, bound(terms, binding)
-                value = key[1] in self.fixed[predicate].rows if predicate in self.fixed else False
                 return _constant((self._overrule(Fact(*key), value) if self._overrule else value) == wanted)
             case Not(body):
                 return self.formula(body, binding, not wanted)
@@ -192,7 +200,7 @@ class Grounder:
         names = [variable for variable, _ in loop.variables]
         given = tuple(variable for variable in loop.free if variable not in names)
         if self._joins is not None and loop not in self._joins:
-            patterns = self.tables.patterns(*_relevance(loop, is_effect), {})
+            patterns = self.tables.patterns(*_relevance(loop, is_effect), self.possible)
             self._joins[loop] = Join(patterns, names, self.tables.ranges(loop.variables), given) if patterns else None
         rows: Iterable[Row]
         if self._joins and (search := self._joins[loop]):

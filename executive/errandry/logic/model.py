@@ -56,7 +56,7 @@ class Model:
         self._unlimited = self.grounder.unlimited()
         for operator in self.operators.values():  # a fact must be marked as hidden before anything else mentions it
             self._mark_hidden(operator)
-        rows = reachable(schemas, tables, [name for name in beliefs if name in changed], first_facts)
+        rows = reachable(schemas, tables, [name for name in beliefs if name in changed], first_facts).rows
         self._ground: dict[str, list[GroundAction]] = {}
         for schema, objects in zip(schemas, rows, strict=True):
             with blaming(schema.where, schema.blame):

@@ -1,8 +1,10 @@
 """The objects on which each schema may ever start: a Datalog fixed point that ignores deletes, found semi-naively."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
+from typing import NamedTuple
 
 from errandry.errors import InputError, blaming
 from errandry.logic.joins import Join, Pattern, Relation, Row, term_picker
@@ -17,14 +19,18 @@ _FEW = 200
 
 @dataclass(eq=False)
 class _Rule:
-    """Wherever the patterns of `body` hold, so do the `heads`."""
+    """Wherever the patterns of `body` hold, each of the `heads` gets a row."""
 
     schema: Schema
     body: Sequence[Pattern]
     ranges: Mapping[str, Relation]
-    heads: list[Pattern] = field(default_factory=list)
+    heads: list[tuple[Relation, Callable[[Row], Row]]] = field(default_factory=list)
     joins: dict[tuple[int | None, int], Join] = field(default_factory=dict)
     count: int = 0
+
+    def conclude(self, relation: Relation, terms: Row) -> None:
+        """Add a head."""
+        self.heads.append((relation, term_picker(terms, list(self.ranges))))
 
     def answers(self, relation: Relation | None, news: Relation) -> dict[Row, None]:
         """Find the values of the variables that use a relation's newest rows, and perhaps some more."""
@@ -39,40 +45,46 @@ class _Rule:
                 others = [each for n, each in enumerate(self.body) if n != place]
                 lead = None if place is None else self.body[place]._replace(relation=news)
                 self.joins[place, scale] = Join(others, list(map(Variable, self.ranges)), self.ranges, lead=lead)
-            found |= self.joins[place, scale]()
+            with blaming(self.schema.where, self.schema.blame):
+                found |= self.joins[place, scale]()
         self.count += len(found)
         return found
 
 
+class Reachable(NamedTuple):
+    """Each schema's objects, in the world's order, and the facts that may ever be true, by predicate."""
+
+    rows: list[list[Row]]
+    facts: dict[str, Relation]
+
+
 def reachable(
     schemas: Sequence[Schema], tables: Tables, tracked: Collection[str], first_facts: Iterable[Atom]
-) -> list[list[Row]]:
-    """List each schema's objects, in the world's order.
-
-    Only effects make the facts of the `tracked` predicates true. Any other fact that changes may be true.
-    """
+) -> Reachable:
+    """Find what may start. Only effects make the `tracked` predicates true, and any other that changes may be."""
     reached, starts = {name: Relation() for name in tracked}, [Relation() for _ in schemas]
-    pending = {reached[name]: first.rows for name, first in relations_of(tracked, first_facts).items()}
-    rules = [rule for pair in zip(schemas, starts, strict=True) for rule in _rules(*pair, tables, reached)]
+    pending = {reached[name]: first.rows for name, first in relations_of(tracked, first_facts).items() if first.rows}
+    growing, facts = {*reached.values(), *starts}, set(reached.values())
     readers: defaultdict[Relation | None, list[_Rule]] = defaultdict(list)
-    growing = {*reached.values(), *starts}
-    for rule in rules:
-        for read in dict.fromkeys(each.relation for each in rule.body if each.relation in growing) or [None]:
-            readers[read].append(rule)
-    relation, news = None, Relation()
+    for schema, started in zip(schemas, starts, strict=True):
+        for rule in _rules(schema, started, tables, reached):
+            for read in dict.fromkeys(each.relation for each in rule.body if each.relation in growing) or [None]:
+                readers[read].append(rule)
+    relation, news, turns, actions = None, Relation(), deque(pending), 0
     while True:
         for rule in readers[relation]:
-            with blaming(rule.schema.where, rule.schema.blame):
-                found = rule.answers(relation, news)
-                for head in rule.heads if found else ():
-                    rows = map(term_picker(head.terms, list(rule.ranges)), found)
-                    if fresh := {row: None for row in rows if row not in head.relation.rows}:
-                        pending.setdefault(head.relation, {}).update(fresh)
-                if found and sum(len(each.rows) + len(pending.get(each, ())) for each in starts) > MAX_ACTIONS:
-                    raise InputError(f"there are more than {MAX_ACTIONS:,} ground actions that may start")
-        if not pending:
-            return [tables.ordered(each.rows) for each in starts]
-        relation = next(iter(pending))
+            found = rule.answers(relation, news)
+            for head, row_of in rule.heads if found else ():
+                if fresh := dict.fromkeys(filterfalse(head.rows.__contains__, map(row_of, found))):
+                    turns += [] if head in pending else [head]
+                    before = len(waiting := pending.setdefault(head, {}))
+                    waiting.update(fresh)
+                    if head not in facts and (actions := actions + len(waiting) - before) > MAX_ACTIONS:
+                        cause = f"there are more than {MAX_ACTIONS:,} ground actions that may start"
+                        raise InputError(rule.schema.blame + cause, rule.schema.where)
+        if not turns:
+            return Reachable([tables.ordered(each.rows) for each in starts], reached)
+        relation = turns.popleft()
         news.clear()
         news.extend(pending.pop(relation))
         relation.extend(news.rows)
@@ -95,7 +107,7 @@ def _rules(schema: Schema, starts: Relation, tables: Tables, reached: Mapping[st
     def add_heads(effect: Expression, rule: _Rule) -> None:
         match effect:
             case Atom(predicate, terms) if predicate in reached:
-                rule.heads.append(Pattern(reached[predicate], terms))
+                rule.conclude(reached[predicate], terms)
             case Junction(parts=parts):
                 for part in parts:
                     add_heads(part, rule)
@@ -108,7 +120,7 @@ def _rules(schema: Schema, starts: Relation, tables: Tables, reached: Mapping[st
     started = Pattern(starts, tuple(variable for variable, _ in schema.parameters))
     priced = [Pattern(Relation(cost.values), cost.terms) for cost in schema.variable_costs]
     main = _Rule(schema, tables.patterns(schema.requires, True, reached) + priced, tables.ranges(schema.parameters))
-    main.heads.append(started)
+    main.conclude(starts, started.terms)
     rules = [main]
     for effect in (schema.effects, *schema.other_effects):
         add_heads(effect, main)

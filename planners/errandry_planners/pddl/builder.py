@@ -102,7 +102,6 @@ class Builder(Transformer[Token, None]):
 
     def atomic_function_skeleton(self, parts: list[Any]) -> None:
         self.declare(self.found.functions, parts[1].value, [kind for _, kind in parts[2]], "the function", parts[1])
-        self.found.values[parts[1].value] = {}
 
     def constant(self, parts: list[Token]) -> str:
         name: str = parts[0].value

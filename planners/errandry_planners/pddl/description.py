@@ -1,6 +1,7 @@
 """What a PDDL domain and problem say, in the executive's own syntax."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -60,11 +61,11 @@ class Description:
     name: str = ""
     members: Members = field(default_factory=Members)
     predicates: dict[str, list[str]] = field(default_factory=dict)
-    functions: dict[str, list[str]] = field(default_factory=dict)
+    functions: dict[str, list[str]] = field(default_factory=lambda: {"total-cost": []})
     actions: dict[str, ActionDefinition] = field(default_factory=dict)
     rules: dict[str, list[Rule]] = field(default_factory=dict)
     facts: list[Atom] = field(default_factory=list)
-    values: dict[str, dict[Row, float]] = field(default_factory=dict)
+    values: dict[str, dict[Row, float]] = field(default_factory=lambda: defaultdict(dict))
     goal: Expression = ALWAYS
     goal_where: Where | None = None
     uses_costs: bool = False

@@ -27,12 +27,13 @@ def ground(description: Description) -> tuple[Problem, Facts]:
     grounder = Grounder(Facts(), Tables(description.members.objects, description.members, fixed, first))
     with blaming(description.goal_where and Where(description.goal_where.file), f"the first state {TOO_LARGE}"):
         start = mask_of(grounder.index(atom.predicate, atom.terms) for atom in first if atom.predicate in changed)
-    actions: list[GroundAction] = []
-    for schema, rows in zip(schemas, reachable(schemas, grounder.tables, changed, first), strict=True):
-        with blaming(schema.where, schema.blame):
-            actions += instantiate(schema, rows, grounder)
     with blaming(description.goal_where, f"the goal {TOO_LARGE}"):
-        goal = grounder.formula(description.goal, {})
+        goal = grounder.formula(description.goal, {})  # with all its facts, so that those out of reach can be named
+    rows, grounder.possible = reachable(schemas, grounder.tables, changed, first)
+    actions: list[GroundAction] = []
+    for schema, objects in zip(schemas, rows, strict=True):
+        with blaming(schema.where, schema.blame):
+            actions += instantiate(schema, objects, grounder)
     derived = _ground_rules(description, grounder)
     domain = Domain(
         actions, goal, [fact.predicate for fact in grounder.facts.listed], derived, lambda action: spelled(*action[:2])

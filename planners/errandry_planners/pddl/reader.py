@@ -29,13 +29,15 @@ VARIABLE: "?" NAME
 %override effect: LPAR AND effect* RPAR | LPAR ONEOF effect+ RPAR | LPAR WHEN gd effect RPAR
     | LPAR FORALL LPAR typed_list_variable RPAR effect RPAR | LPAR NOT effect_atom RPAR | effect_atom | num_effect
 effect_atom: LPAR NAME term* RPAR
+%override domain: LPAR DEFINE domain_def
+    (requirements | types | constants | predicates | functions | structure_def)* RPAR
 %override functions: LPAR FUNCTIONS f_typed_list_atomic_function_skeleton? RPAR
 %override requirements: LPAR REQUIREMENTS require_key* RPAR
 %override derived_predicates: LPAR DERIVED LPAR NAME typed_list_variable RPAR gd RPAR
 %override init: LPAR INIT (first_facts | init_el)* RPAR
 first_facts: FIRST_FACTS
 """
-"""Freer names, empty sections, no `:parameters`, and effects nested in any order. First facts are read in runs."""
+"""Freer names, sections empty or in any order, no `:parameters`, and effects nested in any order."""
 
 _BEYOND_THE_GRAMMAR = re.compile(
     r":(durative-actions?|duration-inequalities|continuous-effects|timed-initial-literals|object-fluents|process|event"

@@ -14,6 +14,8 @@ MAX_BYTES = 200_000_000
 """The tree of a search on arrays stops doubling once it is past this."""
 PATIENCE = 1_500_000
 """The work that kernels do in plain Python in about the time that numba takes to load."""
+_STATES_A_CHECK = 100
+"""Between two looks at the clock."""
 
 
 class OutOfBudget(Exception):
@@ -55,7 +57,7 @@ class Budget:
         self._is_halted, self._max_work = is_halted, max_work
         self.seconds, self.patience, self.may_compile = seconds, patience, max_work == math.inf
         self.share = math.inf
-        self.work = 0
+        self.work = self._unchecked = 0
         self.waited = 0.0
         self._deadline = time.perf_counter() + seconds
 
@@ -66,7 +68,10 @@ class Budget:
             raise GaveUp
         if states > MAX_STATES or states * width > MAX_STATE_BITS:
             raise OutOfBudget(f"it reached the limit of {min(MAX_STATES, MAX_STATE_BITS // width):,} states")
-        self.charge(0)
+        self._unchecked += generated or _STATES_A_CHECK
+        if self._unchecked >= _STATES_A_CHECK:
+            self._unchecked = 0
+            self.charge(0)
 
     def charge(self, work: int) -> None:
         """Count a kernel's work."""
