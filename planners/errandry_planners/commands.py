@@ -15,7 +15,9 @@ def plan(
     problem: Annotated[Path, typer.Argument(help="The PDDL problem file.")],
     optimal: Annotated[bool, typer.Option("--optimal", help="Prove that the plan is the cheapest.")] = False,
     budget: Annotated[float | None, typer.Option(metavar="SECONDS", help="For the search; 30 by default.")] = None,
-    engine: Annotated[str | None, typer.Option(metavar="NAME", help="A unified-planning engine to use.")] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An outside planner, such as fast-downward.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Solve a PDDL problem."""

@@ -89,7 +89,7 @@ class Planner(Selector):
                 self.plan = self._order(fresh, state)
                 self._defer_to_skill(situation, avoided)
         self._follow_precedent(situation)
-        if not self.plan:
+        if situation.precedent and not self.plan:
             return self.choose(replace(situation, precedent=None))
         self._expected = state
         rest = [op.action for op in self.plan[1:]]

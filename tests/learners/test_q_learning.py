@@ -124,3 +124,22 @@ def test_ctrl_c_keeps_what_was_learnt(write, tmp_path):
     assert list(json.loads((tmp_path / "q.json").read_text())["tables"]["at(hall)"]["states"]["nothing"]) == [
         "fly(hall)"
     ]
+
+
+def test_a_table_may_name_actions_that_never_start_and_the_facts_that_only_they_read(own, write):
+    code = """
+        class Place(Object): ...
+        @predicate
+        def lit(robot, place: Place): return True
+        @belief
+        def at(place: Place): ...
+        @belief
+        def road(a: Place, b: Place): ...
+        @skill(requires="at(a) and road(a, b) and lit(b)", effects="at(b) and not at(a)")
+        def go(robot, a: Place, b: Place): ...
+    """
+    mission = own(code, "world: {objects: {Place: [a, b, c]}, facts: [at(a), 'road(a, b)', 'road(c, a)']}\ngoal: at(b)")
+    table = {"features": {}, "actions": ["go(a, b)", "go(c, a)"], "states": {"at(a) lit(a) lit(b)": {"go(a, b)": 1}}}
+    file = {"format": "errandry-q-table", "version": 1, "mission": "own", "training": {}, "tables": {"at(b)": table}}
+    result = errandry.run(mission, selector="q", model=write("q.json", json.dumps(file)), backend="bare")
+    assert (result.success, list(map(str, result.steps))) == (True, ["go(a, b)"])

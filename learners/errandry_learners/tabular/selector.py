@@ -1,6 +1,7 @@
 """The `q` selector: the best action that can start, by a trained table."""
 
 import logging
+import re
 
 from errandry.errors import InputError, Where
 from errandry.logic.model import Model
@@ -8,7 +9,7 @@ from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck,
 from errandry.text import listed
 from errandry_learners.model_files import Q_SUFFIX, open_model
 from errandry_learners.objective import Objective, objective_of
-from errandry_learners.tabular.table import Table, TableFile, read_tables
+from errandry_learners.tabular.table import Table, TableFile, Values, read_tables
 
 _MAX_LISTED = 4
 
@@ -19,7 +20,8 @@ class QSelector(Selector):
     def __init__(self, task: Task, episode: Episode) -> None:
         self.objective = objective_of(task)
         path, file = open_model(task, episode, "q", Q_SUFFIX, read_tables)
-        self.values = table_for(self.objective, file, Where(str(path))).states
+        table = table_for(self.objective, file, Where(str(path)))
+        self.values = table.states if table.features else _less_unread_facts(table.states, task.model)
 
     def choose(self, situation: Situation) -> Choice:
         """Look the state up."""
@@ -64,3 +66,15 @@ def _is_call(name: str, model: Model) -> bool:
     objects = [model.vocabulary.find(each) for each in inside.split(", ")]
     kinds = list(model.operators[skill].skill.parameters.values()) if skill in model.operators else []
     return len(kinds) == len(objects) and all(map(isinstance, objects, kinds))
+
+
+def _less_unread_facts(values: Values, model: Model) -> Values:
+    """Take out of the states' names each sensed fact that only an action which can never start would read."""
+    sensed = tuple(f"{name}(" for name, each in model.vocabulary.predicates.items() if each.observed)
+    if not sensed:
+        return values
+    read, renamed = set(map(str, model.facts.listed)), {}
+    for key, row in values.items():
+        kept = [fact for fact in re.split(r"(?<=\)) ", key) if fact in read or not fact.startswith(sensed)]
+        renamed[" ".join(kept) or "nothing"] = row
+    return renamed | values

@@ -7,10 +7,13 @@ POSITION, UNIMPROVED = range(OWN_COUNTER, OWN_COUNTER + 2)
 DROPPED = -1
 
 
-def advance(net: Network, state: State, steps: Ints, log: Ints) -> None:
-    """Take some steps."""
+def advance(net: Network, state: State, steps: Ints, log: Ints) -> bool:
+    """Take some steps, and tell whether each could start."""
     for action in steps:
+        if not can_start(net.inputs, state.values, action):
+            return False
         _take(net, state, action, log, 0)
+    return True
 
 
 def drop_needless(net: Network, scope: Scope, state: State, plan: Ints, log: Ints, until: int) -> bool:

@@ -29,8 +29,8 @@ VARIABLE: "?" NAME
 %override effect: LPAR AND effect* RPAR | LPAR ONEOF effect+ RPAR | LPAR WHEN gd effect RPAR
     | LPAR FORALL LPAR typed_list_variable RPAR effect RPAR | LPAR NOT effect_atom RPAR | effect_atom | num_effect
 effect_atom: LPAR NAME term* RPAR
-%override domain: LPAR DEFINE domain_def
-    (requirements | types | constants | predicates | functions | structure_def)* RPAR
+%override domain: LPAR DEFINE domain_def _section* RPAR
+_section: requirements | types | constants | predicates | functions | structure_def
 %override functions: LPAR FUNCTIONS f_typed_list_atomic_function_skeleton? RPAR
 %override requirements: LPAR REQUIREMENTS require_key* RPAR
 %override derived_predicates: LPAR DERIVED LPAR NAME typed_list_variable RPAR gd RPAR

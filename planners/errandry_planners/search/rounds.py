@@ -17,7 +17,6 @@ from errandry_planners.search.workspace import CheapestSearch, Workspace
 MAX_STOPS = 1000
 _TRAVEL_WORK = 30
 """For finding the way to one stop, in explorations' worth."""
-_FAR = 1 << 40
 
 
 class Round:
@@ -44,7 +43,8 @@ class Round:
                 if status != FOUND:
                     return None
             steps += [] if stop is None else [stop]
-            space.advance(state, steps)
+            if not space.advance(state, steps):
+                return None
             plan += steps
         return plan
 
@@ -107,37 +107,37 @@ def round_of_plan(space: Workspace, plan: Sequence[int]) -> Round | None:
 
 def plan_by_goals(space: Workspace, scope: Scope) -> list[int] | None:
     """Take the stops from each goal's own relaxed plan. This fails quickly unless goals are separate errands."""
-    state, found = space.state(), space.relaxation()
-    space.explore(scope, state, found)
-    inputs, values, supporters = space.net.inputs, state.values.data, found.supporters.data
-    errands, readers = [], Counter[int]()
-    if len(scope.targets) > MAX_STOPS:
-        return None
-    for target in scope.targets.tolist():
-        atoms, rules = [target], dict[int, None]()
-        for atom in atoms:
-            if not values[atom] and (rule := supporters[atom]) not in rules:
-                if rule >= space.actions:
-                    return None
-                rules[rule] = None
-                atoms += listed(inputs, rule).tolist()
-        readers.update(set(atoms))
-        errands.append(list(rules))
-    steps = [
-        (
-            rule,
-            rule == rules[0]
-            or any(values[fact] and readers[fact] == 1 for fact in listed(space.net.deletes, rule).tolist()),
-        )
-        for rules in errands
-        for rule in reversed(rules)
-    ]
+    steps = _relaxed_steps(space, scope) if len(scope.targets) <= MAX_STOPS else []
     kinds = _stop_kinds(space, steps)
     stops = list(dict.fromkeys(rule for rule, settles in steps if settles and space.encoding.kinds[rule] in kinds))
     if not 0 < len(stops) <= MAX_STOPS or len(kinds) == len(set(space.encoding.kinds.tolist())):
         return None
     tour = Round(space, stops)
     return None if (order := tour.first_order()) is None else tour.plan(order)
+
+
+def _relaxed_steps(space: Workspace, scope: Scope) -> list[tuple[int, bool]]:
+    """List each goal's relaxed plan, and whether each step settles something. Give none if one is not all actions."""
+    net, state, found = space.net, space.state(), space.relaxation()
+    space.explore(scope, state, found)
+    values, supporters = state.values.data, found.supporters.data
+    errands, readers = [], Counter[int]()
+    for target in scope.targets.tolist():
+        atoms, rules = [target], dict[int, None]()
+        for atom in atoms:
+            if not values[atom] and (rule := supporters[atom]) not in rules:
+                if rule >= space.actions:
+                    return []
+                rules[rule] = None
+                atoms += listed(net.inputs, rule).tolist()
+        readers.update(set(atoms))
+        errands.append(list(rules))
+    private = {atom for atom, count in readers.items() if count == 1 and values[atom]}
+    return [
+        (rule, rule == rules[0] or not private.isdisjoint(listed(net.deletes, rule).tolist()))
+        for rules in errands
+        for rule in reversed(rules)
+    ]
 
 
 def _changed_by(space: Workspace, actions: Array) -> Array:

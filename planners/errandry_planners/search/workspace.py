@@ -110,9 +110,9 @@ class Workspace:
         """Find what each atom costs if nothing is deleted, and tell whether the targets can be reached."""
         return self.runner.call(relaxed.explore, scope, state, found)
 
-    def advance(self, state: State, steps: Sequence[int]) -> None:
-        """Take some steps."""
-        self.runner.call(editing.advance, self.net, state, np.array(steps, np.int32), self.log(1))
+    def advance(self, state: State, steps: Sequence[int]) -> bool:
+        """Take some steps, and tell whether each could start."""
+        return self.runner.call(editing.advance, self.net, state, np.array(steps, np.int32), self.log(1))
 
     def log(self, steps: int) -> Array:
         """Make room for the flips of so many steps."""
