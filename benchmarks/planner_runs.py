@@ -110,8 +110,8 @@ def _pyperplan_stages():
 
 
 def _time(problem, read, search):
-    """Give the failure, the CPU seconds to parse, ground and search, and the cost."""
-    began = time.process_time()
+    """Give the failure, the seconds to parse, ground and search, and the cost."""
+    began = time.perf_counter()
     try:
         task = read(problem)
     except MemoryError:
@@ -119,7 +119,7 @@ def _time(problem, read, search):
     except Exception:
         return UNREADABLE, 0, 0
     cost = search(task)
-    return "no plan" if cost is None else "", time.process_time() - began, cost
+    return "no plan" if cost is None else "", time.perf_counter() - began, cost
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 Each solves each problem in a fresh process, with 20 CPU seconds and 3 GB; the best of three where it takes under 0.5 s.
 errandry has two times: the `seconds` that `errandry plan` reports, and its whole process's CPU time. Fast Downward's
-(lama-first) is the CPU time of its driver, translator and search. Mimir's and pyperplan's are CPU times to parse,
+(lama-first) is the CPU time of its driver, translator and search. Mimir's and pyperplan's are times to parse,
 ground and search, after imports. Costs are in brackets. The parts `depots` and `replanning` need no data.
 """
 

@@ -117,7 +117,8 @@ class Planner(Selector):
         return [op for op in self.domain.successors(state) if op.action is action][:1]
 
     def _problem(self, state: int, banned: Collection[Action]) -> Problem:
-        return Problem(self.domain, state, {action.ground[:2] for action in banned})
+        known = state & (1 << self.domain.width) - 1  # no action reads a fact that was first mentioned later
+        return Problem(self.domain, known, {action.ground[:2] for action in banned})
 
     def _solve(self, problem: Problem, optimal: bool = False, effort: int = QUICK) -> SearchResult:
         return solve(problem, Budget(self.settings.seconds, self._is_halted), optimal, effort)

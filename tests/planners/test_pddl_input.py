@@ -49,6 +49,7 @@ def solve(write):
             ["(go 1st_floor)", "(go hq:lab)"],
         ),
         ({"actions": "(:action a :precondition (q) :effect (p))", "init": "(\nq\n)(not (p))", "goal": "(p)"}, ["(a)"]),
+        ({"init": "; an old Mac's line\r(p)", "goal": "(p)"}, []),
         ({"goal": "(not " * 240 + "(at vault)" + ")" * 240}, ["(go vault)"]),
     ],
 )

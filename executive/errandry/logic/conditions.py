@@ -56,6 +56,7 @@ class Goal(Condition):
     def __init__(self, grounder: Grounder, written: Expression) -> None:
         super().__init__(grounder, certainly(written, grounder.facts.hidden_predicates), {})
         self._written = written
+        self.with_fixed_facts(lambda _, value: value)  # so that judging a run gives no more facts their bits
 
     def __str__(self) -> str:
         return show(self._written, {})

@@ -84,10 +84,8 @@ class Grounder:
         """Ground a condition or, with `wanted` false, its negation."""
         match condition:
             case Atom(predicate, terms):
-                key, table = (
-                    (predicate, bound(terms, binding)),
-                    self.fixed.get(predicate) or self.possible.get(predicate),
-                )
+                key = predicate, bound(terms, binding)
+                table = self.fixed.get(predicate) or self.possible.get(predicate)
                 value = table is not None and key[1] in table.rows
                 may_change = predicate not in self.fixed and (value or table is None)
                 if may_change and (bit := self.bit(condition, binding)):

@@ -62,8 +62,8 @@ class Hand(Selector):
     def _build_indexes(self) -> None:
         """Ask once about every rule, so that no decision waits for an index."""
         self.task.hand_rule(start := self.task.model.start)
-        for rule in self.task.hand:
-            rule.request.fitting(start)
+        for request in [rule.request for rule in self.task.hand if len(rule.request.candidates) > 1]:
+            request.fitting(start)
 
     def choose(self, situation: Situation) -> Choice:
         """Go down the rules."""

@@ -25,9 +25,11 @@ from errandry_planners.pddl.description import ActionDefinition, Description, Ru
 
 Key = TypeVar("Key")
 
+_WORDS = r"[^\W\d_][^()\ufffd]*"
 FIRST_FACT = re.compile(
-    r"\(\s*(?:(?P<fact>[^\W\d_][^()\ufffd]*)|=\s*\(\s*(?P<function>[^\W\d_][^()\ufffd]*)\)\s*(?P<value>\d{1,15}(?:\.\d+)?)\s*)\)\s*"
+    rf"\(\s*(?:(?P<fact>{_WORDS})|=\s*\(\s*(?P<function>{_WORDS})\)\s*(?P<value>\d{{1,15}}(?:\.\d+)?)\s*)\)\s*"
 )
+"""A fact with no parentheses inside it, or a function's value."""
 _TOTAL_COST = Atom("total-cost", ())
 
 
@@ -233,31 +235,37 @@ class Builder(Transformer[Token, None]):
 
     def domain(self, _: list[Any]) -> None:
         for action in self.found.actions.values():
-            for name in [
-                atom.predicate for atom in changed_atoms(action.effects) if atom.predicate in self.found.rules
-            ]:
-                raise InputError(f"'{name}' is derived, so the action '{action.name}' cannot change it", action.where)
+            for atom in changed_atoms(action.effects):
+                if (name := atom.predicate) in self.found.rules:
+                    raise InputError(
+                        f"'{name}' is derived, so the action '{action.name}' cannot change it", action.where
+                    )
 
     def first_facts(self, parts: list[Token]) -> None:
         """Take a run of plain facts and values at once, since a large problem is mostly those."""
         (run,) = parts
         for item in FIRST_FACT.finditer(run):
             name, *objects = (item["fact"] or item["function"]).split()
-            kinds = (self.found.predicates if item["fact"] else self.found.functions).get(name)
-            is_clean = kinds is not None and len(kinds) == len(objects) and name not in self.found.rules
-            if kinds and is_clean:
-                is_clean = all(map(frozenset.__contains__, map(self.objects_of, kinds), objects))
-            if is_clean and item["fact"]:
-                self.found.facts.append(Atom(name, tuple(objects)))
-            elif not is_clean or self.found.values[name].setdefault(tuple(objects), float(item["value"])) != float(
-                item["value"]
-            ):
-                line = (run.line or 0) + run.count("\n", 0, item.start())
-                words = [Token("NAME", word, line=line) for word in ("(", name, *objects, ")")]
-                if item["fact"]:
-                    self.literal_name([self.atomic_formula_name(words)])
-                else:
-                    self.init_el([words[0], words[0], self.basic_function_term(words), float(item["value"])])
+            value = float(item["value"]) if item["value"] else None
+            if self.take_if_clean(name, tuple(objects), value):
+                continue
+            line = (run.line or 0) + run.count("\n", 0, item.start())
+            words = [Token("NAME", word, line=line) for word in ("(", name, *objects, ")")]
+            if value is None:
+                self.literal_name([self.atomic_formula_name(words)])
+            else:
+                self.init_el([words[0], words[0], self.basic_function_term(words), value])
+
+    def take_if_clean(self, name: str, objects: tuple[str, ...], value: float | None) -> bool:
+        """Take a first fact or a value, unless it needs the grammar's own rules to say what is wrong."""
+        kinds = (self.found.predicates if value is None else self.found.functions).get(name)
+        if kinds is None or len(kinds) != len(objects) or name in self.found.rules:
+            return False
+        if not all(map(frozenset.__contains__, map(self.objects_of, kinds), objects)):
+            return False
+        if value is None:
+            self.found.facts.append(Atom(name, objects))
+        return value is None or self.found.values[name].setdefault(objects, value) == value
 
     def literal_name(self, parts: list[Any]) -> None:
         if len(parts) == 1:

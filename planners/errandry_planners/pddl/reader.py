@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from io import BytesIO, TextIOWrapper
 from itertools import accumulate
 from pathlib import Path
 from unicodedata import normalize
@@ -58,7 +59,8 @@ def parser() -> Lark:
 
 def read_text(path: Path) -> str:
     """Read a PDDL file, lowered, since PDDL ignores case. Its comments may be in any encoding."""
-    return normalize("NFC", read_bytes(path, MAX_BYTES).decode("utf-8-sig", errors="replace").lower())
+    text = TextIOWrapper(BytesIO(read_bytes(path, MAX_BYTES)), "utf-8-sig", errors="replace").read()
+    return normalize("NFC", text.lower())
 
 
 def read(domain: Path, problem: Path) -> Description:

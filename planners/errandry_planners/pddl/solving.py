@@ -16,6 +16,7 @@ from errandry_planners.search.solve import DEFAULT_SECONDS, solve
 
 _GOALS_NAMED = 5
 _PATIENCE = 100_000
+"""Less than a mission's: no robot is kept waiting, and a PDDL problem that is not solved at once is seldom small."""
 
 
 @dataclass(frozen=True)

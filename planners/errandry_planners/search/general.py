@@ -6,7 +6,7 @@ import numpy as np
 
 from errandry.logic.formulas import Formula
 from errandry_planners.kernels.layout import FOUND, NEVER, UNREACHED
-from errandry_planners.search.budget import Budget
+from errandry_planners.search.budget import PATIENCE, Budget
 from errandry_planners.search.improving import Improver
 from errandry_planners.search.portfolio import find_cheap_plan, find_plan
 from errandry_planners.search.problem import Problem
@@ -71,7 +71,8 @@ class GeneralSearch:
                 return True
             plans = [found]
         self._improver = Improver(space, self._scope, min(plans, key=space.weight))
-        space.runner.expect(len(self._improver.plan) * space.size * _EVALUATIONS_A_STEP if effort else 0)
+        if effort and (work := len(self._improver.plan) * space.size * _EVALUATIONS_A_STEP) > PATIENCE:
+            space.runner.expect(work)
         with space.runner.lightly(_LIGHT_WORK + _WORK_A_STATE * effort):
             if effort:
                 self._improve(self._improver, plans, has_searched)

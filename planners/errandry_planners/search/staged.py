@@ -25,7 +25,7 @@ _DETOUR_WEIGHT = 2.0
 """Operators that give nothing the stage is known to want wait for this many times the typical cost."""
 _STATES_A_STAGE, _STATES_A_NARROW_STAGE = 600, 10_000
 """A stage is narrow if at most a third of the operators concern it."""
-_OPERATORS_A_STAGE, _STATES_AN_OPERATOR = 100, 5
+_OPERATORS_A_STAGE, _STATES_AN_OPERATOR = 100, 2
 """Stages with more operators than this are charged for them, so a problem that does not come apart is left early."""
 _SHARED_STEPS = 2
 """For each goal."""
