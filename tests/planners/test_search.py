@@ -13,6 +13,7 @@ from errandry_planners.kernels.layout import EXHAUSTED, FOUND
 from errandry_planners.search import portfolio
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import cost_of, follow
+from errandry_planners.search.mutexes import find_mutexes
 from errandry_planners.search.problem import Domain, Problem
 from errandry_planners.search.solve import solve
 from errandry_planners.search.workspace import CheapestSearch, Workspace
@@ -112,7 +113,8 @@ def _run(kind, problem, budget):
 
 
 @pytest.mark.parametrize("kind", ["greedy", "landmarks", "width", "cheapest"])
-def test_each_search_is_complete_by_itself(kind):
+def test_each_search_is_complete_by_itself(kind, monkeypatch):
+    monkeypatch.setattr("errandry_planners.search.workspace._BUCKETS", 2)  # so that the heap is used too
     for seed in range(300):
         problem = _random_problem(seed)
         status, plan = _run(kind, problem, _plain())
@@ -145,3 +147,17 @@ def test_every_plan_meets_every_landmark():
             found += number >= landmarks.goals
             assert met[members[members[number] : members[number + 1]]].any(), seed
     assert found > 20
+
+
+def test_no_state_that_can_be_reached_has_a_mutex():
+    apart = 0
+    for seed in range(200):
+        problem = _random_problem(seed)
+        space = Workspace(problem, _plain())
+        mutexes = find_mutexes(space, space.scope())
+        apart += mutexes.any()
+        for state in (states := [problem.start]):
+            true = list(indices(state))
+            assert not mutexes[true][:, true].any(), seed
+            states += {op.apply(state) for op in problem.domain.successors(state)} - set(states)
+    assert apart > 30

@@ -14,13 +14,13 @@ from types import FunctionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from errandry.folders import ensure_kernel_cache
-from errandry_planners.kernels import editing, greedy, heap, relaxed, states, trees, uniform, width
+from errandry_planners.kernels import editing, greedy, heap, pairs, relaxed, states, tours, trees, uniform, width
 
-_MODULES = (editing, greedy, heap, relaxed, states, trees, uniform, width)
+_MODULES = (editing, greedy, heap, pairs, relaxed, states, tours, trees, uniform, width)
 _KERNELS: tuple[Any, ...] = (
-    *(greedy.search, editing.exchange_runs, width.search, editing.drop_needless, uniform.search, editing.advance),
-    *(uniform.follow, editing.order_nearest_first, relaxed.explore, states.list_true_facts, trees.rehash),
-    relaxed.keep_relevant,
+    *(greedy.search, tours.exchange_runs, width.search, editing.drop_needless, uniform.search, editing.advance),
+    *(uniform.follow, tours.order_nearest_first, relaxed.explore, states.list_true_facts, trees.rehash),
+    *(relaxed.keep_relevant, pairs.sweep),
 )
 """The functions that Python calls. Two processes take them in turns, so those that share code are two apart."""
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -91,8 +91,12 @@ def _expand(net: Network, scope: Scope, state: State, tree: Tree, found: Relaxat
 
 
 def _count_needed(state: State, landmarks: Landmarks) -> int:
-    """Count the false landmarks that were not met on the way, or are goals, or come right before an unmet one."""
-    members, later, is_met, needed = landmarks.members, landmarks.later, landmarks.is_met, 0
+    """Count the false landmarks that were not met on the way, or are goals, or come right before an unmet one.
+
+    A goal that is true counts too, while meeting another landmark would undo it.
+    """
+    members, later, is_met = landmarks.members, landmarks.later, landmarks.is_met
+    needed, work = 0, 3 * len(members) + len(later)
     for landmark in range(len(is_met)):
         is_met[landmark] = landmarks.at_first[landmark]
         for position in range(members[landmark], members[landmark + 1]):
@@ -104,6 +108,11 @@ def _count_needed(state: State, landmarks: Landmarks) -> int:
             is_needed = is_needed or not is_met[later[position]]
         for position in range(members[landmark], members[landmark + 1]):
             is_needed = is_needed and not state.values[members[position]]
+        for position in range(landmarks.earlier[landmark], landmarks.earlier[landmark + 1]):
+            if is_needed or not is_met[landmarks.earlier[position]]:
+                is_needed = True
+                break
+            work += 1
         needed += is_needed
-    state.counters[WORK] += 3 * len(members) + len(later)
+    state.counters[WORK] += work
     return needed

@@ -129,6 +129,7 @@ class Relaxation(NamedTuple):
         costs, supporters: Each atom's additive cost, and the rule that gives it for that.
         ranks: The order in which the atoms were settled.
         since: The rank of the atom that set off each one's supporter.
+        buckets: By cost, the first of a chain in `links`, or 0. A link is the next, shifted left, and an atom.
         plan: The atoms that the relaxed plan makes true.
         stamps: By rule. Those of the relaxed plan have the current stamp.
     """
@@ -140,6 +141,8 @@ class Relaxation(NamedTuple):
     ranks: Ints
     since: Ints
     tallies: Longs
+    buckets: Longs
+    links: Longs
     heap: Longs
     plan: Ints
     stamps: Longs
@@ -151,11 +154,29 @@ class Landmarks(NamedTuple):
     Attributes:
         members: A table of each one's atoms.
         later: A table of the landmarks that can only be met while this one is true.
+        earlier: A table of those whose meeting would undo this one, which is a goal.
         at_first: Whether each is true in the first state.
     """
 
     goals: int
     members: Ints
     later: Ints
+    earlier: Ints
     at_first: Bytes
     is_met: Bytes
+
+
+class Tour(NamedTuple):
+    """The stops of a round, and what their order must respect.
+
+    Attributes:
+        stops: Their actions.
+        gaps: A square matrix of the travel from each stop, and then the start, to each stop, and then the end.
+        travel: By atom: whether travel may change it, so that it is taken to be true when it is needed.
+    """
+
+    stops: Ints
+    targets: Ints
+    gaps: Longs
+    travel: Bytes
+    log: Ints

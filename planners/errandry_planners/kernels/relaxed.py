@@ -24,28 +24,27 @@ _POSITIVE = (1 << 31) - 1
 
 
 def explore(scope: Scope, state: State, found: Relaxation) -> bool:
-    """Settle atoms in the order of their additive cost, until all targets are. Tell whether they were."""
-    costs, ranks, tallies, heap = found.costs, found.ranks, found.tallies, found.heap
-    users, outputs, values, stack, stamps = found.users, found.outputs, state.values, state.stack, state.stamps
-    for rule in range(len(tallies)):
-        tallies[rule] = scope.tallies[rule]
-    top = size = rank = left = work = 0
-    for atom in range(len(costs)):
-        costs[atom], ranks[atom] = 0 if values[atom] else UNREACHED, ITEM_MASK
-        stack[top] = atom
-        top += values[atom]
-    state.counters[STAMP] += 1
-    stamp = state.counters[STAMP]
-    for atom in scope.targets:
-        left += stamps[atom] != stamp
-        stamps[atom] = stamp
-    while left and (rank < top or size):
-        entry = stack[rank] if rank < top else heap[0]
-        size = size if rank < top else pop(heap, size)
-        cost, atom = entry >> ITEM_BITS, entry & ITEM_MASK
+    """Settle atoms in the order of their additive cost, until all targets are. Tell whether they were.
+
+    An atom waits in the bucket of its cost or, past the last of those, in a heap.
+    """
+    costs, tallies, buckets, links, heap = found.costs, found.tallies, found.buckets, found.links, found.heap
+    users, outputs, stamps = found.users, found.outputs, state.stamps
+    linked, left = _reset(scope, state, found)
+    stamp, cost, highest, size, rank, work = state.counters[STAMP], 0, 0, 0, 0, 0
+    while left:
+        while cost < highest and not buckets[cost]:
+            cost += 1
+        if cost <= highest and buckets[cost]:
+            atom, buckets[cost] = links[buckets[cost]] & ITEM_MASK, links[buckets[cost]] >> ITEM_BITS
+        elif size:
+            cost, atom = heap[0] >> ITEM_BITS, heap[0] & ITEM_MASK
+            size = pop(heap, size)
+        else:
+            break
         if cost > costs[atom]:
             continue
-        ranks[atom] = rank
+        found.ranks[atom] = rank
         left -= stamps[atom] == stamp
         work += 6 + users[atom + 1] - users[atom]
         change = (cost << NEED_BITS) - 1
@@ -59,12 +58,38 @@ def explore(scope: Scope, state: State, found: Relaxation) -> bool:
             work += 3
             for place in range(outputs[rule] & _POSITIVE, outputs[rule + 1]):
                 given = outputs[place] & _POSITIVE
-                if total < costs[given]:
-                    costs[given], found.supporters[given], found.since[given] = total, rule, rank
+                if total >= costs[given]:
+                    continue
+                costs[given], found.supporters[given], found.since[given] = total, rule, rank
+                if total < len(buckets):
+                    linked, highest = linked + 1, max(highest, total)
+                    links[linked], buckets[total] = buckets[total] << ITEM_BITS | given, linked
+                else:
                     size = push(heap, size, total << ITEM_BITS | given)
         rank += 1
-    state.counters[WORK] += work + len(costs) + len(tallies) // 4
+    for unread in range(cost, highest + 1):
+        buckets[unread] = 0
+    state.counters[WORK] += work + highest + len(costs) + len(tallies) // 4
     return left == 0
+
+
+def _reset(scope: Scope, state: State, found: Relaxation) -> tuple[int, int]:
+    """Put the true atoms into the first bucket, and stamp the targets. Give how many there are of each."""
+    costs, ranks, tallies, values = found.costs, found.ranks, found.tallies, state.values
+    for rule in range(len(tallies)):
+        tallies[rule] = scope.tallies[rule]
+    true = targets = 0
+    for atom in range(len(costs)):
+        costs[atom], ranks[atom] = 0 if values[atom] else UNREACHED, ITEM_MASK
+        if values[atom]:
+            found.links[true + 1] = true << ITEM_BITS | atom
+            true += 1
+    found.buckets[0] = true
+    state.counters[STAMP] += 1
+    for atom in scope.targets:
+        targets += state.stamps[atom] != state.counters[STAMP]
+        state.stamps[atom] = state.counters[STAMP]
+    return true, targets
 
 
 def relaxed_plan(net: Network, scope: Scope, state: State, found: Relaxation) -> int:

@@ -17,7 +17,7 @@ _EVALUATIONS_A_GOAL, _EVALUATIONS_A_STEP = 10, 5
 """For guessing whether compiled kernels will be needed."""
 _EXPLORATIONS_A_STEP, _SMALL_WORK, _MAX_WORK = 3, 6_000_000, 200_000_000
 """Each way to improve a plan gets work by its length and the problem's size, and more while that is little."""
-_SECOND_TRY = 30_000_000
+_SECOND_TRY = 100_000_000
 """The most for searching, where stages or the goals' own relaxed plans have given a plan."""
 _LIGHT_WORK, _WORK_A_STATE = 200_000, 5
 """For all the improving, in plain Python: this, and some for each state of the effort."""
@@ -84,7 +84,7 @@ class GeneralSearch:
         work = min(work + min(10 * work, _SMALL_WORK), _MAX_WORK)
         for plan in [improver.offer(plan) for plan in plans]:
             improver.reorder(plan, work)
-        if not has_searched and (found := find_plan(space, scope, min(work, _SECOND_TRY))):
+        if not has_searched and (found := find_plan(space, scope, min(3 * work, _SECOND_TRY))):
             improver.reorder(improver.offer(found), work)
         if len(np.unique(space.encoding.costs)) > 1:
             by_cost = space.scope(scope.tallies[: space.actions] != NEVER, by_cost=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from errandry_planners.kernels.layout import NEVER, Landmarks, Scope
 from errandry_planners.search.encoding import listed, table_of
+from errandry_planners.search.mutexes import find_mutexes
 from errandry_planners.search.workspace import Workspace
 
 _MAX_MEMBERS = 4
@@ -36,19 +37,41 @@ def find_landmarks(space: Workspace, scope: Scope) -> Landmarks:
                 pending += [] if earlier in later else [earlier]
                 later.setdefault(earlier, []).append(number)
     at_first = [any(state.values[atom] for atom in landmark) for landmark in later]
-    members = table_of([sorted(landmark) for landmark in later])
     return Landmarks(
         len(goals),
-        members,
-        table_of(list(later.values())),
-        np.array(at_first, np.uint8),
-        np.zeros(len(later), np.uint8),
+        members=table_of([sorted(landmark) for landmark in later]),
+        later=table_of(list(later.values())),
+        earlier=table_of(_undoers(space, scope, list(later), len(goals))),
+        at_first=np.array(at_first, np.uint8),
+        is_met=np.zeros(len(later), np.uint8),
     )
 
 
 def no_landmarks() -> Landmarks:
     """Give an empty set of them."""
-    return Landmarks(0, table_of([]), table_of([]), np.zeros(0, np.uint8), np.zeros(0, np.uint8))
+    return Landmarks(0, table_of([]), table_of([]), table_of([]), np.zeros(0, np.uint8), np.zeros(0, np.uint8))
+
+
+def _undoers(space: Workspace, scope: Scope, landmarks: Sequence[_Landmark], goals: int) -> list[list[int]]:
+    """List, for each goal, the landmarks that cannot be met while it stays true: the reasonable orders."""
+    net, undoers = space.net, [list[int]() for _ in landmarks]
+    numbers = np.array([n for n in range(goals) if max(landmarks[n]) < net.always], np.int64)
+    if len(numbers) < 2 or (mutexes := find_mutexes(space, scope)) is None:
+        return undoers
+    facts = np.array([max(landmarks[n]) for n in numbers])
+    for number, landmark in enumerate(landmarks):
+        rules = listed(net.givers, atom := max(landmark))
+        rules = rules[scope.tallies[rules] != NEVER].tolist()
+        if len(landmark) > 1 or atom >= net.always or space.start[atom] or not rules or rules[0] >= net.first_test:
+            continue
+        added, deleted = (
+            set.intersection(*(set(listed(table, rule).tolist()) for rule in rules))
+            for table in (net.outputs, net.deletes)
+        )
+        is_undone = mutexes[np.ix_([fact for fact in added if fact < net.always], facts)].any(axis=0)
+        for goal in numbers[(is_undone | np.isin(facts, list(deleted))) & (numbers != number)]:
+            undoers[goal].append(number)
+    return undoers
 
 
 def _opened(space: Workspace, atoms: Iterable[int]) -> list[int]:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from errandry_planners.kernels import editing
-from errandry_planners.kernels.layout import FOUND, Scope
+from errandry_planners.kernels import tours
+from errandry_planners.kernels.layout import FOUND, Scope, Tour
 from errandry_planners.search.encoding import Array, listed, pairs_in
 from errandry_planners.search.workspace import CheapestSearch, Workspace
 
@@ -28,7 +28,6 @@ class Round:
         is_travel = ~np.isin(kinds, kinds[self.stops])
         self._scope = space.scope(is_travel, by_cost=True)
         self._travel = _changed_by(space, is_travel)
-        self._log = space.log(len(stops))
 
     def plan(self, order: Array) -> list[int] | None:
         """Find the travel to each stop in turn, and then to the goal."""
@@ -51,9 +50,8 @@ class Round:
     def first_order(self, gaps: Array | None = None) -> Array | None:
         """Order the stops by always taking the nearest that can start or, with no `gaps`, the first."""
         space, order = self._space, np.arange(len(self.stops), dtype=np.int32)
-        gaps = np.zeros((len(order) + 1) ** 2, np.int64) if gaps is None else gaps
-        arguments = space.net, space.state(), self._travel, self.stops, gaps, order, self._log
-        return order if space.runner.call(editing.order_nearest_first, *arguments) else None
+        tour = self._tour(np.zeros((len(order) + 1) ** 2, np.int64) if gaps is None else gaps)
+        return order if space.runner.call(tours.order_nearest_first, space.net, space.state(), tour, order) else None
 
     def better_order(self, plan: Sequence[int], work: int) -> Array | None:
         """Look for an order with less travel than a plan's, which has the stops as they are listed."""
@@ -66,10 +64,12 @@ class Round:
         nearest = self.first_order(gaps)
         orders = [given.copy(), *([] if nearest is None else [nearest])]
         for order in orders:
-            arguments = space.net, self._scope, space.state(), self._travel, self.stops, gaps, order, self._log
-            space.runner.resume(editing.exchange_runs, work // 2, *arguments)
+            space.runner.resume(tours.exchange_runs, work // 2, space.net, space.state(), self._tour(gaps), order)
         best = min(orders, key=length)
         return best if length(best) < length(given) else None
+
+    def _tour(self, gaps: Array) -> Tour:
+        return Tour(self.stops, self._space.encoding.targets, gaps, self._travel, self._space.log(len(self.stops)))
 
     def _gaps(self, plan: Sequence[int]) -> Array:
         """Estimate the travel from where the plan is after each stop, and at the start, to each stop and the goal."""

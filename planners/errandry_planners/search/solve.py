@@ -29,7 +29,7 @@ _LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
 """A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
 _STAGES = 16_000
 _BLIND = 300_000
-_SMALL, _ACTIONS_A_GOAL = 500, 8
+_SMALL, _ACTIONS_A_GOAL = 500, 12
 """A problem is small with at most so many actions, or so many for each conjunct of its goal."""
 
 

@@ -13,6 +13,7 @@ from errandry_planners.search.encoding import Array
 from errandry_planners.search.problem import Problem
 
 _FIRST_NODES = 256
+_BUCKETS = 1024
 _RELAXED_WEIGHTS = 200
 """The dearest action's weight where a relaxed plan goes by cost."""
 
@@ -101,6 +102,8 @@ class Workspace:
             ranks=np.zeros(atoms, np.int32),
             since=np.zeros(atoms, np.int32),
             tallies=np.zeros(rules, np.int64),
+            buckets=np.zeros(_BUCKETS, np.int64),
+            links=np.zeros(atoms + len(self.net.outputs), np.int64),
             heap=np.zeros(len(self.net.outputs), np.int64),
             plan=np.zeros(atoms, np.int32),
             stamps=np.zeros(rules, np.int64),
