@@ -109,7 +109,7 @@ PAST = {
     ),
     "tests in tests": lambda: mission("goal: " + nested("(lit() if ", "lit()", " else ready())", 50)),
     "a tower of powers": lambda: mission("tree: work\nlimits: {skills: 9 ** 9 ** 9 ** 9}"),
-    "ground actions": lambda: mission("tree: work", 1_000, 1_000),
+    "a million looks": lambda: mission("tree: work", 1_000, 1_000),
     "ground facts": lambda: mission("tree: work", 300, 300),
     "many actions on many facts": lambda: mission(FAULTS, 49_000, 0),
     "a map's cells": lambda: image(9_000),

@@ -76,8 +76,8 @@ def names(count):
         ({"metric": "(:metric minimize (total-time))"}, "unsupported PDDL feature: the metric total-time"),
         ({"goal": "(not " * 5000 + "(p)" + ")" * 5000}, "p.pddl:3: parentheses nest more than 250 deep"),
         (
-            {"objects": names(70), "actions": "(:action a :parameters (?a ?b ?c - room) :effect (p))"},
-            "domain.pddl:5: the action 'a' makes the problem too large: there are more than 200,000 ground actions",
+            {"objects": names(80), "actions": "(:action a :parameters (?a ?b ?c - room) :effect (p))"},
+            "domain.pddl:5: the action 'a' makes the problem too large: there are more than 400,000 ground actions",
         ),
         (
             {"objects": names(200), "goal": "(forall (?a ?b ?c - room) (p))"},

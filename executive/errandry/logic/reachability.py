@@ -12,7 +12,8 @@ from errandry.logic.schemas import Schema
 from errandry.logic.syntax import Atom, Either, Expression, Junction, Quantified, Variable
 from errandry.logic.tables import Tables, relations_of
 
-MAX_ACTIONS = 200_000
+MAX_ACTIONS = 400_000
+"""Planning takes about 1.3 kB for each."""
 _FEW = 200
 """With fewer rows than this, a whole join is quicker than planning one for the news."""
 

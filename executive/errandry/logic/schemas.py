@@ -96,7 +96,12 @@ def instantiate(schema: Schema, rows: Sequence[Row], grounder: Grounder) -> list
     def add_compound(field: str, part: Expression, ground: Callable[[Expression, Binding], Any]) -> None:
         mentioned = {term for term in mentioned_terms(part) if type(term) is Variable}
         used = [variable for variable in variables if variable in mentioned]
-        add_column(field, used, lambda objects: ground(part, dict(zip(used, objects, strict=True))))
+
+        def make(objects: Row) -> Any:
+            made = ground(part, dict(zip(used, objects, strict=True)))
+            return made if field else None  # with no field, it is ground only to give its facts their bits
+
+        add_column(field, used, make)
 
     def add_part(part: Expression, is_effect: bool) -> None:
         atom = part.body if isinstance(part, Not) else part

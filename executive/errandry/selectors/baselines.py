@@ -1,10 +1,13 @@
 """The `script`, `hand` and `random` selectors."""
 
+import gc
 from dataclasses import dataclass
 
 from errandry.errors import InputError
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+
+_MANY_ACTIONS = 1000
 
 
 @dataclass
@@ -60,10 +63,12 @@ class Hand(Selector):
         task.once(Hand, self._build_indexes)
 
     def _build_indexes(self) -> None:
-        """Ask once about every rule, so that no decision waits for an index."""
+        """Ask once about every rule, so that no decision waits for an index, or for the collection that is then due."""
         self.task.hand_rule(start := self.task.model.start)
         for request in [rule.request for rule in self.task.hand if len(rule.request.candidates) > 1]:
             request.fitting(start)
+        if len(self.task.model.actions) > _MANY_ACTIONS:
+            gc.collect()
 
     def choose(self, situation: Situation) -> Choice:
         """Go down the rules."""
