@@ -143,3 +143,9 @@ def test_limits_count_what_can_start(own):
 def test_a_call_that_can_never_start_is_refused_with_its_reason(own):
     result = errandry.run(_ladder(own, 5, "{swap: {a: r0, b: r4, c: r4}}"), backend="model")
     assert result.steps[0].reason == "requires holds(r4), holds(r4)"
+
+
+def test_a_refusal_takes_its_example_from_what_the_fixed_facts_allow(own):
+    mission = _ladder(own, 5, "climb")
+    lost = errandry.load(mission.path, mission.registry, {"world.facts": ["above(r3, r2)"]})
+    assert errandry.run(lost, backend="model").steps[0].reason == "no objects fit; climb(r2, r3) requires on(r2)"

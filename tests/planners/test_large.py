@@ -170,3 +170,11 @@ def test_a_small_round_needs_no_numba_and_gets_the_plan_that_compiled_kernels_gi
     assert (len(steps) <= nearest_first, has_numba) == (True, "False")
     plan(*endless, seconds=0.1)
     assert steps == list(map(str, errandry.run(mission, backend="model").steps))
+
+
+@pytest.mark.slow
+def test_goals_that_exclude_each_other_have_no_plan(depot):
+    mission, _ = depot(7, 20, 0)
+    settings = {"goal": "lies(x0, p1) and lies(x1, p1) and lies(x0, p2)"}
+    result = errandry.run(errandry.load(mission.path, mission.registry, settings), backend="model")
+    assert "no plan exists" in result.reason

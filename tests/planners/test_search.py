@@ -82,6 +82,7 @@ def test_random_problems_agree_with_brute_force(mode, monkeypatch):
     monkeypatch.setattr("errandry_planners.search.solve._BLIND", 0)
     if mode == "kernels alone":
         monkeypatch.setattr("errandry_planners.search.problem.MAX_ACTIONS_TIMES_FACTS", 0)
+        monkeypatch.setattr(portfolio, "_TURN", 1)  # so that all the searches join in
     options = {"effort": 0 if mode in ("no exact search", "landmark cut") else 1500}
     solvable = 0
     for seed in range(400):

@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 from errandry.declarations import AnySkill, Object
@@ -14,7 +15,7 @@ from errandry.logic.facts import Facts
 from errandry.logic.formulas import FALSE, Number, union
 from errandry.logic.garbage import without_collection
 from errandry.logic.grounding import Grounder
-from errandry.logic.joins import Row, picker
+from errandry.logic.joins import Join, Row, picker
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
 from errandry.logic.reachability import reachable
 from errandry.logic.schemas import GroundAction, Schema, instantiate
@@ -119,14 +120,18 @@ class Model:
         return self._by_objects[skill.name, parameters]
 
     def _example(self, operator: Operator, given: Mapping[str, Object]) -> list[GroundAction]:
-        skill, members = operator.skill, self.vocabulary.members
-        choices = [[given[name]] if name in given else members(kind) for name, kind in skill.parameters.items()]
-        return [
-            GroundAction(
-                skill.name, row, skill.cost, tests=[self.grounder.formula(operator.requires, operator.bind(row))]
-            )
-            for row in itertools.islice(itertools.product(*choices), 1)
-        ]
+        """Give one action of a call, if the world has the objects, and if possible one that the fixed facts allow."""
+        skill, tables, schema = operator.skill, self.grounder.tables, _schema(operator)
+        choices = [[given[name]] if name in given else tables.members[kind] for name, kind in schema.parameters]
+        rows: Iterable[Row] = itertools.product(*choices)
+        if patterns := tables.patterns(operator.requires, True, {}):
+            search = Join(patterns, list(dict(schema.parameters)), tables.ranges(schema.parameters), list(given))
+            with suppress(InputError):
+                rows = search(tuple(given.values())) or rows
+        if (row := next(iter(rows), None)) is None:
+            return []
+        requires = self.grounder.formula(operator.requires, dict(zip(skill.parameters, row, strict=True)))
+        return [GroundAction(skill.name, row, skill.cost, tests=[requires])]
 
     def _parse(self, skill: AnySkill, faults: Sequence[Fault]) -> Operator:
         parsed = {}

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from errandry_planners.kernels.layout import NEVER, Landmarks, Scope
-from errandry_planners.search.encoding import listed, table_of
-from errandry_planners.search.mutexes import find_mutexes
+from errandry_planners.search.encoding import Array, listed, table_of
 from errandry_planners.search.workspace import Workspace
 
 _MAX_MEMBERS = 4
@@ -16,7 +15,7 @@ _MAX_WORK = 100_000_000
 _Landmark = frozenset[int]
 
 
-def find_landmarks(space: Workspace, scope: Scope) -> Landmarks:
+def find_landmarks(space: Workspace, scope: Scope, mutexes: Array | None) -> Landmarks:
     """Take what all the first achievers of a landmark need as more landmarks, within a bound on the work."""
     net, state, found = space.net, space.state(), space.relaxation()
     goals = list(dict.fromkeys(frozenset([atom]) for atom in _opened(space, scope.targets.tolist())))
@@ -41,7 +40,7 @@ def find_landmarks(space: Workspace, scope: Scope) -> Landmarks:
         len(goals),
         members=table_of([sorted(landmark) for landmark in later]),
         later=table_of(list(later.values())),
-        earlier=table_of(_undoers(space, scope, list(later), len(goals))),
+        earlier=table_of(_undoers(space, scope, list(later), len(goals), mutexes)),
         at_first=np.array(at_first, np.uint8),
         is_met=np.zeros(len(later), np.uint8),
     )
@@ -52,11 +51,13 @@ def no_landmarks() -> Landmarks:
     return Landmarks(0, table_of([]), table_of([]), table_of([]), np.zeros(0, np.uint8), np.zeros(0, np.uint8))
 
 
-def _undoers(space: Workspace, scope: Scope, landmarks: Sequence[_Landmark], goals: int) -> list[list[int]]:
+def _undoers(
+    space: Workspace, scope: Scope, landmarks: Sequence[_Landmark], goals: int, mutexes: Array | None
+) -> list[list[int]]:
     """List, for each goal, the landmarks that cannot be met while it stays true: the reasonable orders."""
     net, undoers = space.net, [list[int]() for _ in landmarks]
     numbers = np.array([n for n in range(goals) if max(landmarks[n]) < net.always], np.int64)
-    if len(numbers) < 2 or (mutexes := find_mutexes(space, scope)) is None:
+    if len(numbers) < 2 or mutexes is None:
         return undoers
     facts = np.array([max(landmarks[n]) for n in numbers])
     for number, landmark in enumerate(landmarks):

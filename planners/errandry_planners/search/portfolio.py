@@ -13,6 +13,7 @@ from errandry_planners.search.budget import OutOfMemory
 from errandry_planners.search.dominance import undominated
 from errandry_planners.search.encoding import Array
 from errandry_planners.search.landmarks import find_landmarks, no_landmarks
+from errandry_planners.search.mutexes import find_mutexes
 from errandry_planners.search.workspace import Search, Workspace
 
 _TURN = 1_500_000
@@ -25,7 +26,7 @@ _SALT = 648_391
 def find_plan(space: Workspace, scope: Scope, work: float) -> list[int] | None:
     """Search until one finds a plan or proves that there is none, or they have done about this much work.
 
-    Landmarks are found only if the first round fails. A search that fills its memory drops out.
+    Mutexes and landmarks are found only if the first round fails. A search that fills its memory drops out.
     """
     guides, began = _Guides(space, scope), space.runner.work
     searches: dict[_Greedy | _Width | _Restarts, int] = {_Restarts(guides): _TURN, _Width(space, scope): _TURN}
@@ -42,6 +43,8 @@ def find_plan(space: Workspace, scope: Scope, work: float) -> list[int] | None:
             if status in (FOUND, EXHAUSTED):
                 return search.path() if status == FOUND else None
         if is_first_round:
+            if guides.goals_clash():
+                return None
             searches[_Greedy(space, scope, guides.landmarks, guides.relaxation())] = 2 * _TURN
             is_first_round = False
     return None
@@ -61,7 +64,16 @@ class _Guides:
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        return find_landmarks(self.space, self.scope)
+        return find_landmarks(self.space, self.scope, self._mutexes)
+
+    def goals_clash(self) -> bool:
+        """Tell whether two of the goal's facts are never true together."""
+        facts = self.scope.targets[self.scope.targets < self.space.net.always]
+        return self._mutexes is not None and bool(self._mutexes[np.ix_(facts, facts)].any())
+
+    @cached_property
+    def _mutexes(self) -> Array | None:
+        return find_mutexes(self.space, self.scope)
 
     def relaxation(self) -> Relaxation:
         users, outputs = self._lean
