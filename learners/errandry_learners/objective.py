@@ -77,6 +77,7 @@ class Objective:
         has_progress = entry["progress"].data is not None
         self._progress = self._number(entry["progress"]) if has_progress else count(conjuncts(task.goal.formula))
         self._is_by_skill = self.section.actions == "skills"
+        self._skills = [model.request(name, {}, {}) for name in model.operators] if self._is_by_skill else []
         ground = (call_name(*each[:2]) for each in model.actions.ground)
         self.actions = list(model.operators if self._is_by_skill else ground)
         self._numbers = {name: number for number, name in enumerate(self.actions)}
@@ -84,8 +85,7 @@ class Objective:
 
     def request(self, number: int) -> Request:
         """Give the call that one of `actions` stands for."""
-        model = self.task.model
-        return model.request(self.actions[number], {}, {}) if self._is_by_skill else model.actions[number].request
+        return self._skills[number] if self._is_by_skill else self.task.model.actions[number].request
 
     def reward(
         self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
