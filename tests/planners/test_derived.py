@@ -92,3 +92,14 @@ def test_a_mistake_in_them_is_named(write, old, new, message):
     with pytest.raises(errandry.InputError) as caught:
         plan(write("d.pddl", DOMAIN.replace(old, new)), write("p.pddl", problem.replace(old, new)))
     assert message in str(caught.value)
+
+
+def test_costs_too_far_apart_to_round_prove_nothing(write):
+    domain = """(define (domain d) (:predicates (p) (done)) (:derived (done) (p))
+      (:action dear :effect (and (p) (increase (total-cost) 3)))
+      (:action cheap :effect (and (p) (increase (total-cost) 2)))
+      (:action never :effect (and (p) (increase (total-cost) 1000000000000))))"""
+    problem = "(define (problem q) (:domain d) (:init) (:goal (done)) (:metric minimize (total-cost)))"
+    files = write("d.pddl", domain), write("p.pddl", problem)
+    assert (plan(*files).status, plan(*files).optimal) == ("solved", False)
+    assert "costs are too far apart for a proof" in plan(*files, optimal=True).reason

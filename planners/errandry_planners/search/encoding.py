@@ -53,6 +53,7 @@ class Encoding:
     Attributes:
         targets: The goal's atoms, and `goals` the formula of each.
         costs: By action, and `weights` the same in whole numbers.
+        is_exact: Whether rounding has kept each cost to a millionth, so that the lightest plan is the cheapest.
         is_stored: By atom: whether it is a fact or a negation, and not computed from those.
         kinds: A number for each action's name.
     """
@@ -68,11 +69,8 @@ class Encoding:
         adds, deletes, counts = [each.add for each in actions], [each.delete for each in actions], [0] * len(actions)
         for number in [number for number, each in enumerate(actions) if each.effects]:
             effect = actions[number].effect()
-            adds[number], deletes[number], counts[number] = (
-                [*indices(effect.add)],
-                [*indices(effect.delete)],
-                len(effect.when),
-            )
+            adds[number], deletes[number] = [*indices(effect.add)], [*indices(effect.delete)]
+            counts[number] = len(effect.when)
             for test, add, delete in effect.when:
                 inputs.append([*inputs[number], atoms.atom(test)])
                 adds.append([*indices(add)])
@@ -84,6 +82,7 @@ class Encoding:
         self.costs = np.array([each.cost for each in actions], np.float64)
         scale = 10.0 ** math.floor(math.log10(_LARGEST_WEIGHT / (self.costs.max(initial=0.0) or 1.0)))
         self.weights = np.rint(self.costs * scale).astype(np.int64)
+        self.is_exact = np.allclose(self.weights, self.costs * scale, rtol=1e-6, atol=0)
         self.weights //= np.gcd.reduce(self.weights, initial=0) or 1
         names: dict[str, int] = {}
         self.kinds = np.array([names.setdefault(each.name, len(names)) for each in actions], np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from errandry.logic.formulas import Formula
 from errandry_planners.kernels.layout import FOUND, NEVER, UNREACHED
-from errandry_planners.search.budget import PATIENCE, Budget
+from errandry_planners.search.budget import PATIENCE, Budget, OutOfBudget
 from errandry_planners.search.improving import Improver
 from errandry_planners.search.portfolio import find_cheap_plan, find_plan
 from errandry_planners.search.problem import Problem
@@ -76,7 +76,7 @@ class GeneralSearch:
         with space.runner.lightly(_LIGHT_WORK + _WORK_A_STATE * effort):
             if effort:
                 self._improve(self._improver, plans, has_searched)
-        return self._improver.is_optimal
+        return self._improver.is_optimal and space.encoding.is_exact
 
     def _improve(self, improver: Improver, plans: list[list[int]], has_searched: bool) -> None:
         space, scope = self._space, self._scope
@@ -95,6 +95,8 @@ class GeneralSearch:
     def prove(self) -> None:
         """Find the cheapest plan, by Dijkstra's algorithm."""
         assert self._improver is not None
+        if not self._space.encoding.is_exact:
+            raise OutOfBudget("the actions' costs are too far apart for a proof")
         search = CheapestSearch(self._space, self._scope, bound=self._space.weight(self._improver.plan))
         status, plan = search.run(math.inf)
         if status == FOUND:

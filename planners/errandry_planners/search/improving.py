@@ -19,7 +19,7 @@ class Improver:
     """The keeper of the best plan so far.
 
     Attributes:
-        is_optimal: No plan is cheaper.
+        is_optimal: No plan weighs less.
     """
 
     def __init__(self, space: Workspace, scope: Scope, plan: Sequence[int]) -> None:

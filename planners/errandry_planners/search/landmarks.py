@@ -80,11 +80,8 @@ def _opened(space: Workspace, atoms: Iterable[int]) -> list[int]:
     net, atoms, kept = space.net, list(dict.fromkeys(atoms)), []
     for atom in atoms:
         rules = listed(net.givers, atom)
-        if (
-            len(rules)
-            and rules[0] >= net.first_gate
-            and net.needs[rules[0]] == len(inputs := listed(net.inputs, rules[0]))
-        ):
+        is_gate = len(rules) > 0 and rules[0] >= net.first_gate
+        if is_gate and net.needs[rules[0]] == len(inputs := listed(net.inputs, rules[0])):
             atoms += [each for each in inputs.tolist() if each not in atoms]
         else:
             kept.append(atom)

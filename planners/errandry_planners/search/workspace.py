@@ -43,11 +43,8 @@ class Workspace:
     def scope(self, allowed: Array | None = None, by_cost: bool = False) -> Scope:
         """Give the scope of the goal with some actions, or all. In a relaxed plan each weighs 1, or its cost."""
         net, costs = self.net, self.encoding.costs
-        weights = (
-            1 + np.rint(costs * (_RELAXED_WEIGHTS / (costs.max(initial=0.0) or 1.0)))
-            if by_cost
-            else np.ones_like(costs)
-        )
+        scale = _RELAXED_WEIGHTS / (costs.max(initial=0.0) or 1.0) if by_cost else 0
+        weights = 1 + np.rint(costs * scale)
         tallies = np.zeros(len(net.needs), np.int64)
         tallies[: net.first_test] = self.by_rule(weights)
         tallies[net.first_test : net.first_gate] = 1
@@ -159,10 +156,8 @@ class Search:
 
     def resume(self, kernel: Callable[..., int], work: float, *more: Any) -> int:
         """Run a kernel until it ends, or this search has done so much work in all."""
-        space = self.space
-        while (
-            status := space.runner.resume(kernel, work, space.net, self.scope, self.state, self.tree, *more)
-        ) == FULL:
+        runner, net = self.space.runner, self.space.net
+        while (status := runner.resume(kernel, work, net, self.scope, self.state, self.tree, *more)) == FULL:
             self._grow()
         return status
 
