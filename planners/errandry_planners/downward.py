@@ -16,6 +16,7 @@ from pathlib import Path
 from errandry.errors import MissingExtra
 from errandry.selectors.base import Halted
 from errandry_planners.engine_plan import GAVE_UP, OUT_OF_MEMORY, OUT_OF_TIME, EnginePlan, refusal, stopped
+from errandry_planners.pddl.text import without_comments
 
 ENGINES = ("fast-downward", "fast-downward-opt")
 POLL_SECONDS = 0.05
@@ -67,18 +68,14 @@ def solve(
         raise refusal(engine, _cause((folder / "log").read_text(errors="replace")) or f"it ended with code {code}")
 
 
-def _without_comments(text: str) -> str:
-    return re.sub(r";.*", "", text)
-
-
 def _without_requirements(text: str) -> str:
     """Fast Downward needs no requirements, yet refuses a file for declaring one, such as `:fluents`, that is unused."""
-    return re.sub(r"\(\s*:requirements[^()]*\)", "", _without_comments(text))
+    return re.sub(r"\(\s*:requirements[^()]*\)", "", without_comments(text))
 
 
 def _first_cost(problem: str) -> float:
     """Give the metric's value in the first state, which Fast Downward leaves out of a plan's cost."""
-    found = re.search(r"(?s)\(\s*=\s*\(\s*total-cost\s*\)\s*(\d+)\s*\).*\(\s*:metric", _without_comments(problem))
+    found = re.search(r"(?s)\(\s*=\s*\(\s*total-cost\s*\)\s*(\d+)\s*\).*\(\s*:metric", without_comments(problem))
     return float(found[1]) if found else 0.0
 
 

@@ -14,7 +14,7 @@ from errandry.errors import InputError
 from errandry.selectors.base import Halted
 from errandry_planners import downward, unified
 from errandry_planners.engine_plan import EnginePlan
-from errandry_planners.pddl.reader import read_text
+from errandry_planners.pddl.text import read_text
 from errandry_planners.search.solve import SearchResult
 
 __all__ = ["EnginePlan", "check_engine", "run_apart", "run_engine", "solve_files"]

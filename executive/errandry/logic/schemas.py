@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from errandry.errors import Where
 from errandry.logic.effects import Effect
-from errandry.logic.formulas import FALSE, TRUE, All, Formula, join, mask_of, union
+from errandry.logic.formulas import FALSE, TRUE, All, Formula, join, mask_of
 from errandry.logic.grounding import Grounder
 from errandry.logic.joins import Row, picker, term_picker
 from errandry.logic.syntax import Atom, Binding, Expression, Junction, Not, Same, Variable, mentioned_terms
@@ -62,13 +62,16 @@ class GroundAction(NamedTuple):
 
     def precondition(self) -> Formula:
         """Give its whole precondition, over bits."""
-        return join(All, (All(mask_of(self.true), mask_of(self.false)), *self.tests))
+        literals = All(mask_of(self.true), mask_of(self.false))
+        return join(All, (literals, *self.tests)) if self.tests else literals
 
     def effect(self) -> Effect:
         """Give its whole effect, over bits."""
-        add = mask_of(self.add) | union(each.add for each in self.effects)
-        delete = mask_of(self.delete) | union(each.delete for each in self.effects)
-        return Effect(add, delete & ~add, tuple(part for each in self.effects for part in each.when))
+        add, delete = mask_of(self.add), mask_of(self.delete)
+        when: tuple[tuple[Formula, int, int], ...] = ()
+        for each in self.effects:
+            add, delete, when = add | each.add, delete | each.delete, when + each.when
+        return Effect(add, delete & ~add, when)
 
 
 class _Memo(dict[Row, Any]):

@@ -1,24 +1,16 @@
 """Reading PDDL files, by the `pddl` library's grammar."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
-from io import BytesIO, TextIOWrapper
-from itertools import accumulate
 from pathlib import Path
-from unicodedata import normalize
 
 from lark import Lark, UnexpectedInput
 from pddl.parser import GRAMMAR_FILE
 
 from errandry.errors import InputError, Where
-from errandry.reading.files import read_bytes
 from errandry_planners.pddl.builder import FIRST_FACT, Builder
 from errandry_planners.pddl.description import Description
-
-MAX_BYTES = 5_000_000
-MAX_DEPTH = 250
-"""Of parentheses."""
+from errandry_planners.pddl.text import MAX_DEPTH, line_too_deep, read_text, without_comments
 
 _AS_PEOPLE_WRITE_IT = r"""
 %override NAME: /\w(?:[\w:-]+|[^\s\x00-\x7f\ufffd])*/
@@ -57,39 +49,19 @@ def parser() -> Lark:
     return Lark(grammar, parser="lalr", start=["domain", "problem"], transformer=_BUILDER)
 
 
-def read_text(path: Path) -> str:
-    """Read a PDDL file, lowered, since PDDL ignores case. Its comments may be in any encoding."""
-    text = TextIOWrapper(BytesIO(read_bytes(path, MAX_BYTES)), "utf-8-sig", errors="replace").read()
-    return normalize("NFC", text.lower())
-
-
 def read(domain: Path, problem: Path) -> Description:
     """Read a domain and a problem, or raise `InputError` with the line and the cause."""
     found = Description()
     for kind, path in (("domain", domain), ("problem", problem)):
-        code = re.sub(r";.*", "", read_text(path))
-        _check_depth(code, str(path))
+        code = without_comments(read_text(path))
+        if line := line_too_deep(code):
+            raise InputError(f"parentheses nest more than {MAX_DEPTH} deep", Where(str(path), line))
         _BUILDER.begin(found, str(path))
         try:
             parser().parse(code, kind)
         except UnexpectedInput as error:
             raise _syntax_error(code, error, str(path), kind) from None
     return found
-
-
-def nesting(code: str) -> int:
-    """Give how deep some PDDL's parentheses go."""
-    return max(_depths(code), default=0)
-
-
-def _depths(code: str) -> Iterator[int]:
-    return accumulate(map({"(": 1, ")": -1, "\n": 0}.__getitem__, re.sub(r"[^()\n]+", "", code)))
-
-
-def _check_depth(code: str, file: str) -> None:
-    if nesting(code) > MAX_DEPTH:
-        line = 1 + re.sub(r"[^()\n]+", "", code).count("\n", 0, list(_depths(code)).index(MAX_DEPTH + 1))
-        raise InputError(f"parentheses nest more than {MAX_DEPTH} deep", Where(file, line))
 
 
 def _syntax_error(code: str, error: UnexpectedInput, file: str, expected: str) -> InputError:

@@ -39,7 +39,7 @@ from errandry.reading.files import check_replaceable, starting_with, write_texts
 from errandry.selectors.base import Task
 from errandry_planners.domains import polarity_of
 from errandry_planners.pddl.counts import TRUE, joined, negated, spell_out
-from errandry_planners.pddl.reader import MAX_BYTES, MAX_DEPTH, nesting
+from errandry_planners.pddl.text import MAX_BYTES, MAX_DEPTH, line_too_deep
 
 _REQUIREMENTS = (
     ":strips :typing :negative-preconditions :disjunctive-preconditions :equality\n"
@@ -81,7 +81,7 @@ def write_pddl(mission: Mission, folder: str | Path, seed: int = 0) -> tuple[Pat
     exported = export(program.overall if program.goal or not program.tasks else program.tasks[-1])
     paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
     for text in (exported.domain, exported.problem):
-        if len(text) > MAX_BYTES or nesting(text) > MAX_DEPTH:
+        if len(text) > MAX_BYTES or line_too_deep(text):
             limits = f"{MAX_BYTES // 1_000_000} MB and {MAX_DEPTH} levels of parentheses"
             raise InputError(f"its PDDL would be past the {limits} that `plan` reads", Where(str(mission.path)))
     for path, pattern in zip(paths, _EXPORTED, strict=True):

@@ -155,8 +155,9 @@ class _Atoms:
             return self._gate([self.atom(Comparison(each, counted, limit)) for each in ("<=", ">=")], 2)
         size = counted.true.bit_count() + counted.false.bit_count() + len(counted.rest)
         passing = sum(Comparison(symbol, Count(counted.base + n), limit).holds(0) for n in range(size + 1))
-        opposite = Count(0, counted.false, counted.true, tuple(map(negation, counted.rest)))
-        return self._gate(self._parts(counted if symbol.startswith(">") else opposite), size + 1 - passing)
+        if symbol.startswith("<"):
+            counted = Count(0, counted.false, counted.true, tuple(map(negation, counted.rest)))
+        return self._gate(self._parts(counted), size + 1 - passing)
 
     def _program(self, number: Number | Comparison) -> _Program:
         if isinstance(number, Arithmetic | Comparison):
@@ -192,7 +193,6 @@ class _Atoms:
         givers = np.concatenate([adders, deleters[is_negated]])
         given = np.concatenate([added, negations[deleted[is_negated]]])
         changers = np.concatenate([adders[adders < first_test], deleters])
-        owners = np.concatenate([np.arange(actions), np.repeat(np.arange(actions), np.diff(effects))])
         is_stored = self.stored()
         is_key = (readers < actions) & (read <= always) & is_stored[read]
         keys = _rarest(readers[is_key], read[is_key], np.full(actions, always))
@@ -203,7 +203,7 @@ class _Atoms:
             always,
             first_test,
             first_gate,
-            int(np.bincount(owners[changers]).max(initial=1)),
+            int(np.bincount(owners_of(effects)[changers]).max(initial=1)),
             inputs=table_from_pairs(readers, read, len(inputs)),
             outputs=table_from_pairs(givers, given, len(inputs)),
             deletes=table_from_pairs(deleters, deleted, first_test),
@@ -218,6 +218,12 @@ class _Atoms:
             constants=np.array([0.0] * (len(self._tests) + 1) + [constant for _, constant in code]),
             keys=random_keys(always + 1),
         )
+
+
+def owners_of(effects: Array) -> Array:
+    """Give the action of each rule that is an action or a conditional effect, from a network's `effects`."""
+    actions = np.arange(len(effects) - 1)
+    return np.concatenate([actions, np.repeat(actions, np.diff(effects))])
 
 
 def listed(table: Array, number: int) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from errandry.logic.formulas import TRUE, All, Formula, join, mask_of
+from errandry.logic.formulas import All, Formula, join
 from errandry.logic.joins import Row
 from errandry.logic.matching import Matcher
 from errandry.logic.schemas import GroundAction
@@ -71,15 +71,11 @@ class Domain:
 
     def _make_op(self, number: int) -> Op:
         action = self.actions[number]
-        true, false, add, delete = map(mask_of, (action.true, action.false, action.add, action.delete))
-        test, effect = join(All, action.tests) if action.tests else TRUE, action.effect() if action.effects else None
-        if isinstance(test, All):
-            true, false, test = true | test.true, false | test.false, join(All, test.rest) if test.rest else TRUE
-        if effect:
-            add, delete = effect.add, effect.delete
-        when = effect if effect and effect.when else None
+        requires, effect = action.precondition(), action.effect()
+        parts = requires if isinstance(requires, All) else All(rest=(requires,))
+        test, when = join(All, parts.rest) if parts.rest else None, effect if effect.when else None
         return Op(
-            self.label(action), number, action.cost, true, false, add, delete, None if test is TRUE else test, when
+            self.label(action), number, action.cost, parts.true, parts.false, effect.add, effect.delete, test, when
         )
 
 

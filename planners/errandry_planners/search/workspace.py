@@ -9,7 +9,7 @@ from errandry_planners.kernels import editing, layout, relaxed, states, trees, u
 from errandry_planners.kernels.layout import FIELDS, FULL, NEED_BITS, NEVER, QUEUES, Relaxation, Scope, State, Tree
 from errandry_planners.kernels.running import Runner
 from errandry_planners.search.budget import MAX_BYTES, Budget, OutOfMemory
-from errandry_planners.search.encoding import Array
+from errandry_planners.search.encoding import Array, owners_of
 from errandry_planners.search.problem import Problem
 
 _FIRST_NODES = 256
@@ -38,7 +38,7 @@ class Workspace:
             self.allowed[:] = list(map(problem.allows, range(self.actions)))
         packed = np.frombuffer((problem.start | 1 << net.always).to_bytes(net.always // 8 + 1, "little"), np.uint8)
         self.start = np.unpackbits(packed, count=encoding.atoms, bitorder="little")
-        self._owners = np.repeat(np.arange(self.actions), np.diff(net.effects))
+        self._owners = owners_of(net.effects)
 
     def scope(self, allowed: Array | None = None, by_cost: bool = False) -> Scope:
         """Give the scope of the goal with some actions, or all. In a relaxed plan each weighs 1, or its cost."""
@@ -124,7 +124,7 @@ class Workspace:
 
     def by_rule(self, by_action: Array) -> Array:
         """Repeat what each action has for its conditional effects."""
-        return np.concatenate([by_action, by_action[self._owners]])
+        return np.take(by_action, self._owners)
 
 
 class Search:
