@@ -20,7 +20,7 @@ class Curious(Selector):
             after = action.apply(situation.state)
             return self.visits[after] + self.failures[action] - self.goal.holds(after)
 
-        best = min(actions, key=lambda action: (tedium(action), action.skill.cost))
+        best = min(actions, key=lambda action: (tedium(action), action.cost(situation.state)))
         return Choice(best, why=f"the least tedious of {len(actions)}, at {tedium(best)}")
 
     def learn(self, step):

@@ -9,6 +9,7 @@ from .declarations import (
     belief as belief,
     hook as hook,
     predicate as predicate,
+    quantity as quantity,
     skill as skill,
 )
 from .errors import InputError as InputError

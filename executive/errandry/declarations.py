@@ -1,7 +1,7 @@
-"""What a plugin declares: object types, predicates, beliefs, skills and hooks."""
+"""What a plugin declares: object types, predicates, beliefs, quantities, skills and hooks."""
 
 import inspect
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
@@ -85,12 +85,16 @@ class Declared(Generic[P, R]):
             raise InputError(f"the first parameter of '{self.name}' must be the robot", self.where)
         # The robot's annotation is left unread, so its class may be imported for type checkers alone.
         found = found[self.takes_robot :]
-        written = SimpleNamespace(__annotations__={p.name: p.annotation for p in found if p.annotation is not p.empty})
+        hints = self.resolved({each.name: each.annotation for each in found if each.annotation is not each.empty})
+        return [each.replace(annotation=hints.get(each.name, each.empty)) for each in found]
+
+    def resolved(self, annotations: Mapping[str, Any]) -> dict[str, Any]:
+        """Give some of its annotations, with those that are written as text looked up."""
+        written = SimpleNamespace(__annotations__=dict(annotations))
         try:
-            hints = get_type_hints(written, inspect.unwrap(self.function).__globals__, include_extras=True)
+            return get_type_hints(written, inspect.unwrap(self.function).__globals__, include_extras=True)
         except NameError as error:
             raise InputError(f"an annotation of '{self.name}' cannot be read: {error}", self.where) from None
-        return [each.replace(annotation=hints.get(each.name, each.empty)) for each in found]
 
 
 def _is_object(parameter: inspect.Parameter) -> bool:
@@ -108,6 +112,11 @@ class Predicate(Declared[P, R]):
 
 
 @dataclass(frozen=True, eq=False)
+class Quantity(Declared[P, R]):
+    """A kind of number. One that takes the robot is sensed; one that does not is believed."""
+
+
+@dataclass(frozen=True, eq=False)
 class Skill(Declared[P, R]):
     """Something the robot can do. `skill` describes the fields."""
 
@@ -115,13 +124,17 @@ class Skill(Declared[P, R]):
     during: str = ""
     effects: str = ""
     observes: str = ""
-    cost: float = 1.0
+    cost: float | str = 1.0
     needs: frozenset[str] = field(default_factory=frozenset)
     prefer: str = ""
     order: Callable[..., Any] | None = None
+    timeout: float | None = None
+    interruptible: bool = True
+    discovers: type[Object] | None = None
 
 
 AnyPredicate = Predicate[..., Any]
+AnyQuantity = Quantity[..., Any]
 AnySkill = Skill[..., Any]
 
 
@@ -135,6 +148,20 @@ def belief(function: Callable[P, R]) -> Predicate[P, R]:
     return Predicate(function, takes_robot=False)
 
 
+def quantity(function: Callable[P, R]) -> Quantity[P, R]:
+    """Declare a number. `function(robot, *objects)` senses it, or gives None to keep the last value.
+
+    Without the robot it is believed: its first value is in the mission's facts, or else is `function(*objects)`.
+    """
+    first = next(iter(inspect.signature(function).parameters.values()), None)
+    if first is None:
+        return Quantity(function, takes_robot=False)
+    if isinstance(first.annotation, str):  # it may name a class that is declared further down
+        kind = inspect.unwrap(function).__globals__.get(first.annotation)
+        return Quantity(function, not _is_object(first.replace(annotation=kind)) if kind else first.name == "robot")
+    return Quantity(function, takes_robot=not _is_object(first))
+
+
 @overload
 def skill(function: Callable[P, R], /) -> Skill[P, R]: ...
 @overload
@@ -144,10 +171,13 @@ def skill(
     during: str = "",
     effects: str = "",
     observes: str = "",
-    cost: float = 1.0,
+    cost: float | str = 1.0,
     needs: Sequence[str] = (),
     prefer: str = "",
     order: Callable[..., Any] | None = None,
+    timeout: float | None = None,
+    interruptible: bool = True,
+    discovers: type[Object] | None = None,
 ) -> Callable[[Callable[P, R]], Skill[P, R]]: ...
 def skill(function: Callable[..., Any] | None = None, /, *, needs: Sequence[str] = (), **declared: Any) -> Any:
     """Declare a skill: a generator that yields once a control tick, or a plain function that takes one tick.
@@ -157,10 +187,13 @@ def skill(function: Callable[..., Any] | None = None, /, *, needs: Sequence[str]
         during: The condition checked on every tick while it runs.
         effects: What holds after it. Observed effects are checked, and beliefs are set.
         observes: Facts that are unknown until this skill succeeds.
-        cost: The expected duration in seconds.
+        cost: The expected duration in seconds: a number, or an expression over quantities.
         needs: The limbs it uses. A call is refused while another running skill has one of them.
         prefer: Where a call leaves objects out, those that meet this condition come first.
         order: `order(robot, *objects)` sorts the objects that are left, smallest first. `model` does not call it.
+        timeout: The seconds after which a call fails.
+        interruptible: If false, a `priority` or a more urgent order waits for the call to end.
+        discovers: The type as which the names that it returns join the world.
     """
     limbs = frozenset([needs] if isinstance(needs, str) else needs)
 

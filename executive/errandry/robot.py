@@ -14,6 +14,9 @@ TIME_TOLERANCE = 1e-9
 """Seconds. Clocks count ticks in floating point, so deadlines are compared with this much slack."""
 
 
+MIN_TIMEOUT = 0.001
+"""Seconds. The model's clock stops at each deadline, so a loop round a shorter one would keep it from advancing."""
+
 _Waiting = TypeVar("_Waiting", bound=Callable[..., Generator[None, None, Any]])
 WAITS_MADE: ContextVar[list[Ticks] | None] = ContextVar("waits_made", default=None)
 """While a skill's body runs, the list that gets the generators of `robot.wait`, `wait_until` and `off_tick`."""

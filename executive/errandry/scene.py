@@ -46,10 +46,14 @@ class FloorPlan:
 
 @dataclass(frozen=True)
 class Inventory:
-    """A world's objects by type name, and the facts that are true at the start, written as `on(mug, table)`."""
+    """A world's objects by type name, and the facts that are true at the start, written as `on(mug, table)`.
+
+    Its `orders` are written as a mission's are, and come before those.
+    """
 
     objects: Mapping[str, Sequence[str]]
     facts: Sequence[str]
+    orders: Sequence[Mapping[str, Any]] = ()
 
 
 class Shape(NamedTuple):

@@ -28,3 +28,8 @@ def listed(names: Iterable[str], limit: int) -> str:
     """Write the first few names, with "..." if there are more."""
     first = list(itertools.islice(names, limit + 1))
     return ", ".join([*first[:limit], "..."] if len(first) > limit else first)
+
+
+def plural(noun: str) -> str:
+    """Give the plural of one of errandry's own nouns."""
+    return noun[:-1] + "ies" if noun.endswith("ty") else noun + "s"

@@ -60,8 +60,11 @@ class Backend(ABC):
         """Advance by one tick. A backend whose ticks vary in length must not pass `until`."""
 
     def observe(self, state: int, facts: int) -> int:
-        """Give the state with these facts sensed anew."""
+        """Give the state with these facts and fluents sensed anew."""
         return state
+
+    def expect(self, seconds: float) -> None:  # noqa: B027
+        """Hear how long the call that is about to be performed is declared to take."""
 
     def first(self, actions: Sequence[Action]) -> Action:
         """Choose among a skill's actions, where a call left objects out."""

@@ -16,7 +16,7 @@ class ModelBackend(Backend):
 
     def __init__(self, setup: Setup) -> None:
         refuse_gui(setup, "model")
-        self._time = 0.0
+        self._time = self._expected = 0.0
         self._ends: list[float] = []
 
     @property
@@ -27,9 +27,13 @@ class ModelBackend(Backend):
         """Set the clock."""
         self._time = time
 
+    def expect(self, seconds: float) -> None:
+        """Note the next call's cost."""
+        self._expected = seconds
+
     def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
         """Wait for the skill's cost."""
-        end = self._time + action.skill.cost
+        end = self._time + (self._expected if action.ground.costs else action.ground.cost)
         self._ends.append(end)
         try:
             while self._time < end:

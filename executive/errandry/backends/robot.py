@@ -11,6 +11,7 @@ from errandry.declarations import Ticks
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.actions import Action
 from errandry.logic.formulas import indices
+from errandry.logic.quantities import as_value
 from errandry.robot import Clock, Robot, wait_until
 
 BARE_PERIOD = 0.02
@@ -36,8 +37,7 @@ class RobotBackend(Backend):
     def __init__(self, setup: Setup, hardware: Clock) -> None:
         self.hardware = hardware
         self.robot = setup.make_robot(hardware)
-        self.facts = setup.model.facts.listed
-        self._predicates = setup.model.vocabulary.predicates
+        self._model = setup.model
 
     @abstractmethod
     def advance(self) -> None:
@@ -67,11 +67,14 @@ class RobotBackend(Backend):
         self.advance()
 
     def observe(self, state: int, facts: int) -> int:
-        """Call the predicates. One that returns None keeps its last value."""
+        """Call the predicates and the quantities. One that returns None keeps its last value."""
+        table, predicates = self._model.facts, self._model.vocabulary.predicates
+        if facts & table.numbers:
+            state, facts = self._measure(state, facts), facts & ~table.numbers
         for index in indices(facts):
-            fact = self.facts[index]
+            fact = table.listed[index]
             try:
-                value = self._predicates[fact.predicate].function(self.robot, *fact.objects)
+                value = predicates[fact.predicate].function(self.robot, *fact.objects)
                 if value is not None:
                     if type(value) is not bool:
                         check_reading(value)
@@ -79,6 +82,18 @@ class RobotBackend(Backend):
                     state = state | 1 << index if value else state & ~(1 << index)
             except Exception as error:
                 raise Abort(f"the predicate {fact} raised {describe(error)}") from error
+        return state
+
+    def _measure(self, state: int, fluents: int) -> int:
+        table, quantities = self._model.facts, self._model.vocabulary.quantities
+        for fluent in table.fluents_in(fluents):
+            name, objects, _ = fact = table.listed[fluent.index]
+            try:
+                if (value := quantities[name].function(self.robot, *objects)) is not None:
+                    state = fluent.written(state, as_value(value))
+                    self.readings |= fluent.mask
+            except Exception as error:
+                raise Abort(f"the quantity {fact} raised {describe(error)}") from error
         return state
 
     def first(self, actions: Sequence[Action]) -> Action:

@@ -12,6 +12,7 @@ from errandry.errors import InputError
 from errandry.mission.schema import mission_schema
 from errandry.plugins.registry import Registry
 from errandry.reading.yaml_reader import read_file
+from errandry.text import plural
 
 _CONDITIONS = ("requires", "during", "effects", "observes")
 
@@ -26,6 +27,9 @@ def _describe(skill: AnySkill, plugin: str) -> dict[str, Any]:
         **{part: " ".join(getattr(skill, part).split()) for part in _CONDITIONS},
         "needs": sorted(skill.needs),
         "cost": skill.cost,
+        "timeout": skill.timeout,
+        "interruptible": skill.interruptible,
+        "discovers": skill.discovers and skill.discovers.__name__,
     }
 
 
@@ -43,10 +47,14 @@ def skills(
         for skill in found:
             objects = [f"{name}: {kind}" for name, kind in skill["parameters"].items()]
             options = [f"{name}={default!r}" for name, default in skill["options"].items()]
-            output.line(f"{skill['name']}({', '.join(objects + options)})  [{skill['plugin']}, {skill['cost']:g} s]")
+            cost = skill["cost"] if isinstance(skill["cost"], str) else f"{skill['cost']:g}"
+            output.line(f"{skill['name']}({', '.join(objects + options)})  [{skill['plugin']}, {cost} s]")
             if skill["summary"]:
                 output.line(f"  {skill['summary']}")
             parts = {**{part: skill[part] for part in _CONDITIONS}, "needs": ", ".join(skill["needs"])}
+            parts["discovers"] = skill["discovers"]
+            parts["timeout"] = skill["timeout"] and f"{skill['timeout']:g} s"
+            parts["interruptible"] = not skill["interruptible"] and "no"
             output.table([(f"  {part}", text) for part, text in parts.items() if text])
             output.line()
 
@@ -57,7 +65,7 @@ def plugins(plugin: Plugins = None, as_json: Json = False) -> None:
         registry = Registry(plugin or ())
         found = []
         for each in registry.plugins:
-            offers = {f"{kind}s": list(things) for kind, things in each.offers.items() if things}
+            offers = {plural(kind): list(things) for kind, things in each.offers.items() if things}
             found.append({"name": each.name, "origin": each.origin, "error": each.error, **offers})
             output.line(f"{each.name}  ({each.origin})" + ("  BROKEN" if each.error else ""))
             output.table([(f"  {kind}", ", ".join(names)) for kind, names in offers.items()])

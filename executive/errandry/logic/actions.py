@@ -34,7 +34,10 @@ class GroundFault(NamedTuple):
 
 @dataclass(frozen=True)
 class Operator:
-    """A skill with its conditions parsed. `requires` includes `during`, which must hold from the start."""
+    """A skill with its conditions parsed.
+
+    `requires` includes `during`, which must hold from the start, and that the effects and the cost have values to read.
+    """
 
     skill: AnySkill
     requires: Expression
@@ -42,6 +45,7 @@ class Operator:
     effects: Expression
     observes: Expression
     prefer: Expression
+    cost: Expression
     faults: Sequence[Fault]
 
     def bind(self, objects: tuple[Object, ...]) -> dict[str, Object]:
@@ -69,6 +73,10 @@ class Action:
     def apply(self, state: int, found: int = 0) -> int:
         """Give the state after it succeeds. Of the unknown facts that it looks for, those in `found` turn out true."""
         return with_look(self.effect, self.observes, found).apply(state)
+
+    def cost(self, state: int) -> float:
+        """Give the seconds that it is expected to take, from a state in which it can start."""
+        return self.ground.cost_in(state)
 
     def successors(self, state: int) -> Iterator[int]:
         """List the states after it succeeds: one for each way that its look may turn out, finding nothing last."""

@@ -13,6 +13,7 @@ from errandry.logic.syntax import (
     Atom,
     Either,
     Expression,
+    Function,
     Junction,
     Known,
     Not,
@@ -20,6 +21,7 @@ from errandry.logic.syntax import (
     Quantified,
     is_number,
     parts_of,
+    walk,
 )
 
 _DUAL_JUNCTIONS: dict[str, Literal["and", "or"]] = {"and": "or", "or": "and"}
@@ -101,6 +103,8 @@ class _Rewriter:
             case Quantified("count"):
                 loop = self._unfiltered(number)
                 return replace(loop, body=self._as_digit(loop.body, upper))
+            case Quantified("sum") | Either() if is_number(number):
+                return None
             case Operation(symbol, left, right) if is_number(number):
                 if symbol in "*/" and (_may_be_negative(number) or (symbol == "/" and self._is_doubtful(right))):
                     return None
@@ -127,4 +131,4 @@ def _both(*parts: Expression) -> Junction:
 def _may_be_negative(number: Expression) -> bool:
     if isinstance(number, Operation) and is_number(number):
         return number.symbol == "-" or _may_be_negative(number.left) or _may_be_negative(number.right)
-    return isinstance(number, float) and number < 0
+    return number < 0 if isinstance(number, float) else any(isinstance(each, Function) for each in walk(number))

@@ -1,13 +1,25 @@
 """Ground conditions that remember how they were written, so that they can say what is lacking."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 
 from errandry.logic.certainty import certainly, predicates_read
 from errandry.logic.facts import Fact
 from errandry.logic.formulas import support
 from errandry.logic.grounding import Grounder
-from errandry.logic.syntax import Binding, Expression, show
+from errandry.logic.syntax import (
+    ALWAYS,
+    Binding,
+    Expression,
+    Function,
+    Junction,
+    Known,
+    Not,
+    Quantified,
+    parts_of,
+    show,
+)
 from errandry.text import listed
 
 _CULPRITS_NAMED = 3
@@ -47,7 +59,7 @@ class Condition:
         return lru_cache(_EXPLANATIONS_KEPT)(self._list_culprits)
 
     def _list_culprits(self, state: int) -> str:
-        return listed(self._grounder.unlimited().culprits(self.syntax, self._binding, state), _CULPRITS_NAMED)
+        return listed(_culprits(self._grounder.unlimited(), self.syntax, self._binding, state), _CULPRITS_NAMED)
 
 
 class Goal(Condition):
@@ -66,3 +78,47 @@ class Goal(Condition):
         if not any(name in self._grounder.fixed for name in predicates_read(self._written)):
             return self
         return Condition(self._grounder.overruled(value_of), self.syntax, {})
+
+
+class StandIn(Goal):
+    """A condition that awaits a saved value, as it is before the run. It prints as it was written, and holds."""
+
+    def __init__(self, grounder: Grounder, text: str) -> None:
+        super().__init__(grounder, ALWAYS)
+        self._text = " ".join(text.split())
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def _culprits(
+    grounder: Grounder, condition: Expression, binding: Binding, state: int, wanted: bool = True
+) -> Iterator[str]:
+    """List the smallest parts of a condition that keep it from having the wanted value in a state."""
+    if grounder.formula(condition, binding, wanted).holds(state):
+        return
+    match condition:
+        case Not(body):
+            yield from _culprits(grounder, body, binding, state, not wanted)
+        case Junction(kind, parts) if parts and (kind == "and") == wanted:
+            for part in parts:
+                yield from _culprits(grounder, part, binding, state, wanted)
+        case Quantified(kind, test=test, body=body) if (kind == "all") == wanted:
+            for inner in grounder.bindings(condition, binding):
+                if not grounder.formula(test, inner, False).holds(state):
+                    yield from _culprits(grounder, body, inner, state, wanted)
+        case Known(Function() as function) if wanted:
+            yield f"a value for {show(function, binding)}"
+        case _:
+            values = {show(each, binding): grounder.number(each, binding).value(state) for each in _read(condition)}
+            told = [f"{name} has no value" if math.isnan(v) else f"{name} is {v:.10g}" for name, v in values.items()]
+            yield show(condition if wanted else Not(condition), binding) + (f" ({', '.join(told)})" if told else "")
+
+
+def _read(expression: Expression) -> Iterator[Function]:
+    """List the quantities in an expression, outside its quantifiers."""
+    if isinstance(expression, Function):
+        yield expression
+    elif not isinstance(expression, Quantified):
+        for part in parts_of(expression):
+            yield from _read(part)

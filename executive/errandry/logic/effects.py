@@ -4,18 +4,39 @@ A fact that must be looked for has two bits: its value and, one higher, whether 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from errandry.logic.formulas import All, Comparison, Count, Formula, bits, join, union
+from errandry.logic.formulas import TRUE, All, Comparison, Count, Formula, Number, bits, join, union
+from errandry.logic.numbers import Fluent, difference, rounded
 from errandry.logic.syntax import Atom, Expression, Not
+
+
+class Update(NamedTuple):
+    """An `increase`, `decrease` or `assign` of a fluent, which happens where `test` holds."""
+
+    kind: str
+    fluent: Fluent
+    amount: Number
+    test: Formula = TRUE
+
+    def result(self, old: float, amount: float) -> float:
+        """Give the fluent's new value."""
+        if self.kind == "assign":
+            return rounded(amount, 0.0)
+        return rounded(difference(old, amount if self.kind == "decrease" else -amount), old)
 
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """Facts to add and to delete, some of them only `when` a formula holds beforehand. An added fact wins."""
+    """Facts to add and to delete, some only `when` a formula holds, and updates. An added fact wins.
+
+    Tests and amounts are read in the state before it. Updates of one fluent follow each other.
+    """
 
     add: int = 0
     delete: int = 0
     when: tuple[tuple[Formula, int, int], ...] = ()
+    updates: tuple[Update, ...] = ()
 
     @property
     def may_add(self) -> int:
@@ -39,7 +60,18 @@ class Effect:
     def apply(self, state: int) -> int:
         """Give the state after it."""
         add, delete = self.changes(state)
-        return state & ~delete | add
+        after = state & ~delete | add
+        for update in self.updates:
+            if update.test.holds(state):
+                fluent = update.fluent
+                after = fluent.written(after, update.result(fluent.value(after), update.amount.value(state)))
+        return after
+
+    def decided(self, state: int) -> "Effect":
+        """Give it with its tests and amounts as they are in this state."""
+        happening = (each for each in self.updates if each.test.holds(state))
+        updates = tuple(Update(kind, fluent, Count(amount.value(state))) for kind, fluent, amount, _ in happening)
+        return Effect(*self.changes(state), updates=updates)
 
 
 def literal_changes(literal: Expression, value: int, known: int) -> tuple[int, int]:
@@ -67,7 +99,7 @@ def with_look(effect: Effect, looked_for: int, found: int) -> Effect:
     finds = [(All(false=fact << 1), fact) for fact in bits(found & looked_for & ~effect.delete)]
     finds += [(All(), fact) for fact in bits(contested)]
     when = [(join(All, (test, *_sparing(effect, fact))), fact, 0) for test, fact in finds]
-    return Effect(effect.add | known & ~contested, effect.delete, (*effect.when, *when))
+    return Effect(effect.add | known & ~contested, effect.delete, (*effect.when, *when), effect.updates)
 
 
 def _sparing(effect: Effect, fact: int) -> list[Formula]:

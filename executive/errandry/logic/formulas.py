@@ -1,29 +1,25 @@
-"""Ground conditions and numbers. A state is an int with one bit for each fact that is true."""
+"""Ground conditions and numbers. A state is an int with one bit for each fact that is true, and its fluents."""
 
 import itertools
-import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import TypeAlias
 
+from errandry.logic.numbers import OPERATIONS, Fluent, difference
+
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "==": operator.eq,
-    "!=": operator.ne,
+    "!=": lambda left, right: left < right or left > right,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
 }
 OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": lambda left, right: left / right if right else 0.0,
-}
+
 _FEW_BITS = 24
 """With more bits than this, reading a mask's digits is quicker than taking its bits off one by one."""
 
@@ -100,7 +96,7 @@ class Some:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """Two numbers compared."""
+    """Two numbers compared. Where one has no value, both it and its opposite are false."""
 
     symbol: str
     left: "Number"
@@ -108,7 +104,7 @@ class Comparison:
 
     def holds(self, state: int) -> bool:
         """Evaluate it."""
-        return _COMPARISONS[self.symbol](self.left.value(state), self.right.value(state))
+        return _COMPARISONS[self.symbol](difference(self.left.value(state), self.right.value(state)), 0.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +126,7 @@ class Count:
 
 @dataclass(frozen=True, slots=True)
 class Arithmetic:
-    """Two numbers combined. 1 / 0 and the like give 0: on nan, a comparison and its opposite would both fail."""
+    """Two numbers combined, by one of `OPERATIONS`."""
 
     symbol: str
     left: "Number"
@@ -138,12 +134,11 @@ class Arithmetic:
 
     def value(self, state: int) -> float:
         """Evaluate it."""
-        value = _ARITHMETIC[self.symbol](self.left.value(state), self.right.value(state))
-        return 0.0 if math.isnan(value) else value
+        return OPERATIONS[self.symbol](self.left.value(state), self.right.value(state))
 
 
 Formula: TypeAlias = All | Some | Comparison
-Number: TypeAlias = Count | Arithmetic
+Number: TypeAlias = Count | Arithmetic | Fluent
 
 TRUE = All()
 FALSE = Some()
@@ -208,8 +203,29 @@ def count(parts: Iterable[Formula]) -> Count:
     return Count(base, true, false, tuple(rest))
 
 
+def combine(symbol: str, left: Number, right: Number) -> Number:
+    """Combine two numbers, at once if that needs no state."""
+    if symbol == "if" and not support(left):
+        return right if left.value(0) else Count()
+    combined = Arithmetic(symbol, left, right)
+    return combined if _varies(left) or _varies(right) else Count(combined.value(0))
+
+
+def total(numbers: Sequence[Number]) -> Number:
+    """Add numbers up, in a tree that is not deep."""
+    if len(numbers) < 2:
+        return numbers[0] if numbers else Count()
+    return combine("+", total(numbers[: len(numbers) // 2]), total(numbers[len(numbers) // 2 :]))
+
+
+def _varies(number: Number) -> bool:
+    return not isinstance(number, Count) or bool(number.true or number.false or number.rest)
+
+
 def support(formula: Formula | Number) -> int:
-    """Find the facts that a formula or a number depends on."""
+    """Find the bits that a formula or a number depends on."""
+    if isinstance(formula, Fluent):
+        return formula.mask
     if isinstance(formula, Comparison | Arithmetic):
         return support(formula.left) | support(formula.right)
     return formula.true | formula.false | union(map(support, formula.rest))

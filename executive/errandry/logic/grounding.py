@@ -7,31 +7,35 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from errandry.errors import InputError
-from errandry.logic.effects import Effect, literal_changes
+from errandry.logic.effects import Effect, Update, literal_changes
 from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import (
     FALSE,
     OPPOSITES,
     TRUE,
     All,
-    Arithmetic,
     Comparison,
     Count,
     Formula,
     Number,
     Some,
+    combine,
     count,
     join,
     support,
+    total,
 )
 from errandry.logic.joins import Join, Relation, Row
+from errandry.logic.numbers import FIELD_BITS, Fluent
 from errandry.logic.quota import Quota
 from errandry.logic.syntax import (
     ALWAYS,
+    Assignment,
     Atom,
     Binding,
     Either,
     Expression,
+    Function,
     Junction,
     Known,
     Not,
@@ -42,11 +46,11 @@ from errandry.logic.syntax import (
     bound,
     changed_atoms,
     is_number,
-    show,
 )
 from errandry.logic.tables import Tables
 
 MAX_FACTS = 50_000
+MAX_FLUENTS = 2_000
 _FACTS_PER_PART = 2_000
 """A mask this wide takes as much memory as the rest of a part, so parts count for more in a world of many facts."""
 
@@ -111,7 +115,9 @@ class Grounder:
                 self.quota.spend(1)
                 left, right = bound((left, right), binding)
                 return _constant((left == right) == wanted)
-            case Known(atom):
+            case Known(Function() as function):
+                return self._has_value(function, binding, wanted)
+            case Known(Atom() as atom):
                 if known := self.facts.knowledge_of(self.bit(atom, binding)):
                     return All(true=known) if wanted else All(false=known)
                 return _constant(wanted)
@@ -122,6 +128,8 @@ class Grounder:
                 self.quota.spend(1)
                 numbers = self.number(left, binding), self.number(right, binding)
                 comparison = Comparison(symbol if wanted else OPPOSITES[symbol], *numbers)
+                if any(isinstance(each, Count) and math.isnan(each.base) for each in numbers):
+                    return FALSE
                 return comparison if support(comparison) else _constant(comparison.holds(0))
         raise TypeError(f"{condition} is not a condition")
 
@@ -132,24 +140,64 @@ class Grounder:
                 self.quota.spend(1)
                 return Count(expression)
             case Operation(symbol, left, right) if is_number(expression):
-                return Arithmetic(symbol, self.number(left, binding), self.number(right, binding))
+                return combine(symbol, self.number(left, binding), self.number(right, binding))
+            case Function():
+                return self._quantity(expression, binding)
+            case Either(test, then, otherwise) if is_number(expression):
+                yes, no = (count([self.formula(test, binding, wanted)]) for wanted in (True, False))
+                branches = (yes, self.number(then, binding)), (no, self.number(otherwise, binding))
+                return total([combine("if", *branch) for branch in branches])
+            case Quantified("sum"):
+                return total([self.number(expression.instance, inner) for inner in self.bindings(expression, binding)])
             case Quantified("count"):
                 instance = expression.instance
                 return count(self.formula(instance, inner) for inner in self.bindings(expression, binding))
         return count([self.formula(expression, binding)])
 
+    def _quantity(self, function: Function, binding: Binding) -> Fluent | Count:
+        name, objects, facts = function.name, bound(function.terms, binding), self.facts
+        self.quota.spend(1)
+        if not all(map(isinstance, objects, self._types.get(name, ()))):
+            return Count(math.nan)
+        if name in self.tables.constants:
+            return Count(self.tables.first_value(name, objects))
+        if (index := facts.find(name, objects)) is not None:
+            return facts.fluents[index]
+        if len(facts.fluents) >= MAX_FLUENTS:
+            raise InputError(f"there are more than {MAX_FLUENTS:,} ground quantities that change or are sensed")
+        return facts.add_fluent(name, objects, self.tables.first_value(name, objects))
+
+    def _has_value(self, function: Function, binding: Binding, wanted: bool) -> Formula:
+        number = self._quantity(function, binding)
+        if isinstance(number, Count):
+            return _constant(math.isnan(number.base) != wanted)
+        bit = 1 << number.index
+        if bit & self.facts.first_values & ~self.facts.observed:  # only a sensor can take a value away
+            return _constant(wanted)
+        return All(true=bit) if wanted else All(false=bit)
+
     def effect(self, effect: Expression, binding: Binding, hidden: bool = False) -> Effect:
         """Ground an effect. `hidden` marks the facts that it adds as ones to be looked for."""
         changes: dict[Formula, list[int]] = {TRUE: [0, 0]}
+        updates = []
         for test, literal, inner in self._literals(effect, binding, TRUE):
-            (atom,) = changed_atoms(literal)
-            bit = self.bit(atom, inner, hidden and literal is atom)
-            add, delete = literal_changes(literal, bit, self.facts.knowledge_of(bit))
+            if not isinstance(literal, Assignment):
+                (atom,) = changed_atoms(literal)
+                bit = self.bit(atom, inner, hidden and literal is atom)
+                add, delete = literal_changes(literal, bit, self.facts.knowledge_of(bit))
+            elif isinstance(fluent := self._quantity(literal.target, inner), Fluent):
+                updates.append(Update(literal.kind, fluent, self.number(literal.amount, inner), test))
+                if literal.kind != "assign":
+                    continue
+                add, delete = 1 << fluent.index, 0
+            else:
+                continue
             masks = changes.setdefault(test, [0, 0])
             masks[0] |= add
             masks[1] |= delete
         add, delete = changes.pop(TRUE)
-        return Effect(add, delete & ~add, tuple((test, masks[0], masks[1]) for test, masks in changes.items()))
+        when = tuple((test, masks[0], masks[1]) for test, masks in changes.items())
+        return Effect(add, delete & ~add, when, tuple(updates))
 
     def _literals(
         self, effect: Expression, binding: Binding, test: Formula
@@ -180,7 +228,7 @@ class Grounder:
 
     def index(self, predicate: str, objects: tuple[str, ...], hidden: bool = False) -> int:
         """Give the position of a fact's bit."""
-        if len(self.facts.listed) > MAX_FACTS:
+        if len(self.facts.listed) > MAX_FACTS + FIELD_BITS * len(self.facts.fluents):
             raise InputError(f"there are more than {MAX_FACTS:,} ground facts")
         return self.facts.index(predicate, objects, hidden)
 
@@ -216,33 +264,20 @@ class Grounder:
         other.quota = Quota(sys.maxsize)
         return other
 
+    def refresh(self) -> None:
+        """Forget what it has cached and spent, so that a long run may compile again and again."""
+        self.quota.spent, self._quantified, self._joins = 0, {}, {}
+
     def overruled(self, value_of: Callable[[Fact, bool], bool]) -> "Grounder":
         """Give a copy that takes each fixed fact's value from `value_of(fact, its first value)`, and skips no case."""
         other = self.unlimited()
         other._overrule, other._quantified, other._joins = value_of, {}, None
         return other
 
-    def culprits(self, condition: Expression, binding: Binding, state: int, wanted: bool = True) -> Iterator[str]:
-        """List the smallest parts of a condition that keep it from having the wanted value in a state."""
-        if self.formula(condition, binding, wanted).holds(state):
-            return
-        match condition:
-            case Not(body):
-                yield from self.culprits(body, binding, state, not wanted)
-            case Junction(kind, parts) if parts and (kind == "and") == wanted:
-                for part in parts:
-                    yield from self.culprits(part, binding, state, wanted)
-            case Quantified(kind, test=test, body=body) if (kind == "all") == wanted:
-                for inner in self.bindings(condition, binding):
-                    if self.formula(test, inner).holds(state):
-                        yield from self.culprits(body, inner, state, wanted)
-            case _:
-                yield show(condition if wanted else Not(condition), binding)
-
 
 def _relevance(loop: Quantified, is_effect: bool) -> tuple[Expression, bool]:
     """Give a condition, and the value that it has in every case of a quantifier that matters."""
-    if not is_effect:
+    if not is_effect and loop.kind != "sum":
         return loop.instance, loop.kind != "all"
     if isinstance(loop.body, Either) and loop.body.otherwise == ALWAYS:
         return Junction("and", (loop.test, loop.body.test)), True

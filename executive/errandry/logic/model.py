@@ -17,9 +17,23 @@ from errandry.logic.garbage import without_collection
 from errandry.logic.grounding import Grounder
 from errandry.logic.joins import Join, Row, picker
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
+from errandry.logic.quantities import first_value_finder
 from errandry.logic.reachability import reachable
 from errandry.logic.schemas import GroundAction, Schema, instantiate
-from errandry.logic.syntax import ALWAYS, Atom, Expression, Junction, Variable, changed_atoms, mentioned_terms
+from errandry.logic.syntax import (
+    ALWAYS,
+    Atom,
+    Binding,
+    Expression,
+    Function,
+    Junction,
+    Variable,
+    changed_atoms,
+    changed_quantities,
+    is_number,
+    mentioned_terms,
+    values_needed,
+)
 from errandry.logic.tables import Tables
 from errandry.logic.vocabulary import Vocabulary
 
@@ -31,28 +45,37 @@ class Model:
         facts: The table of bits.
         operators: The parsed skills, by name.
         actions: Those that may ever start. A sensed fact may turn out true, but a belief only by an effect.
-        start: The first state, as selectors see it.
         first_facts: What is true at first, whether or not that is known.
-        fixed: Those of them that are beliefs which no skill changes. They have no bits.
-        compiled: The conditions and numbers that it has been given, in order.
+        first_values: The quantities that the mission gives a value.
+        fixed: The first facts that are beliefs which no skill changes. They have no bits.
+        compiled: The conditions and numbers that it has been given, in order, with their variables' objects.
     """
 
     @without_collection()
     def __init__(
-        self, vocabulary: Vocabulary, first_facts: Sequence[Atom], faults: Mapping[str, Sequence[Fault]]
+        self,
+        vocabulary: Vocabulary,
+        first_facts: Sequence[Atom],
+        faults: Mapping[str, Sequence[Fault]],
+        first_values: Mapping[Function, float] | None = None,
     ) -> None:
-        self.vocabulary, self.first_facts = vocabulary, first_facts
+        self.vocabulary, self.first_facts, self.first_values = vocabulary, first_facts, first_values or {}
         self.operators = {name: self._parse(each, faults.get(name, ())) for name, each in vocabulary.skills.items()}
-        self.compiled: dict[Expression, None] = {}
+        self.compiled: list[tuple[Expression, Binding]] = []
         schemas = list(map(_schema, self.operators.values()))
         effects = [effect for each in schemas for effect in (each.effects, *each.other_effects)]
         changed = {atom.predicate for effect in effects for atom in changed_atoms(effect)}
         beliefs = [name for name, each in vocabulary.predicates.items() if not each.observed]
         members = {name: vocabulary.members(kind) for name, kind in vocabulary.types.items()}
-        tables = Tables(vocabulary.objects.values(), members, set(beliefs) - changed, first_facts)
+        declared = {**vocabulary.predicates, **vocabulary.quantities}
+        sensed = [name for name, each in declared.items() if each.takes_robot]
+        varying = {*sensed, *(name for effect in effects for name in changed_quantities(effect))}
+        constants = vocabulary.quantities.keys() - varying
+        values = first_value_finder(vocabulary.quantities, self.first_values)
+        tables = Tables(vocabulary.objects.values(), members, set(beliefs) - changed, first_facts, constants, values)
         self.fixed = [atom for atom in first_facts if atom.predicate in tables.fixed]
-        self.facts = Facts([name for name, each in vocabulary.predicates.items() if each.observed])
-        types = {name: tuple(each.parameters.values()) for name, each in vocabulary.predicates.items()}
+        self.facts = Facts(sensed)
+        types = {name: tuple(each.parameters.values()) for name, each in declared.items()}
         self.grounder = Grounder(self.facts, tables, types, vocabulary.quota)
         self._unlimited = self.grounder.unlimited()
         for operator in self.operators.values():  # a fact must be marked as hidden before anything else mentions it
@@ -66,7 +89,15 @@ class Model:
         self._by_objects: dict[tuple[str, tuple[str, ...]], Mapping[Row, list[GroundAction]]] = {}
         self._candidates: dict[tuple[str, tuple[tuple[str, Object], ...]], Actions] = {}
         self.actions = Actions(list(itertools.chain.from_iterable(self._ground.values())), self.action)
-        self.start = self.state_of(first_facts) & ~self.facts.hidden
+        self._first = self.state_of(first_facts) & ~self.facts.hidden
+        for function in self.first_values:
+            if function.name in varying:
+                self.grounder.number(function, {})
+
+    @property
+    def start(self) -> int:
+        """The first state, as selectors see it."""
+        return self._first | self.facts.first_values
 
     def applicable(self, state: int) -> list[Action]:
         """List the actions that can start."""
@@ -88,17 +119,21 @@ class Model:
     def goal(self, text: str, scope: Scope | None = None) -> Goal:
         """Compile a goal."""
         goal = Goal(self.grounder, parse_condition(text, self.vocabulary, scope or {}))
-        self.compiled[goal.syntax] = None
+        self.compiled.append((goal.syntax, {}))
         return goal
 
     def condition(self, text: str, scope: Scope | None = None) -> Condition:
         """Compile a condition."""
-        self.compiled[syntax := parse_condition(text, self.vocabulary, scope or {})] = None
-        return Condition(self.grounder, syntax, {})
+        return self.instance(parse_condition(text, self.vocabulary, scope or {}), {})
+
+    def instance(self, syntax: Expression, binding: Binding) -> Condition:
+        """Compile a parsed condition, with objects for its variables."""
+        self.compiled.append((syntax, binding))
+        return Condition(self.grounder, syntax, binding)
 
     def number(self, text: str, scope: Scope | None = None) -> Number:
         """Compile a number. A condition counts as 0 or 1."""
-        self.compiled[syntax := parse(text, self.vocabulary, scope or {})] = None
+        self.compiled.append((syntax := parse(text, self.vocabulary, scope or {}), {}))
         return self.grounder.number(syntax, {})
 
     def request(self, skill: str, objects: Mapping[str, Object], options: Mapping[str, Any]) -> Request:
@@ -131,7 +166,7 @@ class Model:
         if (row := next(iter(rows), None)) is None:
             return []
         requires = self.grounder.formula(operator.requires, dict(zip(skill.parameters, row, strict=True)))
-        return [GroundAction(skill.name, row, skill.cost, tests=[requires])]
+        return [GroundAction(skill.name, row, 0.0, tests=[requires])]
 
     def _parse(self, skill: AnySkill, faults: Sequence[Fault]) -> Operator:
         parsed = {}
@@ -140,8 +175,17 @@ class Model:
             with blaming(skill.where, f"in `{part}` of skill '{skill.name}': "):
                 text = getattr(skill, part)
                 parsed[part] = read(text, self.vocabulary, skill.parameters) if text else ALWAYS
-        if skill.during:
-            parsed["requires"] = Junction("and", (parsed["requires"], parsed["during"]))
+        with blaming(skill.where, f"in `cost` of skill '{skill.name}': "):
+            cost = skill.cost
+            parsed["cost"] = parse(cost, self.vocabulary, skill.parameters) if isinstance(cost, str) else float(cost)
+            if not is_number(parsed["cost"]):
+                raise InputError(f"'{cost}' is true or false, not a number of seconds")
+        if any(changed_quantities(parsed["observes"])):
+            raise InputError(f"`observes` of skill '{skill.name}' only names facts", skill.where)
+        more = [parsed["during"]] if skill.during else []
+        more += values_needed(Junction("and", (parsed["effects"], parsed["cost"])))
+        if more:
+            parsed["requires"] = Junction("and", (parsed["requires"], *more))
         return Operator(skill, faults=faults, **parsed)
 
     def _mark_hidden(self, operator: Operator) -> None:
@@ -184,7 +228,7 @@ def _schema(operator: Operator) -> Schema:
         [(Variable(name), kind.__name__) for name, kind in skill.parameters.items()],
         operator.requires,
         operator.effects,
-        skill.cost,
+        operator.cost,
         skill.where,
         f"in skill '{skill.name}': ",
         other_conditions=[each for each in (operator.prefer, *(fault.test for fault in faults)) if each != ALWAYS],

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from errandry.errors import Where
-from errandry.logic.effects import Effect
-from errandry.logic.formulas import FALSE, TRUE, All, Formula, join, mask_of
+from errandry.errors import InputError, Where
+from errandry.logic.effects import Effect, Update
+from errandry.logic.formulas import FALSE, TRUE, All, Formula, Number, join, mask_of, support
 from errandry.logic.grounding import Grounder
 from errandry.logic.joins import Row, picker, term_picker
-from errandry.logic.syntax import Atom, Binding, Expression, Junction, Not, Same, Variable, mentioned_terms
+from errandry.logic.syntax import Atom, Binding, Expression, Junction, Not, Same, Variable, mentioned_terms, show
 
 _CELLS_PER_PART = 4
 """An index in a ground action takes less memory than a part of a formula."""
@@ -27,6 +27,7 @@ class Schema(NamedTuple):
     """A skill or a PDDL action, with the name of each parameter's type.
 
     Attributes:
+        cost: A number, or an expression that `requires` makes sure has a value.
         blame: How a message about its size begins.
         other_conditions: Those that are tested besides `requires`. Their facts get bits too.
         other_effects: What may happen besides `effects`, by a look or a fault.
@@ -36,7 +37,7 @@ class Schema(NamedTuple):
     parameters: Sequence[tuple[Variable, str]]
     requires: Expression
     effects: Expression
-    cost: float
+    cost: Expression
     where: Where
     blame: str
     variable_costs: Sequence[VariableCost] = ()
@@ -47,7 +48,8 @@ class Schema(NamedTuple):
 class GroundAction(NamedTuple):
     """A schema on objects. Its plain literals are indices of facts. The rest is in `tests` and `effects`.
 
-    Actions share those parts where their objects allow, so a large formula is kept once.
+    Actions share those parts where their objects allow, so a large formula is kept once. `cost` is the constant part of
+    its cost, and `costs` are the parts that depend on the state.
     """
 
     name: str
@@ -59,6 +61,11 @@ class GroundAction(NamedTuple):
     delete: Sequence[int] = ()
     tests: Sequence[Formula] = ()
     effects: Sequence[Effect] = ()
+    costs: Sequence[Number] = ()
+
+    def cost_in(self, state: int) -> float:
+        """Give its whole cost when it starts in a state. It is never less than 0."""
+        return max(0.0, self.cost + sum(each.value(state) for each in self.costs)) if self.costs else self.cost
 
     def precondition(self) -> Formula:
         """Give its whole precondition, over bits."""
@@ -69,9 +76,10 @@ class GroundAction(NamedTuple):
         """Give its whole effect, over bits."""
         add, delete = mask_of(self.add), mask_of(self.delete)
         when: tuple[tuple[Formula, int, int], ...] = ()
+        updates: tuple[Update, ...] = ()
         for each in self.effects:
-            add, delete, when = add | each.add, delete | each.delete, when + each.when
-        return Effect(add, delete & ~add, when)
+            add, delete, when, updates = add | each.add, delete | each.delete, when + each.when, updates + each.updates
+        return Effect(add, delete & ~add, when, updates)
 
 
 class _Memo(dict[Row, Any]):
@@ -90,7 +98,7 @@ def instantiate(schema: Schema, rows: Sequence[Row], grounder: Grounder) -> list
     """
     variables = [variable for variable, _ in schema.parameters]
     columns: list[Iterable[Any]] = []
-    places: dict[str, list[int]] = {name: [] for name in ("true", "false", "add", "delete", "tests", "effects", "")}
+    places: dict[str, list[int]] = {name: [] for name in (*GroundAction._fields[3:], "")}
 
     def add_column(field: str, terms: Sequence[str], make: Callable[[Row], Any]) -> None:
         places[field].append(len(columns))
@@ -125,11 +133,14 @@ def instantiate(schema: Schema, rows: Sequence[Row], grounder: Grounder) -> list
         add_part(part, is_effect=True)
     for part in schema.other_effects:
         add_compound("", part, grounder.effect)
+    if not isinstance(schema.cost, int | float):
+        add_compound("costs", schema.cost, grounder.number)
     grounder.quota.spend(len(rows) * len(columns) // _CELLS_PER_PART)
     cells = list(zip(*columns, strict=True)) if columns else [()] * len(rows)  # row by row, which numbers the facts
     fields = [map(picker(places[field]), cells) for field in GroundAction._fields[3:]]
     actions = map(GroundAction._make, zip(repeat(schema.name), rows, _costs(schema, variables, rows), *fields))
-    return list(_possible(actions) if places["tests"] or places["false"] else actions)
+    possible = _possible(actions) if places["tests"] or places["false"] else actions
+    return list(map(_priced, possible) if places["costs"] else possible)
 
 
 def _conjuncts(expression: Expression) -> list[Expression]:
@@ -142,7 +153,18 @@ def _costs(schema: Schema, variables: Sequence[str], rows: Sequence[Row]) -> Ite
     parts = [
         map(each.values.__getitem__, map(term_picker(each.terms, variables), rows)) for each in schema.variable_costs
     ]
-    return map(math.fsum, zip(repeat(schema.cost), *parts)) if parts else repeat(schema.cost)
+    fixed = repeat(schema.cost if isinstance(schema.cost, int | float) else 0.0)
+    return map(math.fsum, zip(fixed, *parts, strict=False)) if parts else fixed
+
+
+def _priced(action: GroundAction) -> GroundAction:
+    """Work out a cost that does not depend on the state."""
+    if any(map(support, action.costs)):
+        return action
+    cost = action.cost + sum(each.value(0) for each in action.costs)
+    if not 0 <= cost < math.inf:
+        raise InputError(f"the cost of {show(Atom(*action[:2]), {})} is {cost:g}, and must be 0 or more, and finite")
+    return action._replace(cost=cost, costs=())
 
 
 def _possible(actions: Iterable[GroundAction]) -> Iterator[GroundAction]:
@@ -152,4 +174,4 @@ def _possible(actions: Iterable[GroundAction]) -> Iterator[GroundAction]:
             continue
         tests = tuple([test for test in action.tests if test is not TRUE])
         if not any(test is FALSE for test in tests):
-            yield action if len(tests) == len(action.tests) else GroundAction(*action[:7], tests, action.effects)
+            yield action if len(tests) == len(action.tests) else GroundAction(*action[:7], tests, *action[8:])

@@ -2,7 +2,7 @@
 
 import keyword
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 
@@ -22,10 +22,27 @@ class Atom:
 
 
 @dataclass(frozen=True)
-class Known:
-    """The test that a fact need not be looked for, or has been: `known(on(mug, table))`."""
+class Function:
+    """A quantity on terms: `metres(a, b)`."""
 
-    atom: Atom
+    name: str
+    terms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """An effect on a quantity: `decrease(battery(), 5)`."""
+
+    kind: str
+    target: Function
+    amount: "Expression"
+
+
+@dataclass(frozen=True)
+class Known:
+    """The test that a fact need not be looked for, or has been, or that a quantity has a value: `known(...)`."""
+
+    atom: Atom | Function
 
 
 @dataclass(frozen=True)
@@ -53,7 +70,7 @@ class Junction:
 
 @dataclass(frozen=True)
 class Either:
-    """A choice between conditions or effects: `then if test else otherwise`."""
+    """A choice between conditions, effects or numbers: `then if test else otherwise`."""
 
     test: "Expression"
     then: "Expression"
@@ -62,9 +79,9 @@ class Either:
 
 @dataclass(frozen=True, eq=False)
 class Quantified:
-    """A quantifier: `all(body for v in Type if test)`, and likewise `any` and `count`."""
+    """A quantifier: `all(body for v in Type if test)`, and likewise `any`, `count` and `sum`."""
 
-    kind: Literal["all", "any", "count"]
+    kind: Literal["all", "any", "count", "sum"]
     variables: tuple[tuple[Variable, str], ...]
     test: "Expression"
     body: "Expression"
@@ -78,6 +95,8 @@ class Quantified:
             return self.body
         if self.kind == "all":
             return Junction("or", (Not(self.test), self.body))
+        if self.kind == "sum":
+            return Either(self.test, self.body, 0.0)
         return Junction("and", (self.test, self.body))
 
 
@@ -90,11 +109,14 @@ class Operation:
     right: "Expression"
 
 
-Expression: TypeAlias = Atom | Known | Same | Not | Junction | Either | Quantified | Operation | float
+Expression: TypeAlias = (
+    Atom | Known | Same | Not | Junction | Either | Quantified | Operation | Function | Assignment | float
+)
 
 ALWAYS = Junction("and", ())
 NEVER = Junction("or", ())
-ARITHMETIC = frozenset("+-*/")
+ARITHMETIC = frozenset([*"+-*/", "min", "max"])
+ASSIGNMENTS = ("increase", "decrease", "assign")
 
 
 def is_number(expression: Expression) -> bool:
@@ -103,8 +125,10 @@ def is_number(expression: Expression) -> bool:
         case Operation(symbol=symbol):
             return symbol in ARITHMETIC
         case Quantified(kind=kind):
-            return kind == "count"
-    return isinstance(expression, float)
+            return kind in ("count", "sum")
+        case Either(then=then):
+            return is_number(then)
+    return isinstance(expression, float | Function)
 
 
 def bound(terms: tuple[str, ...], binding: Binding) -> tuple[str, ...]:
@@ -127,6 +151,37 @@ def changed_atoms(effect: Expression) -> Iterator[Atom]:
             yield from changed_atoms(otherwise)
 
 
+def changed_quantities(effect: Expression) -> Iterator[str]:
+    """Name the quantities that an effect may change."""
+    return (part.target.name for part in walk(effect) if isinstance(part, Assignment))
+
+
+def values_needed(expression: Expression) -> list[Expression]:
+    """List the conditions under which all the quantities that an effect or a number reads have values."""
+    match expression:
+        case Known():
+            return []
+        case Function():
+            return [Known(expression)]
+        case Assignment("assign", amount=amount):
+            return values_needed(amount)
+        case Either(test, then, otherwise):
+            branches = [Junction("and", tuple(values_needed(each))) for each in (then, otherwise)]
+            is_safe = branches == [ALWAYS, ALWAYS] and not values_needed(test)
+            return [] if is_safe else [Either(test, *branches)]  # a test that lacks a value takes neither branch
+        case Quantified(test=test, body=body):
+            needed = values_needed(Either(test, body, ALWAYS))
+            return [replace(expression, kind="all", test=ALWAYS, body=each) for each in needed]
+    return list(dict.fromkeys(each for part in parts_of(expression) for each in values_needed(part)))
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """List an expression and all those inside it."""
+    yield expression
+    for part in parts_of(expression):
+        yield from walk(part)
+
+
 def parts_of(expression: Expression) -> tuple[Expression, ...]:
     """List the expressions directly inside one."""
     match expression:
@@ -138,14 +193,14 @@ def parts_of(expression: Expression) -> tuple[Expression, ...]:
             return test, then, otherwise
         case Quantified(test=test, body=body):
             return test, body
-        case Operation(_, left, right):
+        case Operation(_, left, right) | Assignment(_, left, right):
             return left, right
     return ()
 
 
 def mentioned_terms(expression: Expression) -> Iterator[str]:
     """List the objects and variables that an expression names."""
-    if isinstance(expression, Atom):
+    if isinstance(expression, Atom | Function):
         yield from expression.terms
     elif isinstance(expression, Same):
         yield from (expression.left, expression.right)
@@ -171,8 +226,10 @@ def show(expression: Expression, binding: Binding) -> str:
         return f"({show(part, binding)})" if loose else show(part, binding)
 
     match expression:
-        case Atom(predicate, terms):
-            return f"{predicate}({', '.join(map(spell, bound(terms, binding)))})"
+        case Atom(name, terms) | Function(name, terms):
+            return f"{name}({', '.join(map(spell, bound(terms, binding)))})"
+        case Assignment(word, first, second) | Operation("min" | "max" as word, first, second):
+            return f"{word}({show(first, binding)}, {show(second, binding)})"
         case Known(atom):
             return f"known({show(atom, binding)})"
         case Same(left, right):

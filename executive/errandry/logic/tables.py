@@ -1,6 +1,7 @@
 """A world's objects and fixed facts as relations, and the patterns over them that a condition implies."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from errandry.errors import InputError
@@ -14,6 +15,8 @@ class Tables:
     Attributes:
         members: The objects of each type.
         fixed: The true facts of each predicate that never changes.
+        constants: The quantities that never change.
+        first_value: Gives any quantity's, from its name and objects, or NaN.
     """
 
     def __init__(
@@ -22,7 +25,10 @@ class Tables:
         members: Mapping[str, Sequence[str]],
         fixed: Collection[str],
         first_facts: Iterable[Atom],
+        constants: Collection[str] = (),
+        first_value: Callable[[str, Row], float] = lambda name, objects: math.nan,
     ) -> None:
+        self.constants, self.first_value = constants, first_value
         self.members = members
         self.fixed = relations_of(fixed, first_facts)
         self._ranks = {name: rank for rank, name in enumerate(objects)}

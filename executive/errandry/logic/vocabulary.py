@@ -1,10 +1,10 @@
-"""The names that a mission may use: its plugins' types, predicates and skills, and its world's objects."""
+"""The names that a mission may use: its plugins' declarations, and its world's objects."""
 
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from errandry.declarations import AnyPredicate, AnySkill, Object
+from errandry.declarations import AnyPredicate, AnyQuantity, AnySkill, Object
 from errandry.errors import InputError, look_up, unknown
 from errandry.logic.quota import Quota
 from errandry.text import composed
@@ -22,6 +22,7 @@ class Vocabulary:
     types: Mapping[str, type[Object]]
     predicates: Mapping[str, AnyPredicate]
     skills: Mapping[str, AnySkill]
+    quantities: Mapping[str, AnyQuantity] = field(default_factory=dict)
     objects: dict[str, Object] = field(default_factory=dict)
     quota: Quota = field(default_factory=Quota, init=False, compare=False)
     _members: dict[type[Object], list[Object]] = field(default_factory=dict, init=False, compare=False)

@@ -19,6 +19,7 @@ from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.sections import ConditionText, Guidance, NodeText, Part
 from errandry.reading.entry import Entry, Section
 from errandry.reading.yaml_reader import MAX_VALUES, read_file
+from errandry.robot import MIN_TIMEOUT
 from errandry.runtime.context import Context
 from errandry.tree.achieve import Achieve
 from errandry.tree.control import Guard, Recover, Timeout, Together
@@ -26,8 +27,6 @@ from errandry.tree.leaves import Check, Priority
 
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDED_FILES = 500
-MIN_TIMEOUT = 0.001
-"""Seconds. The model's clock stops at each deadline, so a loop round a shorter one would keep it from advancing."""
 
 _Children = Annotated[list[NodeText], Field(min_length=1)]
 

@@ -1,7 +1,7 @@
 """A mission's `world` and `faults` sections, compiled to a ground model."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,8 @@ from errandry.errors import InputError, blaming, look_up, unknown
 from errandry.logic.actions import Fault
 from errandry.logic.model import Model
 from errandry.logic.parser import parse_condition, parse_effect
-from errandry.logic.syntax import ALWAYS, Atom
+from errandry.logic.statements import read_facts
+from errandry.logic.syntax import ALWAYS
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.sections import FaultSection, WorldSection
 from errandry.plugins.registry import Registry
@@ -78,28 +79,18 @@ def build_model(
             for name in names:
                 with blaming(name.where):
                     vocabulary.add(type_name, name.data)
-    facts = _read_facts([fact for source in sources for fact in source["facts"]], vocabulary)
+    facts, _, values = read_facts([fact for source in sources for fact in source["facts"]], vocabulary)
     if dropped:
         kept = {key: each for key, each in vocabulary.objects.items() if each not in dropped}
         vocabulary = replace(vocabulary, objects=kept)
         facts = [fact for fact in facts if not any(term in dropped for term in fact.terms)]
+        values = {each: value for each, value in values.items() if not any(term in dropped for term in each.terms)}
     by_skill = {name: _read_faults(name, each, vocabulary) for name, each in faults.parts.items()}
     for name, entry in Entry.of(stand_ins, world.where).without(*by_skill).parts.items():
         with suppress(InputError):  # the mission's plugins have no such skill, or mean another by that name
             by_skill[name] = [fault._replace(stand_in=True) for fault in _read_faults(name, entry, vocabulary)]
-    model = Model(vocabulary, facts, by_skill)
+    model = Model(vocabulary, facts, by_skill, values)
     return model, model.state_of(facts) & model.facts.hidden if model.facts.hidden else 0
-
-
-def _read_facts(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Atom]:
-    facts = []
-    for entry in entries:
-        with blaming(entry.where):
-            fact = parse_condition(entry.data, vocabulary, {})
-        if not isinstance(fact, Atom):
-            raise entry.error(f"'{entry.data}' is not a single fact; list only what is true, one fact an item")
-        facts.append(fact)
-    return facts
 
 
 def _read_faults(name: str, entry: Entry, vocabulary: Vocabulary) -> list[Fault]:

@@ -94,7 +94,7 @@ class Registry:
         return plugin if kind == "plugin" else plugin.offers[kind][name]
 
     def vocabulary(self, plugins: Sequence[Plugin], where: Where | None = None) -> Vocabulary:
-        """Merge some plugins' types, predicates and skills."""
+        """Merge some plugins' types, predicates, skills and quantities."""
         tables = []
         for kind in DECLARED_KINDS:
             claims = self._claims(kind, plugins)
@@ -102,8 +102,10 @@ class Registry:
                 if len(owners) > 1:
                     raise InputError(_clash(kind, name, owners), where)
             tables.append({name: owners[0].offers[kind][name] for name, owners in claims.items()})
-        types, predicates, skills = tables
-        return Vocabulary({"Object": Object, **types}, predicates, skills)
+        types, predicates, skills, quantities = tables
+        for name in predicates.keys() & quantities.keys():
+            raise InputError(f"'{name}' is both a predicate and a quantity", quantities[name].where)
+        return Vocabulary({"Object": Object, **types}, predicates, skills, quantities)
 
     def call(self, hook: str, plugin: Plugin, **arguments: Any) -> Any:
         """Call one plugin's hook. It gives None if the plugin has none."""

@@ -41,6 +41,6 @@ def _table(model: Model) -> Facts:
             for fault in operator.faults:
                 grounder.formula(fault.test, binding)
                 grounder.effect(fault.effects, binding)
-    for expression in (*model.first_facts, *model.compiled):
-        grounder.number(expression, {})
+    for expression, objects in (*((atom, {}) for atom in model.first_facts), *model.compiled):
+        grounder.number(expression, objects)
     return grounder.facts

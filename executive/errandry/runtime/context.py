@@ -15,6 +15,7 @@ from py_trees.common import Status
 from errandry.backends.base import Backend
 from errandry.errors import Abort, Where
 from errandry.logic.actions import Action
+from errandry.logic.formulas import support, union
 from errandry.logic.model import Model
 from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.call import Call, draw_fault
@@ -153,6 +154,8 @@ class Context:
         step.action = action
         try:
             fault = draw_fault(action, self.knowledge, self.channel.senses, self._fault_rng) if action.faults else None
+            if action.ground.costs:
+                self.backend.expect(action.cost(self.knowledge.current(union(map(support, action.ground.costs)))))
             body = self.channel.perform(action, options, faulty=fault is not None)
             call = Call(action, step, body, fault, self.knowledge, self._end_call, self._blocking_skills)
         except BaseException:

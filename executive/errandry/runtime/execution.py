@@ -3,7 +3,7 @@
 import atexit
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -232,6 +232,9 @@ class Execution(Run):
             ending = ending if troubles else "tree"
         for node in self.node_ids:
             attempt(node.shutdown)
+        with suppress(Exception):  # a sensor that fails now has harmed nothing
+            context.knowledge.expire()
+            context.knowledge.current(context.model.facts.numbers)
         measures = dict(attempt(context.backend.measures) or {})
         attempt(context.backend.close)
         status = "failed" if troubles and status == "succeeded" else status
@@ -248,6 +251,7 @@ class Execution(Run):
             steps=context.steps,
             measures=measures,
             facts=context.model.facts.names(context.knowledge.state),
+            values=context.model.facts.values(context.knowledge.state),
             unverified=unverified or [],
         )
         with ExitStack() as endings:  # all are called, so a record that cannot be written is still closed

@@ -63,27 +63,27 @@ class Knowledge:
 
     def foresee(self, effect: Effect) -> Changes:
         """Find what an effect changes for a call that starts now."""
-        if not effect.when:
+        if not (effect.when or effect.updates):
             return Changes(effect, effect)
-        believed = Effect(*effect.changes(self.current()))
-        return Changes(believed, Effect(*effect.changes(self.for_referee())) if self._mistaken else believed)
+        believed = effect.decided(self.current())
+        return Changes(believed, effect.decided(self.for_referee()) if self._mistaken else believed)
 
     def believe(self, changes: Changes, observes: int = 0) -> None:
-        """Apply changes to the facts that are not sensed, and learn those that were looked for."""
-        facts, sensed, world = self._facts, self._sensed, self.for_referee()
+        """Apply changes to the fluents and the facts that are not sensed, and learn those that were looked for."""
+        facts, sensed, world = self._facts, self._sensed & ~self._facts.numbers, self.for_referee()
         predicted = with_look(changes.believed, observes, found=world & ~sensed).apply(self.state)
         state = predicted & ~sensed | self.state & sensed
         self.state = state & ~facts.unknown(state)
         forgotten = facts.hidden & changes.true.delete >> 1  # which leaves the world as it is
         world = changes.true.apply(world) | world & forgotten
-        self._mistaken = (world ^ self.state) & ~sensed & ~facts.knowledge_of(facts.hidden)
+        self._mistaken = (world ^ self.state) & ~(sensed | facts.numbers | facts.knowledge_of(facts.hidden))
         self.expire()
 
     def conclude(self, changes: Changes, observes: int) -> list[str]:
         """Take in a finished call. If sensed effects are missing, name them and leave the beliefs as they were."""
         before, mistaken = self.state, self._mistaken
         self.believe(changes, observes)
-        add, delete = changes.believed.add, changes.believed.delete
+        add, delete = changes.believed.add & ~self._facts.numbers, changes.believed.delete
         state = self.current(add | delete | observes)
         absent, present = add & self._sensed & ~state, delete & self._sensed & state
         if absent or present:

@@ -23,13 +23,14 @@ def judge(goal: Goal, facts: Facts, knowledge: Knowledge, backend: Backend) -> l
     state, unjudged = true_state(facts, knowledge.for_referee(), judged.support, backend)
     if not judged.holds(state):
         raise Abort(f"the referee finds that the goal still needs {judged.lacking(state)}")
-    return facts.names(unjudged & ~backend.readings) + list(map(str, taken_on_trust))
+    believed_values = facts.values(state, judged.support & ~backend.readings)
+    return [*facts.names(unjudged & ~backend.readings), *map(str, taken_on_trust), *believed_values]
 
 
 def true_state(facts: Facts, state: int, wanted: int, backend: Backend) -> tuple[int, int]:
     """Give the state with the wanted facts read from the true world, and those of them that cannot be."""
     unjudged = 0
-    for index in indices(wanted & ~facts.knowledge_of(facts.hidden)):
+    for index in indices(wanted & ~(facts.knowledge_of(facts.hidden) | facts.numbers)):
         value, bit = backend.truth(facts.listed[index]), 1 << index
         if value is None:
             unjudged |= bit

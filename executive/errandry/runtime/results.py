@@ -1,5 +1,6 @@
 """What a run reports."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -78,7 +79,8 @@ class Result:
         sim_seconds: The mission's clock when the tree ended.
         wall_seconds: Real time from starting the backend to closing it.
         facts: What the executive took to be true at the end.
-        measures: The scene's own figures, from the true world.
+        values: The quantities that change or are sensed, as they were then.
+        measures: The scene's own figures, from the true world, and those of plugins.
         unverified: After a success, the goal's facts that no referee or sensor confirmed.
     """
 
@@ -92,6 +94,7 @@ class Result:
     wall_seconds: float
     steps: list[Step]
     facts: list[str]
+    values: dict[str, float]
     measures: dict[str, float]
     unverified: list[str]
 
@@ -106,5 +109,6 @@ class Result:
             "success": self.success,
             **vars(self),
             "sim_seconds": round(self.sim_seconds, 6),
+            "values": {name: value if math.isfinite(value) else None for name, value in self.values.items()},
             "steps": [step.to_json() for step in self.steps],
         }

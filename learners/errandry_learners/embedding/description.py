@@ -124,7 +124,7 @@ class Describer:
         add, delete = effect.may_add, effect.may_delete
         sets = (true, false, maybe_true & ~true, maybe_false & ~false, add, delete, action.observes)
         types = union(lexicon.mask(kind.__name__) for kind in action.skill.parameters.values())
-        doublings = math.log2(4 * action.skill.cost + 1)
+        doublings = math.log2(4 * action.ground.cost + 1)
         return self._pack([doublings > step for step in range(_COST_STEPS)], [types, *map(self._words, sets)])
 
     def _find_options(self, state: int) -> list[tuple[Action, int, int, int]]:
