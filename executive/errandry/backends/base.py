@@ -1,15 +1,15 @@
 """What the executive asks of a backend."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from errandry.declarations import Ticks
 from errandry.errors import InputError
 from errandry.logic.actions import Action
 from errandry.logic.facts import Fact
 from errandry.logic.model import Model
+from errandry.logic.rebuilding import Translation
 from errandry.robot import Clock, Robot
 from errandry.scene import Scene, Simulation
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 T = TypeVar("T")
+
+Body: TypeAlias = Generator[None, None, Any]
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ class Backend(ABC):
         """Seconds since the start."""
 
     @abstractmethod
-    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
-        """Give the body of a call. A `faulty` call is going to fail, and must only let time pass."""
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Body:
+        """Give the body of a call, which returns the skill's value. A `faulty` one must only let time pass."""
 
     @abstractmethod
     def step(self, until: float) -> None:
@@ -65,6 +67,17 @@ class Backend(ABC):
 
     def expect(self, seconds: float) -> None:  # noqa: B027
         """Hear how long the call that is about to be performed is declared to take."""
+
+    def skip_ahead(self) -> None:  # noqa: B027
+        """Hear that the tree only waits, so that the next step may be as long as it is allowed to be."""
+
+    def follow(self, translation: Translation) -> None:
+        """Go on with a new model, since the world's objects have changed."""
+        self.readings = translation(self.readings)
+
+    def remember(self, value: T) -> T:
+        """Give back the value of the call that has just ended, which the run goes on to use. A tape may know it."""
+        return value
 
     def first(self, actions: Sequence[Action]) -> Action:
         """Choose among a skill's actions, where a call left objects out."""

@@ -21,8 +21,8 @@ class Mistake(Failed):
         self.codes = ("mistake", "error")
 
 
-def run_body(skill: AnySkill, robot: Robot, arguments: dict[str, Any]) -> Ticks:
-    """Run a skill to its end. A plain function takes one tick."""
+def run_body(skill: AnySkill, robot: Robot, arguments: dict[str, Any]) -> Generator[None, None, Any]:
+    """Run a skill to its end, and give what it returns. A plain function takes one tick."""
     if dropped := find_dropped_call(skill.function, robot):
         raise Mistake(*dropped)
     waits: list[Ticks] = []
@@ -34,7 +34,7 @@ def run_body(skill: AnySkill, robot: Robot, arguments: dict[str, Any]) -> Ticks:
     if not isinstance(body, Iterator):
         _check_ending(skill, body, waits)
         yield
-        return
+        return body
     try:
         while True:
             token = WAITS_MADE.set(waits)  # a context manager would double the cost of a tick
@@ -42,11 +42,13 @@ def run_body(skill: AnySkill, robot: Robot, arguments: dict[str, Any]) -> Ticks:
                 value = next(body)
             except StopIteration as end:
                 _check_ending(skill, end.value, waits)
-                return
+                return end.value
             finally:
                 WAITS_MADE.reset(token)
             if value is not None and (cause := _misuse(value, "yield")):
                 raise Mistake(cause, _place_of_yield(body) or skill.where)
+            if skill.discovers and value is not None:
+                raise Mistake("it yielded what it discovers; return the names, as a list", skill.where)
             if waits:
                 waits[:] = filter(_is_unstarted, waits)
             yield

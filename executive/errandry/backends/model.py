@@ -1,5 +1,6 @@
 """The `model` backend: no plugin code runs, and a skill takes its declared cost."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ class ModelBackend(Backend):
         refuse_gui(setup, "model")
         self._time = self._expected = 0.0
         self._ends: list[float] = []
+        self._pause = BARE_PERIOD
 
     @property
     def time(self) -> float:
@@ -41,6 +43,10 @@ class ModelBackend(Backend):
         finally:
             self._ends.remove(end)
 
+    def skip_ahead(self) -> None:
+        """Make the next step a jump."""
+        self._pause = math.inf
+
     def step(self, until: float) -> None:
         """Jump to the next event or, with no skill running, take a short tick."""
-        self._time = min(until, min(self._ends, default=self._time + BARE_PERIOD))
+        self._time, self._pause = min(until, min(self._ends, default=self._time + self._pause)), BARE_PERIOD

@@ -5,13 +5,14 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from errandry.backends.base import Backend, Setup
+from errandry.backends.base import Backend, Body, Setup
 from errandry.backends.bodies import check_reading, run_body
 from errandry.declarations import Ticks
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.actions import Action
 from errandry.logic.formulas import indices
 from errandry.logic.quantities import as_value
+from errandry.logic.rebuilding import Translation
 from errandry.robot import Clock, Robot, wait_until
 
 BARE_PERIOD = 0.02
@@ -57,7 +58,7 @@ class RobotBackend(Backend):
         """Shift the robot's clock against the hardware's."""
         self.robot.time_lost += self.robot.time - time
 
-    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Body:
         """Run the skill's body. A plain function takes one tick, and so does a faulty call."""
         return _one_tick() if faulty else run_body(action.skill, self.robot, {**action.arguments, **options})
 
@@ -65,6 +66,11 @@ class RobotBackend(Backend):
         """Run the limb controllers, then the world."""
         self.robot.update()
         self.advance()
+
+    def follow(self, translation: Translation) -> None:
+        """Sense the new model's facts."""
+        super().follow(translation)
+        self._model = translation.model
 
     def observe(self, state: int, facts: int) -> int:
         """Call the predicates and the quantities. One that returns None keeps its last value."""

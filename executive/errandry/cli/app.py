@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from errandry.cli import comparing, listings, missions, running, scaffolding, training, viewing
+from errandry.cli import comparing, listings, missions, running, scaffolding, submitting, training, viewing
 from errandry.cli.output import complain
 from errandry.errors import describe
 from errandry.plugins.registry import Registry
@@ -32,6 +32,7 @@ def build_app() -> typer.Typer:
     for command in (
         running.run,
         running.resume,
+        submitting.submit,
         viewing.view,
         *missions.COMMANDS,
         training.train,

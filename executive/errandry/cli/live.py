@@ -56,8 +56,8 @@ def _add(parent: Tree, node: Behaviour) -> None:
 
 
 @contextmanager
-def live_tree(execution: Execution, stream: TextIO, describe: Callable[[Step], str]) -> Iterator[None]:
-    """Show the execution while the block runs."""
+def live_tree(execution: Execution, stream: TextIO, describe: Callable[[Step], str]) -> Iterator[Callable[[str], None]]:
+    """Show the execution while the block runs, and give the function that prints a line above it."""
     console = Console(file=stream, highlight=False)
     next_redraw = 0.0
 
@@ -74,4 +74,4 @@ def live_tree(execution: Execution, stream: TextIO, describe: Callable[[Step], s
     with Live(console=console, auto_refresh=False, transient=True) as live, keyboard(execution) as hint:
         execution.on_tick.insert(0, redraw)
         execution.on_step.append(lambda step: console.print(Text(printable(describe(step)), _STYLES[step.outcome])))
-        yield
+        yield lambda line: console.print(Text(printable(line)))

@@ -1,7 +1,8 @@
 """The commands that run a mission: run and resume."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,8 @@ from errandry.cli.output import FAILED, Output, reporting
 from errandry.cli.progress import remarks
 from errandry.errors import InputError
 from errandry.mission.loader import NOMINAL
+from errandry.orders.feeds import feed
+from errandry.orders.order import Order
 from errandry.pacing import Pace
 from errandry.runtime.execution import Execution
 from errandry.runtime.results import Step
@@ -23,6 +26,9 @@ _FACTS_NAMED = 4
 Gui = Annotated[bool, typer.Option("--gui", help="Show the simulation in a window, in real time.")]
 Speed = Annotated[float | None, typer.Option(metavar="X", help="Run, and play a video, at X times real time.")]
 Serve = Annotated[bool, typer.Option("--serve", help="Show the run live in a browser, in real time, with controls.")]
+Orders = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Take orders from a file or pipe of JSON Lines; - is standard input.")
+]
 Paused = Annotated[bool, typer.Option("--paused", help="With --serve: wait for the page's controls before starting.")]
 
 
@@ -35,6 +41,7 @@ def run(
     backend: options.BackendName = None,
     seed: options.Seed = 0,
     model: options.ModelFile = None,
+    orders: Orders = None,
     record: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a record, for view and resume.")] = None,
     gui: Gui = False,
     speed: Speed = None,
@@ -46,7 +53,9 @@ def run(
     """Run a mission."""
     with reporting(as_json) as output:
         loaded = options.open_mission(mission, plugin, settings, suite, backend)
-        execution = Execution(loaded, selector=selector, backend=backend, seed=seed, model=model, gui=gui)
+        execution = Execution(
+            loaded, selector=selector, backend=backend, seed=seed, model=model, gui=gui, orders=orders
+        )
         with _attending(execution, output) as stack:
             if video is not None:
                 from errandry.viewer.video import filming
@@ -64,6 +73,7 @@ def run(
 def resume(
     record: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that run --record wrote.")],
     plugin: options.Plugins = None,
+    orders: Orders = None,
     gui: Gui = False,
     speed: Speed = None,
     serve: Serve = False,
@@ -80,6 +90,8 @@ def resume(
             _print_result(ended.result, output)
             raise typer.Exit(0 if ended.result["success"] else FAILED) from None
         with _attending(execution, output) as stack:
+            if orders is not None:
+                feed(execution.order_book, orders)
             _show(execution, output, stack, speed, gui, serve, paused)
             execution.run()
     raise typer.Exit(0 if execution.state == "succeeded" else FAILED)
@@ -88,6 +100,14 @@ def resume(
 def step_line(step: Step) -> str:
     """Describe a finished call on one line."""
     return f"{step.end:7.1f} s  {step.outcome:9}  {step}" + (f": {step.reason}" if step.reason else "")
+
+
+def order_line(order: Order) -> str:
+    """Describe an order that has just arrived or ended, on one line."""
+    time, news = (order.submitted, "arrived") if order.finished is None else (order.finished, order.outcome)
+    return f"{time:7.1f} s  {news:9}  {order}" + (
+        ": late" if order.late else f": {order.reason}" if order.reason else ""
+    )
 
 
 def _show(
@@ -106,12 +126,15 @@ def _show(
 
         url = stack.enter_context(serving(execution, Narrator(execution)))
         print(f"Watch it at {url}", file=sys.stderr if output.as_json else output.stream, flush=True)
+    say: Callable[[str], None] = output.line
     if output.stream.isatty() and not output.as_json:
         from errandry.cli.live import live_tree
 
-        stack.enter_context(live_tree(execution, output.stream, step_line))
+        say = stack.enter_context(live_tree(execution, output.stream, step_line))
     elif not output.as_json:
         execution.on_step.append(lambda step: output.line(step_line(step)))
+    if execution.context.orders and not output.as_json:
+        execution.context.orders.on_change.append(lambda order: say(order_line(order)))
 
 
 @contextmanager
@@ -130,6 +153,9 @@ def _print_result(result: Mapping[str, Any], output: Output) -> None:
     if (unverified := result.get("unverified")) and result["backend"] != "model":  # where nothing is ever sensed
         more = f" and {len(unverified) - _FACTS_NAMED:,} more" if len(unverified) > _FACTS_NAMED else ""
         output.line(f"believed, but confirmed by no referee or sensor: {', '.join(unverified[:_FACTS_NAMED])}{more}")
+    if orders := result.get("orders"):
+        tally = Counter(each["outcome"] for each in orders) + Counter(late=sum(each["late"] for each in orders))
+        output.line(f"{counted(len(orders), 'order')}: " + ", ".join(f"{n:,} {what}" for what, n in tally.items()))
     output.line(
         f"{result['mission']} {result['status']} after {counted(len(result['steps']), 'skill')}"
         f" and {result['sim_seconds']:.1f} s ({result['wall_seconds']:.1f} s of real time)"

@@ -142,12 +142,16 @@ class Actions(Sequence[Action]):
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """A call as a mission writes it. It may leave objects out, so several actions may fit."""
+    """A call as a mission writes it. It may leave objects out, so several actions may fit.
+
+    `shown` has plain data for the options that are saved values.
+    """
 
     skill: AnySkill
     candidates: Actions
     objects: Mapping[str, Object] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
+    shown: Mapping[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.name
@@ -155,7 +159,7 @@ class Request:
     @cached_property
     def name(self) -> str:
         """The call, written out."""
-        options = (f"{name}={value}" for name, value in self.options.items())
+        options = (f"{name}={value}" for name, value in {**self.options, **self.shown}.items())
         return call_name(self.skill.name, [*self.objects.values(), *options])
 
     @cached_property

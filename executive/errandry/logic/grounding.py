@@ -138,7 +138,7 @@ class Grounder:
         match expression:
             case float():
                 self.quota.spend(1)
-                return Count(expression)
+                return Count(float(expression))
             case Operation(symbol, left, right) if is_number(expression):
                 return combine(symbol, self.number(left, binding), self.number(right, binding))
             case Function():

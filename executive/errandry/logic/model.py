@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 
 from errandry.declarations import AnySkill, Object
@@ -17,7 +18,7 @@ from errandry.logic.garbage import without_collection
 from errandry.logic.grounding import Grounder
 from errandry.logic.joins import Join, Row, picker
 from errandry.logic.parser import Scope, parse, parse_condition, parse_effect
-from errandry.logic.quantities import first_value_finder
+from errandry.logic.quantities import first_value
 from errandry.logic.reachability import reachable
 from errandry.logic.schemas import GroundAction, Schema, instantiate
 from errandry.logic.syntax import (
@@ -41,12 +42,15 @@ from errandry.logic.vocabulary import Vocabulary
 class Model:
     """A world's facts and actions. It holds nothing that a selector may not know.
 
+    Args:
+        hoped: Beliefs that may come true besides, as by a call that is running.
+
     Attributes:
         facts: The table of bits.
         operators: The parsed skills, by name.
         actions: Those that may ever start. A sensed fact may turn out true, but a belief only by an effect.
         first_facts: What is true at first, whether or not that is known.
-        first_values: The quantities that the mission gives a value.
+        first_values: The quantities that the mission gives a value. `values_read` adds those that plugins gave.
         fixed: The first facts that are beliefs which no skill changes. They have no bits.
         compiled: The conditions and numbers that it has been given, in order, with their variables' objects.
     """
@@ -58,6 +62,7 @@ class Model:
         first_facts: Sequence[Atom],
         faults: Mapping[str, Sequence[Fault]],
         first_values: Mapping[Function, float] | None = None,
+        hoped: Sequence[Atom] = (),
     ) -> None:
         self.vocabulary, self.first_facts, self.first_values = vocabulary, first_facts, first_values or {}
         self.operators = {name: self._parse(each, faults.get(name, ())) for name, each in vocabulary.skills.items()}
@@ -71,7 +76,8 @@ class Model:
         sensed = [name for name, each in declared.items() if each.takes_robot]
         varying = {*sensed, *(name for effect in effects for name in changed_quantities(effect))}
         constants = vocabulary.quantities.keys() - varying
-        values = first_value_finder(vocabulary.quantities, self.first_values)
+        self.values_read = dict(self.first_values)
+        values = partial(first_value, vocabulary.quantities, self.values_read)
         tables = Tables(vocabulary.objects.values(), members, set(beliefs) - changed, first_facts, constants, values)
         self.fixed = [atom for atom in first_facts if atom.predicate in tables.fixed]
         self.facts = Facts(sensed)
@@ -80,7 +86,7 @@ class Model:
         self._unlimited = self.grounder.unlimited()
         for operator in self.operators.values():  # a fact must be marked as hidden before anything else mentions it
             self._mark_hidden(operator)
-        rows = reachable(schemas, tables, [name for name in beliefs if name in changed], first_facts).rows
+        rows = reachable(schemas, tables, [name for name in beliefs if name in changed], [*first_facts, *hoped]).rows
         self._ground: dict[str, list[GroundAction]] = {}
         for schema, objects in zip(schemas, rows, strict=True):
             with blaming(schema.where, schema.blame):
@@ -106,7 +112,7 @@ class Model:
     def action(self, ground: GroundAction) -> Action:
         """Give the action of a ground form: the same one each time, in any thread."""
         key = ground.name, ground.objects
-        return self._made.get(key) or self._made.setdefault(key, self._make(ground))
+        return self._made.get(key) or self._made.setdefault(key, self._make(ground, self._unlimited))
 
     def actions_of(self, operators: Iterable[Operator]) -> list[Action]:
         """List the actions of some skills."""
@@ -118,7 +124,11 @@ class Model:
 
     def goal(self, text: str, scope: Scope | None = None) -> Goal:
         """Compile a goal."""
-        goal = Goal(self.grounder, parse_condition(text, self.vocabulary, scope or {}))
+        return self.goal_of(parse_condition(text, self.vocabulary, scope or {}))
+
+    def goal_of(self, syntax: Expression) -> Goal:
+        """Compile a parsed goal."""
+        goal = Goal(self.grounder, syntax)
         self.compiled.append((goal.syntax, {}))
         return goal
 
@@ -135,6 +145,15 @@ class Model:
         """Compile a number. A condition counts as 0 or 1."""
         self.compiled.append((syntax := parse(text, self.vocabulary, scope or {}), {}))
         return self.grounder.number(syntax, {})
+
+    def refresh(self) -> None:
+        """Forget what has been compiled, so that a long run may compile again and again."""
+        self.compiled.clear()
+        self.grounder.refresh()
+
+    def regrounded(self, action: Action) -> Action:
+        """Give another model's action in this one, whether or not it could start here."""
+        return self._make(action.ground, self.grounder.unlimited(), whole=True)
 
     def request(self, skill: str, objects: Mapping[str, Object], options: Mapping[str, Any]) -> Request:
         """Find the actions that a call may mean. If none may ever start, it has one that can say why."""
@@ -204,12 +223,12 @@ class Model:
                         "`observes` only names facts, so it takes no `not`, and no `if` on facts that change"
                     )
 
-    def _make(self, ground: GroundAction) -> Action:
-        operator, grounder = self.operators[ground.name], self._unlimited
+    def _make(self, ground: GroundAction, grounder: Grounder, whole: bool = False) -> Action:
+        operator = self.operators[ground.name]
         objects = cast(tuple[Object, ...], ground.objects)
         binding = operator.bind(objects)
         requires = Condition(grounder, operator.requires, binding)
-        if requires.formula is FALSE:
+        if requires.formula is FALSE and not whole:
             return Action(operator, objects, ground, requires, requires, FALSE, Effect(), (), 0)
         during, prefer = Condition(grounder, operator.during, binding), grounder.formula(operator.prefer, binding)
         effect = grounder.effect(operator.effects, binding)

@@ -23,6 +23,7 @@ from errandry.logic.syntax import (
     Known,
     Not,
     Operation,
+    Population,
     Quantified,
     Same,
     Variable,
@@ -294,7 +295,7 @@ class _Parser:
             case _, [ast.GeneratorExp() as loop] if name in _QUANTIFIERS:
                 return self.quantified(_QUANTIFIERS[name], loop)
             case "count", [ast.Name(type_name)]:
-                return float(len(self.vocabulary.members(self.vocabulary.kind(type_name))))
+                return Population.of(type_name, len(self.vocabulary.members(self.vocabulary.kind(type_name))))
             case "known", [ast.Call() as fact] if isinstance(atom := self.expression(fact), Atom | Function):
                 return Known(atom)
             case "min" | "max", [_, _, *_] if len(arguments) <= MAX_NESTING:

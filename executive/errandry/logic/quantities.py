@@ -1,8 +1,7 @@
 """The values that a plugin's quantities give."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from typing import Any
 
 from errandry.declarations import AnyQuantity
@@ -18,20 +17,13 @@ def as_value(value: Any) -> float:
     return float(value)
 
 
-def first_value_finder(
-    quantities: Mapping[str, AnyQuantity], given: Mapping[Function, float]
-) -> Callable[[str, Row], float]:
-    """Make the function that gives a first value: the mission's, or else a believed quantity's own, or else NaN."""
-
-    @cache
-    def find(name: str, objects: Row) -> float:
-        function, declared = Function(name, objects), quantities[name]
-        if function in given or declared.takes_robot:
-            return given.get(function, math.nan)
-        try:
-            value = declared.function(*objects)
-            return math.nan if value is None else as_value(value)
-        except Exception as error:
-            raise InputError(f"the quantity {show(function, {})} raised {describe(error)}", declared.where) from error
-
-    return find
+def first_value(quantities: Mapping[str, AnyQuantity], known: dict[Function, float], name: str, objects: Row) -> float:
+    """Give the value that is `known`, or else a believed quantity's own, which is then known, or else NaN."""
+    function, declared = Function(name, objects), quantities[name]
+    if (found := known.get(function)) is not None or declared.takes_robot:
+        return math.nan if found is None else found
+    try:
+        value = declared.function(*objects)
+        return known.setdefault(function, math.nan if value is None else as_value(value))
+    except Exception as error:
+        raise InputError(f"the quantity {show(function, {})} raised {describe(error)}", declared.where) from error

@@ -23,6 +23,14 @@ class NoValue(InputError):
     """The error for reading a name that the run has not saved a value under."""
 
 
+class DryRun(NoValue):
+    """The same, on a backend where no skill's body runs."""
+
+
+def _unreadable(slot: str) -> Any:
+    raise InputError(f"this kind of node cannot read '{slot.split()[0]}', whose value comes during the run")
+
+
 @dataclass(frozen=True)
 class Reference:
     """A saved value, or a part of one, such as `reading.width`.
@@ -37,7 +45,7 @@ class Reference:
     slot: str
     kind: Any
     path: tuple[str | int, ...] = ()
-    source: Callable[[str], Any] = lambda slot: PENDING
+    source: Callable[[str], Any] = _unreadable
 
     def part(self, key: str | int) -> "Reference":
         """Refer to a field or an item of it."""

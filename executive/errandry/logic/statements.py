@@ -17,6 +17,10 @@ class Statements(NamedTuple):
     false: list[Atom]
     values: dict[Function, float]
 
+    def names(self) -> list[str]:
+        """List the objects that they are about."""
+        return [name for each in (self.true, self.false, self.values) for part in each for name in part.terms]
+
 
 def read_facts(entries: Iterable[Entry], vocabulary: Vocabulary, may_deny: bool = False) -> Statements:
     """Read items such as `on(mug, table)` and `battery() == 100`, and if it `may_deny` them, `not on(mug, table)`."""

@@ -20,6 +20,22 @@ class Atom:
     predicate: str
     terms: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return show(self, {})
+
+
+class Population(float):
+    """The number of a type's objects when it was parsed: `count(Cube)`."""
+
+    type_name: str
+
+    @classmethod
+    def of(cls, type_name: str, size: int) -> "Population":
+        """Make one."""
+        made = cls(size)
+        made.type_name = type_name
+        return made
+
 
 @dataclass(frozen=True)
 class Function:

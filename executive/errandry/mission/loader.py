@@ -3,7 +3,8 @@
 import copy
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,17 +15,20 @@ from py_trees.behaviour import Behaviour
 from errandry.errors import InputError, blaming, look_up, unknown
 from errandry.logic.conditions import Goal
 from errandry.logic.model import Model
+from errandry.logic.syntax import Expression
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.nodes import compile_root
 from errandry.mission.sections import MissionFile, Suite
 from errandry.mission.world import build_model, read_scene
+from errandry.orders.book import OrderBook
 from errandry.plugins.options import Options
 from errandry.plugins.registry import Plugin, Registry
 from errandry.reading.entry import Entry
 from errandry.reading.yaml_reader import MAX_NESTING, read_file, read_yaml
 from errandry.runtime.context import Context
+from errandry.runtime.late import Late
 from errandry.scene import Inventory
 from errandry.selectors.base import Task
 from errandry.text import composed
@@ -36,19 +40,33 @@ _PROGRAMS_KEPT = 64
 
 @dataclass(frozen=True)
 class Program:
-    """A mission compiled for one world. It holds no state, so any number of runs may share it."""
+    """A mission compiled for one world. Unless it `is_dynamic`, any number of runs may share it."""
 
     model: Model
     hidden: int
     """The facts that are true at the start and must be looked for. For scoring, never for selectors."""
     blueprint: Blueprint
-    goal: Goal | None
+    late_goal: Late[Goal] | None
     overall: Task
     """The mission's own goal and guidance."""
     tasks: Sequence[Task]
-    """One for each `achieve` node or, if there is none, one for the goal."""
+    """One for each `achieve` and `take_orders` or, if there is none, one for the goal."""
     max_skills: float
     max_seconds: float
+    watched: Sequence[Expression]
+    """If its objects may change, its conditions."""
+    is_dynamic: bool
+    """Whether a run compiles more. That changes the model, so each run has a program of its own."""
+
+    @property
+    def goal(self) -> Goal | None:
+        """The mission's own, as it is before the run."""
+        return self.late_goal.first if self.late_goal else None
+
+    @property
+    def takes_orders(self) -> bool:
+        """Whether its tree has a `take_orders`."""
+        return any(task.takes_orders for task in self.tasks)
 
     def build_tree(self, context: Context | None = None) -> Behaviour:
         """Build the tree for one run or, with no context, one that is only looked at."""
@@ -80,7 +98,11 @@ class Mission:
         self.sources = {path: file}
         self._dropped: Collection[str] = ()
         self._compiled = lru_cache(_PROGRAMS_KEPT)(self._compile)
-        self.program()
+        self._takes_orders = "take_orders" in json.dumps(file["tree"].data, default=str) or bool(file["orders"].data)
+        if (program := self.program()).takes_orders:
+            self.order_book(lambda: program.model.vocabulary, 0)
+        elif file["orders"].data:
+            raise file["orders"].error("nothing would serve these orders; put `take_orders` in the tree")
 
     @property
     def default_backend(self) -> str:
@@ -95,12 +117,28 @@ class Mission:
 
     def program(self, seed: int = 0) -> Program:
         """Compile it for the world that a seed gives. Seeds with the same objects and facts share a program."""
-        if self.scene is None:
-            return self._compiled((), ())
+        return self._compiled(*self._world(seed))
+
+    def program_to_run(self, seed: int) -> Program:
+        """Give the same or, if a run would change that, a new one."""
+        program = self._compiled(*(world := self._world(seed)))
+        return self._compile(*world) if program.is_dynamic else program
+
+    def order_book(self, vocabulary: Callable[[], Vocabulary], seed: int) -> OrderBook:
+        """Open a book with the scene's orders and its own."""
+        book = OrderBook(vocabulary)
+        for entry in (*Entry.of(self._inventory(seed).orders, self.file["world"].where), *self.file["orders"]):
+            book.submit(entry)
+        book.own = len(book.messages)
+        return book
+
+    def _inventory(self, seed: int) -> Inventory:
         with blaming(self.file["world"].where):
-            inventory = self.scene.inventory(seed)
-        objects = tuple((kind, tuple(names)) for kind, names in inventory.objects.items())
-        return self._compiled(objects, tuple(inventory.facts))
+            return Inventory({}, ()) if self.scene is None else self.scene.inventory(seed)
+
+    def _world(self, seed: int) -> tuple[tuple[tuple[str, tuple[str, ...]], ...], tuple[str, ...]]:
+        inventory = self._inventory(seed)
+        return tuple((kind, tuple(names)) for kind, names in inventory.objects.items()), tuple(inventory.facts)
 
     def varied(self, declared: Vocabulary, dropped: Collection[str] = ()) -> "Mission":
         """Give a copy with other declarations, and without some objects and the facts about them."""
@@ -115,15 +153,24 @@ class Mission:
         inventory = Inventory(dict(objects), facts)
         stand_ins = self.scene.faults() if self.scene else {}
         model, hidden = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
-        compiler = inheriting(Compiler(model, self.registry, Entry({}, file.where), (self.path,)), file)
-        has_goal = file["goal"].data is not None
-        goal = compiler.goal(file["goal"]) if has_goal else None
+        discovered = [skill.discovers for skill in self.declared.skills.values() if skill.discovers]
+        growing = tuple(self.declared.types.values() if self._takes_orders else discovered)
+        top = Compiler(model, self.registry, Entry({}, file.where), (self.path,), growing=growing)
+        compiler, has_goal = inheriting(top, file), file["goal"].data is not None
+        written_goal, goal = file["goal"] if has_goal else Entry(True, file.where), None
+        with suppress(InputError):  # it may read a value that the tree saves
+            goal = compiler.late(lambda inner: inner.goal(written_goal)) if has_goal else None
         blueprint = compile_root(compiler, file)
+        if any(task.takes_orders for task in compiler.tasks) != self._takes_orders:  # as an included file may tell
+            self._takes_orders = not self._takes_orders
+            return self._compile(objects, facts)
+        goal = goal or (compiler.late(lambda inner: inner.goal(written_goal)) if has_goal else None)
         self.sources |= compiler.included
-        overall = compile_task(compiler, file["goal"] if has_goal else Entry(True, file.where))
+        overall = compiler.late(lambda inner: compile_task(inner, written_goal)).first
         tasks = compiler.tasks or ([overall] if has_goal else [])
         limits = self._limit("skills", model), self._limit("seconds", model)
-        return Program(model, hidden, blueprint, goal, overall, tasks, *limits)
+        is_dynamic = bool(growing or compiler.saved)
+        return Program(model, hidden, blueprint, goal, overall, tasks, *limits, compiler.watched, is_dynamic)
 
     def _check_robot(self, options: Entry) -> None:
         readers = [plugin for plugin in self.plugins if self.registry.implements("check_robot", plugin)]

@@ -10,20 +10,23 @@ from typing import Annotated, Any
 
 from py_trees import behaviours, composites, decorators
 from py_trees.behaviour import Behaviour
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from errandry.errors import InputError
 from errandry.logic.vocabulary import canonical
+from errandry.mission.calls import reference_in
+from errandry.mission.changing import CHANGING_KINDS
 from errandry.mission.compiler import Blueprint, Compiler, NodeKind
-from errandry.mission.guidance import compile_task, inheriting
+from errandry.mission.guidance import compile_task, inheriting, late_task
 from errandry.mission.sections import ConditionText, Guidance, NodeText, Part
 from errandry.reading.entry import Entry, Section
 from errandry.reading.yaml_reader import MAX_VALUES, read_file
 from errandry.robot import MIN_TIMEOUT
 from errandry.runtime.context import Context
 from errandry.tree.achieve import Achieve
-from errandry.tree.control import Guard, Recover, Timeout, Together
-from errandry.tree.leaves import Check, Priority
+from errandry.tree.control import Guard, Invert, Recover, Timeout, Together
+from errandry.tree.leaves import Check, Priority, WaitUntil
+from errandry.tree.loops import Pipeline, Rate, RoundRobin
 
 MAX_INCLUDE_DEPTH = 20
 MAX_INCLUDED_FILES = 500
@@ -65,11 +68,10 @@ class TimeoutNode(Section):
     do: NodeText
 
 
-class ForEachNode(Section):
-    """Run the child once for each object. The other keys are variables, with their types."""
+class RateNode(Section):
+    """Start the child at most this often, and wait in between."""
 
-    model_config = ConfigDict(extra="allow")
-
+    hz: float = Field(gt=0, le=1 / MIN_TIMEOUT)
     do: NodeText
 
 
@@ -89,9 +91,11 @@ class IncludeNode(Section):
 
 
 def compile_root(compiler: Compiler, file: Entry) -> Blueprint:
-    """Compile a file's `tree` or, if it has none, `achieve` of its goal."""
+    """Compile a file's `tree` or, if it has none, `take_orders` for its orders or `achieve` of its goal."""
     if file["tree"].data is not None:
         return compiler.node(file["tree"])
+    if file["orders"].data and len(compiler.files) == 1:
+        return compiler.node(Entry("take_orders", file["orders"].where))
     if file["goal"].data is None:
         raise file.error("the file needs a `tree` or a `goal`")
     return compiler.node(Entry.mapping({"achieve": file["goal"]}, file["goal"].where))
@@ -105,19 +109,21 @@ def _composite(make: Callable[[Context, list[Behaviour]], Behaviour]) -> NodeKin
     return NodeKind(_Children, compile_children)
 
 
-def _check(compiler: Compiler, entry: Entry, _: Any) -> Blueprint:
-    condition = compiler.condition(entry)
-    return lambda context: Check(context, condition, entry.where)
+def _test(leaf: type[Check | WaitUntil]) -> NodeKind:
+    def compile_test(compiler: Compiler, entry: Entry, _: Any) -> Blueprint:
+        condition = compiler.late(lambda inner: inner.condition(entry))
+        return lambda context: leaf(context, condition, entry.where)
+
+    return NodeKind(ConditionText, compile_test)
 
 
 def _achieve(compiler: Compiler, entry: Entry, node: AchieveNode) -> Blueprint:
-    task = compile_task(inheriting(compiler, entry), entry["goal"])
-    compiler.tasks.append(task)
+    task = late_task(inheriting(compiler, entry), lambda inner: compile_task(inner, entry["goal"]))
     return lambda context: Achieve(context, task, node.selector)
 
 
 def _guard(compiler: Compiler, entry: Entry, _: GuardNode) -> Blueprint:
-    condition, child = compiler.condition(entry["while"]), compiler.node(entry["do"])
+    condition, child = compiler.late(lambda inner: inner.condition(entry["while"])), compiler.node(entry["do"])
     return lambda context: Guard(context, condition, child(context), entry.where)
 
 
@@ -138,13 +144,19 @@ def _timeout(compiler: Compiler, entry: Entry, node: TimeoutNode) -> Blueprint:
     return lambda context: Timeout(context, node.seconds, child(context), entry.where)
 
 
-def _for_each(compiler: Compiler, entry: Entry, _: ForEachNode) -> Blueprint:
-    variables = entry.without("do")
-    if not variables.parts:
-        raise entry.error("`for_each` needs a variable, as in for_each: {p: Plant, do: ...}")
-    children = [inner.node(entry["do"]) for inner in compiler.each(variables)]
-    name = "for each " + ", ".join(f"{variable} in {kind}" for variable, kind in variables.data.items())
-    return lambda context: composites.Sequence(name, True, [child(context) for child in children])
+def _forever(compiler: Compiler, entry: Entry, _: Any) -> Blueprint:
+    child = compiler.node(entry)
+    return lambda context: decorators.Repeat("forever", child(context), -1)
+
+
+def _invert(compiler: Compiler, entry: Entry, _: Any) -> Blueprint:
+    child = compiler.node(entry)
+    return lambda context: Invert(context, child(context), entry.where)
+
+
+def _rate(compiler: Compiler, entry: Entry, node: RateNode) -> Blueprint:
+    child = compiler.node(entry["do"])
+    return lambda context: Rate(context, node.hz, child(context))
 
 
 def _recover(compiler: Compiler, entry: Entry, node: RecoverNode) -> Blueprint:
@@ -171,7 +183,9 @@ def _include(compiler: Compiler, entry: Entry, node: IncludeNode) -> Blueprint:
     _refuse_unused(entry["with"], file)
     scope = {}
     for name, value in node.arguments.items():
-        if isinstance(value, str):
+        if reference := reference_in(entry["with"][name], {**compiler.saved, **compiler.scope}):
+            value = reference
+        elif isinstance(value, str):
             value = compiler.scope.get(canonical(value), compiler.model.vocabulary.find(value) or value)
         scope[canonical(name)] = value
     inner = replace(inheriting(compiler, file), files=(*compiler.files, path), scope=scope)
@@ -203,18 +217,24 @@ def _refuse_unused(arguments: Entry, file: Entry) -> None:
 
 
 NODE_KINDS = {
-    "check": NodeKind(ConditionText, _check),
+    "check": _test(Check),
     "achieve": NodeKind(AchieveNode, _achieve, main_key="goal"),
     "sequence": _composite(lambda _, children: composites.Sequence("sequence", True, children)),
     "fallback": _composite(lambda _, children: composites.Selector("fallback", True, children)),
-    "priority": _composite(lambda _, children: Priority(children)),
+    "priority": _composite(Priority),
     "parallel": _composite(lambda context, children: Together(context, children, race=False)),
     "race": _composite(lambda context, children: Together(context, children, race=True)),
     "guard": NodeKind(GuardNode, _guard),
-    "retry": NodeKind(RetryNode, _retry),
-    "repeat": NodeKind(RepeatNode, _repeat),
-    "timeout": NodeKind(TimeoutNode, _timeout),
-    "for_each": NodeKind(ForEachNode, _for_each),
-    "recover": NodeKind(RecoverNode, _recover),
+    "retry": NodeKind(RetryNode, _retry, saved_number=("times", "num_failures")),
+    "repeat": NodeKind(RepeatNode, _repeat, saved_number=("times", "num_success")),
+    "timeout": NodeKind(TimeoutNode, _timeout, saved_number=("seconds", "seconds")),
+    "recover": NodeKind(RecoverNode, _recover, saved_number=("times", "times")),
     "include": NodeKind(IncludeNode, _include, main_key="file"),
+    "forever": NodeKind(NodeText, _forever, yields=True),
+    "invert": NodeKind(NodeText, _invert, yields=True),
+    "rate": NodeKind(RateNode, _rate, yields=True, saved_number=("hz", "hz")),
+    "wait_until": replace(_test(WaitUntil), yields=True),
+    "round_robin": replace(_composite(lambda _, children: RoundRobin(children)), yields=True),
+    "pipeline": replace(_composite(Pipeline), yields=True),
+    **CHANGING_KINDS,
 }

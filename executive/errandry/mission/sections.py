@@ -82,12 +82,13 @@ class Part(Guidance):
     goal: ConditionText | None = None
     limits: Limits = Field(default_factory=Limits)
     faults: Annotated[dict[str, Any], WithJsonSchema({"x-refers-to": "Faults"})] = Field({})
+    orders: Annotated[list[Any], WithJsonSchema({"x-refers-to": "Orders"})] = Field([])
     tree: NodeText = None
     suites: dict[str, Suite] = Field({}, description="Variations, by name.")
 
 
 class MissionFile(Part):
-    """An errandry mission. It needs a `tree` or a `goal`."""
+    """An errandry mission. It needs a `tree`, a `goal` or `orders`."""
 
     name: str
     uses: list[str] = Field(description="The plugins whose skills it may call.")

@@ -68,6 +68,10 @@ class Hooks(Protocol):
         """Raise `InputError` for a mistake in a mission's `robot:` section. A plugin that reads it must have this."""
 
     @_spec
+    def measures(self, robot: Robot | None, result: Any) -> Mapping[str, float]:
+        """Give figures of your own for a run's result, on any backend. The robot has stopped, and `model` has none."""
+
+    @_spec
     def save_state(self, robot: Robot | None) -> Any:
         """Give what `resume` must bring back, such as a map: plain data, numpy arrays and the plugin's own objects.
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.machinery import SourceFileLoader
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -44,7 +45,13 @@ class _Manager(pluggy.PluginManager):
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
         """Take a function with a hook's name for that hook, so that a forgotten marker does no harm."""
         function = getattr(plugin, name)
-        if name in _HOOKS and inspect.isfunction(function) and not hasattr(function, "errandry_impl"):
+        is_common_word = name == "measures"  # which a plugin may have for another use
+        if (
+            name in _HOOKS
+            and not is_common_word
+            and inspect.isfunction(function)
+            and not hasattr(function, "errandry_impl")
+        ):
             pluggy.HookimplMarker(self.project_name)(function)
         return super().parse_hookimpl_opts(plugin, name)
 
@@ -126,6 +133,15 @@ class Registry:
                 raise InputError(f"make_robot of {plugin} must return a subclass of errandry.Robot")
         return Robot(hardware)
 
+    def measures(self, plugin: Plugin, robot: Robot | None, result: Any) -> dict[str, float]:
+        """Get a plugin's own figures for a result."""
+        if not self.implements("measures", plugin):
+            return {}
+        figures = self.call("measures", plugin, robot=robot, result=result) or {}
+        if not (isinstance(figures, Mapping) and all(isinstance(each, Real) for each in figures.values())):
+            raise InputError(f"measures of {plugin} must return numbers by name")
+        return {str(name): each if isinstance(each, int) else float(each) for name, each in figures.items()}
+
     def _add(self, plugin: Plugin, load: Callable[[], ModuleType]) -> None:
         self.plugins.append(plugin)
         try:
@@ -152,7 +168,13 @@ class Registry:
             offers: Mapping[str, Any] = {plugin.name: plugin} if kind == "plugin" else plugin.offers.get(kind, {})
             for name, thing in offers.items():
                 claims.setdefault(name, {}).setdefault(id(thing), plugin)
-        return {name: list(owners.values()) for name, owners in claims.items()}
+        return {name: _standing(kind, name, list(owners.values())) for name, owners in claims.items()}
+
+
+def _standing(kind: str, name: str, owners: list[Plugin]) -> list[Plugin]:
+    """Leave out the owner of a kind of node that yields its name to another."""
+    firm = [each for each in owners if kind != "node" or not getattr(each.offers[kind][name], "yields", False)]
+    return firm or owners
 
 
 def _clash(kind: str, name: str, owners: Sequence[Plugin]) -> str:

@@ -37,7 +37,7 @@ class Checkpoints:
     def __init__(self, folder: Path, run: Run, backend: Backend) -> None:
         self._folder = folder / "checkpoints"
         self._mission, self._foreign_nodes, self._backend = run.mission, run.foreign_nodes, backend
-        self._classes = Classes(run.mission.registry)
+        self.classes = Classes(run.mission.registry)
         self._count = 0
         self._latest: str | None = None
         self._node_states: dict[str, Any] | None = None
@@ -45,7 +45,7 @@ class Checkpoints:
 
     def save(self) -> dict[str, Any]:
         """Save the state now, and give the keys that the boundary's frame must have."""
-        saver, keys = Saver(self._classes), dict[str, Any](checkpoint="")
+        saver, keys = Saver(self.classes), dict[str, Any](checkpoint="")
         with without_collection():
             state = self._encode(saver)
         self._count += 1
@@ -106,7 +106,7 @@ class Checkpoints:
             }
         except Exception as error:
             raise Abort(f"a plugin's save_state raised {describe(error)}") from error
-        nodes = [node_states.collect(self._foreign_nodes, self._classes)] if self._foreign_nodes else []
+        nodes = [node_states.collect(self._foreign_nodes, self.classes)] if self._foreign_nodes else []
         if not (kept or nodes or backend.simulated_parts):
             return b""
         parts = saver.each([backend.simulated_parts])
@@ -142,7 +142,7 @@ class Checkpoints:
 
     def _put_back(self, state: str | bytes, arrays: bytes) -> None:
         parts, kept, *nodes = json.loads(state)
-        restorer = Restorer(self._classes, arrays)
+        restorer = Restorer(self.classes, arrays)
         restorer.decode(parts, self._backend.simulated_parts)
         if restorer.lost:
             kinds = ", ".join(sorted(restorer.lost))

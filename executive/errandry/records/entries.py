@@ -14,10 +14,14 @@ _ERRORS_LISTED = 1000
 _FROM_LIST = Strict(False)
 _Count = Annotated[int, Field(ge=0)]
 _Bits = Annotated[str, Field(pattern="^0x[0-9a-f]+$")]
+_Number = Annotated[str, Field(pattern=r"^(-?(inf|\d+(\.\d+)?(e[+-]\d+)?)|nan)$")]
 _Path = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 _Answer = (
     Annotated[tuple[_Count, Literal["facts"], _Bits, _Bits], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["sensed"], _List[str], _List[str]], _FROM_LIST]
+    | Annotated[tuple[_Count, Literal["measured"], str, _Number], _FROM_LIST]
+    | Annotated[tuple[_Count, Literal["saved"], _List[str]], _FROM_LIST]
+    | Annotated[tuple[_Count, Literal["end"], _List[str], Any], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["time"], float, float], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["end"], _List[str]], _FROM_LIST]
     | Annotated[tuple[_Count, Literal["answer"], str, int | bool | _List[str]], _FROM_LIST]
@@ -56,6 +60,11 @@ class _Opening(_Checked):
     format: str
     version: int
     recipe: Recipe
+    orders: _List[dict[str, Any]] = []
+
+
+class _Message(_Checked):
+    order: dict[str, Any]
 
 
 class _Place(_Checked):
@@ -99,6 +108,7 @@ class _Call(_Place):
     why: str
     start: float
     end: float
+    value: Any = None
     plan: _List[str] = []
 
 
@@ -120,6 +130,8 @@ class _Frame(_Checked):
     calls: _List[_Call] = []
     true: _List[str] = []
     false: _List[str] = []
+    values: dict[str, float | None] = {}
+    orders: _List[dict[str, Any]] = []
     figures: dict[str, _List[Any] | None] = {}
     belief: dict[str, Any] = {}
     tape: _List[_Answer] = []
@@ -136,7 +148,13 @@ class _Boundary(_Frame):
     node: str = ""
 
 
-_KINDS: dict[str, type[_Checked]] = {"recipe": _Opening, "header": _Header, "frame": _Frame, "resume": _Checked}
+_KINDS: dict[str, type[_Checked]] = {
+    "recipe": _Opening,
+    "header": _Header,
+    "frame": _Frame,
+    "resume": _Checked,
+    "order": _Message,
+}
 
 
 def check_entry(entry: dict[str, Any], where: Where) -> None:

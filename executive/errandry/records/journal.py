@@ -1,9 +1,10 @@
-"""The journal: an append-only JSON Lines file of a run's recipe, its header, and its frames."""
+"""The journal: an append-only JSON Lines file of a run's recipe, its header, its frames and its orders."""
 
 import codecs
 import json
 import os
 import sys
+import threading
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from errandry.errors import InputError, Where
+from errandry.reading.entry import Entry
 from errandry.reading.files import reading, writing
 from errandry.records.entries import check_entry
 
@@ -57,6 +59,7 @@ class Journal:
         boundaries: Those of the frames in which a call, or a plugin's node, ended.
         settled: The frames up to the last of those.
         scene_bytes: The size of the frames that show the scene.
+        orders: The orders and cancellations that came from outside the mission, each with its place here.
     """
 
     header: dict[str, Any]
@@ -64,6 +67,7 @@ class Journal:
     boundaries: Frames
     settled: Frames
     scene_bytes: int
+    orders: Sequence[Entry]
 
 
 def journal_path(record: str | Path) -> Path:
@@ -77,13 +81,17 @@ def read_journal(record: str | Path, started: bool = True, progress: Callable[[s
     header: dict[str, Any] = {}
     frames, boundaries = array("q"), array("q")
     settled = scene_bytes = 0
+    orders: list[Entry] = []
     for where, span, entry in _entries(journal_path(record)):
         due = "frame" if "tree" in header else "header" if header else "recipe"
         if header and entry["kind"] == "resume":
             del frames[settled:]
+        elif header and entry["kind"] == "order":
+            orders.append(Entry.of(entry["order"], where))
         elif entry["kind"] != due:
             raise InputError(f"a {due} is due here, and this line is a {entry['kind']}", where)
         elif due != "frame":
+            orders += Entry.of(entry.pop("orders", []), where)
             header |= entry
         else:
             frames.append(span.start)
@@ -95,7 +103,8 @@ def read_journal(record: str | Path, started: bool = True, progress: Callable[[s
             progress(f"{span.stop // 1_000_000:,} MB of the journal checked")
     if not header or (started and "tree" not in header):
         raise InputError("the run had not started, so there is nothing in it", Where(str(journal_path(record))))
-    return Journal(header, Frames(path, frames), Frames(path, boundaries), Frames(path, frames[:settled]), scene_bytes)
+    kept = Frames(path, frames), Frames(path, boundaries), Frames(path, frames[:settled])
+    return Journal(header, *kept, scene_bytes, orders)
 
 
 def _entries(path: Path) -> Iterator[tuple[Where, range, dict[str, Any]]]:
@@ -115,10 +124,10 @@ def _entries(path: Path) -> Iterator[tuple[Where, range, dict[str, Any]]]:
                 _check_format(entry, where)
             if "kind" not in entry:
                 damaged = damaged or where
-            elif damaged and entry["kind"] != "resume":  # a torn line is the last, or the last before a resume
+            elif damaged and entry["kind"] not in ("resume", "order"):  # a torn line is a crashed run's last
                 raise InputError("this line is damaged: it is not a journal's JSON", damaged)
             else:
-                damaged = None
+                damaged = damaged if entry["kind"] == "order" else None
                 check_entry(entry, where)
                 yield where, span, entry
 
@@ -152,6 +161,7 @@ class JournalWriter:
 
     def __init__(self, path: Path, new: bool) -> None:
         self.path, folder = path, path.parent
+        self._lock, self._is_at_end = threading.Lock(), new
         try:
             if new:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -171,17 +181,17 @@ class JournalWriter:
                 raise InputError("its run is still going on", Where(str(folder))) from None
 
     def append(self, entry: Mapping[str, Any]) -> None:
-        """Add a line. It may wait in a buffer until `flush`."""
-        with writing(self.path):
+        """Add a line, from any thread, after ending a torn one. It may wait in a buffer until `flush`."""
+        with writing(self.path), self._lock:
             if len(line := encode(entry) + b"\n") > MAX_LINE_BYTES:
                 raise OSError(_TOO_LONG)
+            if not self._is_at_end:
+                self._file.seek(-1, os.SEEK_END)
+                line, self._is_at_end = line if self._file.read() == b"\n" else b"\n" + line, True
             self._file.write(line)
 
     def mark_resume(self) -> None:
-        """Say that the frames since the last boundary are gone back on, after ending a torn line."""
-        self._file.seek(-1, os.SEEK_END)
-        if self._file.read() != b"\n":
-            self._file.write(b"\n")
+        """Say that the frames since the last boundary are gone back on."""
         self.append({"kind": "resume"})
 
     def flush(self, durably: bool = False) -> None:

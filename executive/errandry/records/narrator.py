@@ -10,6 +10,7 @@ from py_trees.common import Status
 
 from errandry.errors import Abort
 from errandry.logic.actions import Action
+from errandry.logic.rebuilding import Translation
 from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure, Result, Step
 from errandry.runtime.run import Run
@@ -47,10 +48,12 @@ class Narrator(Observer):
         self._failure: Failure | None = None
         self._plans: dict[Behaviour, Sequence[Action]] = {}
         self._figures: dict[str, Any] = {}
-        self._facts = self._context.model.start
+        self._facts = self._context.model.start & ~self._context.model.facts.numbers
         self._state = "running"
         self._next_scene = self._next_map = 0.0
         run.context.observers.append(self)
+        if run.context.orders:
+            run.context.orders.on_change.append(lambda order: self._add("orders", order.to_json()))
 
     def tell(self, **more: Any) -> None:
         """Send what has gathered, with any further keys."""
@@ -131,6 +134,14 @@ class Narrator(Observer):
         self.on_call(step)
         self._note_facts()
 
+    def on_world(self, translation: Translation) -> None:
+        """Note the facts that have left the world or come into it."""
+        for fact in translation.old.among(self._facts):
+            if not translation.removed.isdisjoint(fact.objects):
+                self._note_fact("false", str(fact))
+        self._facts = translation(self._facts)
+        self._note_facts()
+
     def _note_facts(self) -> None:
         """Sense every fact for the reader. The run itself senses only those that it needs, and is left as it is."""
         context, state = self._context, self._context.knowledge.state
@@ -140,12 +151,17 @@ class Narrator(Observer):
                 state = context.backend.observe(state, facts.observed & ~facts.unknown(state))
         for key, changed in (("true", state & ~self._facts), ("false", self._facts & ~state)):
             for name in facts.names(changed):
-                other = self._gather().get("false" if key == "true" else "true", [])
-                if name in other:
-                    other.remove(name)
-                else:
-                    self._add(key, name)
+                self._note_fact(key, name)
+        for fluent in facts.fluents_in(state ^ self._facts):
+            self._gather().setdefault("values", {})[str(facts.listed[fluent.index])] = fluent.value(state)
         self._facts = state
+
+    def _note_fact(self, key: str, name: str) -> None:
+        other = self._gather().get("false" if key == "true" else "true", [])
+        if name in other:
+            other.remove(name)
+        else:
+            self._add(key, name)
 
     def on_tick(self) -> None:
         """Send what has changed, and the scene when that is due."""

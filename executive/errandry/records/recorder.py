@@ -56,18 +56,28 @@ class Recorder(Observer):
         self._narrator = Narrator(run)
         self._narrator.listeners.append(self._write)
         run.context.observers.append(self)
+        if book := run.context.orders:
+            for entry in earlier.orders if earlier else ():
+                book.restore(entry)
+            book.on_message.append(self._write_order)
+
+    def _write_order(self, message: dict[str, Any]) -> None:
+        """Keep an order before it is accepted. A resume does not go back on it."""
+        self._writer.append({"kind": "order", "order": message})
+        self._writer.flush(durably=True)
 
     def connect(self, backend: Backend) -> Backend:
         """Bring the backend to the last boundary, and put a tape in front of it."""
         earlier, folder, model = self._earlier, self._writer.path.parent, self._context.model
         self._checkpoints = Checkpoints(folder, self._run, backend)
+        classes = self._checkpoints.classes
         if earlier and earlier.boundaries:
             last = earlier.boundaries[-1]
             self._checkpoints.restore(earlier.boundaries, last, self._progress)
             entries = (entry for frame in earlier.settled for entry in frame.get("tape", ()))
-            self._tape = Tape(backend, model.facts, with_names(entries, model), last["moment"])
+            self._tape = Tape(backend, model.facts, classes, with_names(entries, model), last["moment"])
         else:
-            self._tape = Tape(backend, model.facts)
+            self._tape = Tape(backend, model.facts, classes)
             if earlier:
                 self._writer.mark_resume()
         if backend.simulation:
@@ -176,10 +186,13 @@ def record(run: Run, folder: str | Path) -> None:
     recipe = write_recipe(run)
     trust(run.mission.registry.files)
     writer = JournalWriter(Path(folder, NAME), new=True)
-    with ExitStack() as undo:  # an empty journal on a full disk would stand in the way of the next try
-        undo.callback(writer.path.unlink)
+    book = run.context.orders
+    with ExitStack() as holding, ExitStack() as undo:
+        orders = holding.enter_context(book.holding()) if book else []
+        undo.callback(writer.path.unlink)  # an empty journal on a full disk would stand in the way of the next try
         undo.callback(writer.close)
-        writer.append({"kind": "recipe", "format": FORMAT, "version": VERSION, "recipe": recipe})
+        opening = {"kind": "recipe", "format": FORMAT, "version": VERSION, "recipe": recipe}
+        writer.append(opening | ({"orders": orders} if orders else {}))
         writer.flush()
+        Recorder(run, writer)
         undo.pop_all()
-    Recorder(run, writer)

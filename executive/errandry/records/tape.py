@@ -7,12 +7,16 @@ the tree's position and every selector's state, with no skill's body running and
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from errandry.backends.base import Backend
-from errandry.declarations import Failed, Ticks
+from errandry.backends.base import Backend, Body
+from errandry.declarations import Failed
 from errandry.errors import InputError, describe
 from errandry.logic.actions import Action
 from errandry.logic.facts import Facts
 from errandry.logic.formulas import mask_of
+from errandry.logic.rebuilding import Translation
+from errandry.records.saved_values import decode_value, encode_value
+from errandry.records.snapshot import Classes
+from errandry.runtime.values import plain
 
 T = TypeVar("T")
 
@@ -31,15 +35,22 @@ class Tape(Backend):
     """A log of a backend's answers, standing in front of it. It plays `earlier` entries back, then adds new ones.
 
     An entry is `[moment, kind, ...]`. The moment counts steps of the world and of skills' bodies, and only surprises
-    get an entry: a fact that changed, a body that ended, a tick of another length, an object other than the first,
-    an answer other than the last.
+    get an entry: a fact or a quantity that changed, a body that ended, a tick of another length, an object other than
+    the first, an answer other than the last.
     """
 
     def __init__(
-        self, backend: Backend, facts: Facts, earlier: Iterable[Sequence[Any]] | None = None, last_moment: int = 0
+        self,
+        backend: Backend,
+        facts: Facts,
+        classes: Classes,
+        earlier: Iterable[Sequence[Any]] | None = None,
+        last_moment: int = 0,
     ) -> None:
-        self._facts = facts
-        self._indices = {str(fact): index for index, fact in enumerate(facts.listed)} if earlier else {}
+        self._facts, self._classes = facts, classes
+        self._indices: dict[str, int] = {}
+        self._named = 0
+        self._readings: list[tuple[str, Sequence[Any]]] = []
         self._last_moment = last_moment
         self.senses = backend.senses
         self.replaying = earlier is not None
@@ -85,13 +96,37 @@ class Tape(Backend):
 
     def observe(self, state: int, facts: int) -> int:
         """Sense the facts, or recall them."""
+        table = self._facts
         if self.replaying:
+            if self._named != len(table.listed):
+                self._place_readings()
             return state & ~(facts & self._seen) | self._values & facts
         state = self._backend.observe(state, facts)
         if news := facts & (~self._seen | self._values ^ state):
-            self._note("sensed", self._facts.names(news & state), self._facts.names(news & ~state))
+            if news & ~table.numbers:
+                self._note("sensed", table.names(news & state), table.names(news & ~state))
+            for fluent in table.fluents_in(news):
+                self._note("measured", str(table.listed[fluent.index]), repr(fluent.value(state)))
+                news |= fluent.mask
             self._take_in(news, state)
         return state
+
+    def follow(self, translation: Translation) -> None:
+        """Go on with a new model."""
+        self._backend.follow(translation)
+        self._seen, self._values = translation(self._seen), translation(self._values)
+        self._facts, self._indices, self._named = translation.model.facts, {}, -1
+
+    def remember(self, value: T) -> T:
+        """Note a value, or recall it."""
+        if not self.replaying:
+            self._note("saved", encode_value(value, self._classes))
+            return value
+        try:
+            recalled: T = decode_value(self._now["saved"][0], self._classes)
+        except Exception:
+            raise Diverged from None
+        return recalled
 
     def first(self, actions: Sequence[Action]) -> Action:
         """Choose by the skill's order, or recall the choice."""
@@ -114,7 +149,7 @@ class Tape(Backend):
             self._note("answer", key, answer)
         return answer
 
-    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Ticks:
+    def perform(self, action: Action, options: Mapping[str, Any], faulty: bool) -> Body:
         """Run the body, or recall how it ended. One that was running at the last boundary starts again."""
         body = None
         try:
@@ -123,11 +158,11 @@ class Tape(Backend):
                 if self.replaying and "end" in self._now:
                     if failure := self._now["end"][0]:
                         raise _recalled(failure[0], failure[1:])
-                    return
+                    return next(iter(self._now["end"][1:]), None)
                 if not self.replaying:
                     body = body or self._backend.perform(action, options, faulty)
-                    if not self._advance(body):
-                        return
+                    if end := self._advance(body):
+                        return end.value
                 yield
         finally:
             self._move_on()
@@ -142,19 +177,19 @@ class Tape(Backend):
         if not self.replaying:
             self._backend.stop_limbs(limbs)
 
-    def _advance(self, body: Ticks) -> bool:
+    def _advance(self, body: Body) -> StopIteration | None:
         try:
             next(body)
-        except StopIteration:
-            self._note("end", [])
-            return False
+        except StopIteration as end:
+            self._note("end", [], *([] if end.value is None else [plain(end.value)]))
+            return end
         except Failed as failed:
             self._note("end", [str(failed), *failed.codes])
             raise
         except (Exception, SystemExit) as error:
             self._note("end", [describe(error), type(error).__name__, "error"])
             raise
-        return True
+        return None
 
     def _move_on(self) -> None:
         self.moment += 1
@@ -162,18 +197,32 @@ class Tape(Backend):
             self._recall()
 
     def _recall(self) -> None:
-        self._now = {}
+        self._now, self._readings = {}, []
         while self._next and self._next[0] <= self.moment:
             _, kind, *values = self._next
             self._next = next(self._earlier, None)
             self._now[kind] = values
-            if kind == "sensed":
-                true, false = (mask_of(self._indices[n] for n in names if n in self._indices) for names in values)
-                self._take_in(true | false, true)
+            if kind in ("sensed", "measured"):
+                self._readings.append((kind, values))
             elif kind == "time":
                 self._time, self._period = values
             elif kind == "answer":
                 self._answers[values[0]] = values[1]
+        if self._readings:
+            self._place_readings()
+
+    def _place_readings(self) -> None:
+        """Take in what was sensed at this moment. A fact may get its bit only later in it."""
+        table, indices = self._facts, self._indices
+        for index in range(max(self._named, 0), len(table.listed)):
+            indices.setdefault(str(table.listed[index]), index)
+        self._named = len(table.listed)
+        for kind, values in self._readings:
+            if kind == "sensed":
+                true, false = (mask_of(indices[name] for name in names if name in indices) for names in values)
+                self._take_in(true | false, true)
+            elif fluent := table.fluents.get(indices.get(values[0], -1)):
+                self._take_in(fluent.mask, fluent.encoded(float(values[1])))
 
     def _take_in(self, facts: int, state: int) -> None:
         self._seen |= facts

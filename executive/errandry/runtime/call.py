@@ -5,12 +5,15 @@ import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from errandry.declarations import Failed, Ticks
+from errandry.backends.base import Body
+from errandry.declarations import Failed
 from errandry.errors import Abort, describe
 from errandry.logic.actions import Action, Fault, GroundFault
 from errandry.logic.formulas import support
-from errandry.runtime.knowledge import Knowledge
+from errandry.logic.rebuilding import Translation
+from errandry.runtime.knowledge import Changes, Knowledge
 from errandry.runtime.results import Outcome, Step
 
 BLOCKING_SECONDS = 0.2
@@ -41,23 +44,41 @@ class Call:
     """A running skill.
 
     Attributes:
+        on_return: Is given the call and what its body returned, and may raise `Failed`.
         on_end: Is given the call, its outcome, the reason and its codes, exactly once.
         blocking_skills: The skills that the run has warned of for blocking a tick.
+        is_saved: Whether the run goes on to use its value.
         began: When its body last started, on the mission's clock.
     """
 
     action: Action
     step: Step
-    body: Ticks
+    body: Body
     fault: GroundFault | None
     knowledge: Knowledge
+    on_return: Callable[["Call", Any], None]
     on_end: Callable[["Call", Outcome, str, tuple[str, ...]], None]
     blocking_skills: set[str]
+    is_saved: bool = False
 
     def __post_init__(self) -> None:
         self.began = self.step.start
         self._changes = self.knowledge.foresee(self.fault.effect if self.fault else self.action.effect)
         self._last_tick = -1
+
+    @property
+    def may_add(self) -> int:
+        """The facts that it is going to add, unless it fails."""
+        return self._changes.believed.add
+
+    def follow(self, translation: Translation) -> None:
+        """Go on in a new model."""
+        self.action = translation.model.regrounded(self.action)
+        self._changes = Changes(*map(translation.effect, self._changes))
+
+    def cover_new_objects(self) -> None:
+        """Decide its effect anew, since it has discovered objects that the effect may be about."""
+        self._changes = self.knowledge.foresee(self.action.effect)
 
     def advance(self, tick: int) -> None:
         """Run the body up to its next `yield`, unless it has run on this tick."""
@@ -70,8 +91,8 @@ class Call:
             return
         try:
             self._run_body()
-        except StopIteration:
-            self._conclude()
+        except StopIteration as end:
+            self._conclude(end.value)
         except Failed as failed:
             self.on_end(self, "failed", str(failed), failed.codes)
         except (Exception, SystemExit) as error:
@@ -81,6 +102,10 @@ class Call:
         """End it from outside, running its clean-up. It does nothing to a call that has ended."""
         if self.step.outcome == "running":
             self._cut_short("halted", reason, ("halted",))
+
+    def time_out(self) -> None:
+        """Fail it for taking longer than its skill's `timeout`."""
+        self._cut_short("failed", "timeout", ("timeout",))
 
     def _run_body(self) -> None:
         began = time.perf_counter()
@@ -98,11 +123,17 @@ class Call:
             text = f"{skill.where}: the skill '{skill.name}' blocked a tick for {seconds:.1f} s; {advice}"
             logging.getLogger("errandry").warning(text)
 
-    def _conclude(self) -> None:
+    def _conclude(self, value: Any) -> None:
         if self.fault:
             self.knowledge.believe(self._changes)
             self.on_end(self, "failed", *_describe_fault(self.fault.fault))
-        elif missing := self.knowledge.conclude(self._changes, self.action.observes):
+            return
+        try:
+            self.on_return(self, value)
+        except Failed as failed:
+            self.on_end(self, "failed", str(failed), failed.codes)
+            return
+        if missing := self.knowledge.conclude(self._changes, self.action.observes):
             self.on_end(self, "failed", f"its effects were not observed: {', '.join(missing)}", ("effects",))
         else:
             self.on_end(self, "succeeded", "", ())

@@ -4,26 +4,34 @@ import itertools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, KeysView, Mapping, ValuesView
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.backends.base import Backend
-from errandry.errors import Abort, Where
+from errandry.declarations import Failed
+from errandry.errors import Abort, InputError, Where
 from errandry.logic.actions import Action
 from errandry.logic.formulas import support, union
 from errandry.logic.model import Model
+from errandry.logic.rebuilding import Change, Translation, rebuild
+from errandry.logic.references import DryRun, NoValue
+from errandry.logic.syntax import Atom
+from errandry.orders.book import OrderBook
 from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.call import Call, draw_fault
 from errandry.runtime.knowledge import Knowledge
 from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure, Outcome, Step
+from errandry.runtime.values import discovered
 from errandry.selectors.base import Selector, Situation, Task
 from errandry.selectors.baselines import Idle
+
+T = TypeVar("T")
 
 OVERTAKEN = "a higher branch of a priority node took over"
 _RUNNING, _INVALID = Status.RUNNING, Status.INVALID  # an enum's members are slow to look up, for a tick
@@ -45,6 +53,10 @@ class Context:
         deadline: The earliest time at which a node must be ticked again.
         channel: What the tree talks to: the backend, or the tape of a record in front of it.
         on_step: The user's listeners, each called with a call that ends.
+        values: What the run has saved, by slot. `saved_at` has the `revision` of each.
+        revision: Counts the changes of those and of the model, and `world` those of the model alone.
+        orders: If its mission takes any. `before_tick` then admits them.
+        verdicts: What the referee has found wrong with orders that seemed done.
         refunded_seconds: The time of first tries that a crash lost, which the mission's limit does not count.
         decision_seconds: How long, by the wall, each choice took, by the selector's name where its node has one.
     """
@@ -70,9 +82,18 @@ class Context:
         self.unsettled = False
         self.deadline = math.inf
         self.ticks = 0
+        self.values: dict[str, Any] = {}
+        self.saved_at: dict[str, int] = {}
+        self.revision = self.world = 0
+        self.orders: OrderBook | None = None
+        self.before_tick: Callable[[], None] | None = None
+        self.verdicts: list[str] = []
+        self.has_commitments = not all(skill.interruptible for skill in model.vocabulary.skills.values())
         self.refunded_seconds = 0.0
         self.decision_seconds: defaultdict[str | None, list[float]] = defaultdict(list)
         self._blocking_skills: set[str] = set()
+        self._waiting: set[Behaviour] = set()
+        self._released = self._steps_before_change = 0
         self._keys = itertools.count(1)
         self._places: dict[Behaviour, Where] = {}
 
@@ -100,11 +121,15 @@ class Context:
 
     def tick(self, root: Behaviour, is_pausing: Callable[[], bool] | None = None) -> Status:
         """Tick a tree and then, if it goes on and is not pausing, step the world. Every run is a loop round this."""
+        if self.before_tick:
+            self.before_tick()
         status = self._tick_tree(root)
         if status is _RUNNING:
             if self.out_of_time:
                 raise LimitReached(f"the limit of {self.max_seconds:g} seconds was reached")
             if not (is_pausing and is_pausing()):
+                if self._waiting:
+                    self._skip_ahead(root)
                 self.channel.step(min(self.max_seconds + self.refunded_seconds, self.deadline))
                 self.deadline = math.inf
                 self.ticks += 1
@@ -124,9 +149,78 @@ class Context:
             if not (self.unsettled and root.status is _RUNNING):
                 return root.status
 
+    def wait(self, node: Behaviour, until: float = math.inf) -> None:
+        """Note that a running node has nothing to do until then, or until a fact changes."""
+        self._waiting.add(node)
+        self.deadline = min(self.deadline, until)
+
+    def _skip_ahead(self, root: Behaviour) -> None:
+        """Let the model's clock jump if the whole tree waits, unless an order from outside is what it waits for."""
+        book, waiting, self._waiting = self.orders, self._waiting, set()
+
+        def is_waiting(node: Behaviour) -> bool:
+            running = (child for child in node.children if child.status is _RUNNING)
+            return node in waiting or set(map(is_waiting, running)) == {True}
+
+        if not (self.running or (book and (book.is_served or self.deadline == math.inf))) and is_waiting(root):
+            self.backend.skip_ahead()
+
+    def is_committed(self, node: Behaviour) -> bool:
+        """Tell whether a call that cannot be interrupted is running under a node."""
+        for call in self.running:
+            above = None if call.action.skill.interruptible else call.step.node
+            while above is not None:
+                if (above := above.parent) is node:
+                    return True
+        return False
+
+    def save(self, slot: str, value: Any) -> None:
+        """Keep a value."""
+        self.revision += 1
+        self.values[slot], self.saved_at[slot] = value, self.revision
+
+    def compiled(self, make: Callable[[Model, Callable[[str], Any]], T]) -> T:
+        """Compile something for the model and the values as they are now."""
+        self.model.refresh()
+        try:
+            return make(self.model, self._value)
+        finally:
+            self.knowledge.absorb()
+
+    def _value(self, slot: str) -> Any:
+        if slot not in self.values:
+            if not self.channel.senses:
+                raise DryRun(f"'{slot}' has no value, since no skill's body runs on this backend")
+            raise NoValue(f"'{slot}' has no value, since no call has saved it yet")
+        return self.values[slot]
+
+    def objects_in_use(self) -> set[str]:
+        """Name the objects of the running calls, and those that are saved values."""
+        saved = {value for value in self.values.values() if isinstance(value, str)}
+        return saved.union(*(call.action.objects for call in self.running))
+
+    def change_world(self, change: Change) -> None:
+        """Go on with a model of other objects or facts. If that raises `InputError`, nothing has changed."""
+        old, known = self.model, self.knowledge.statements()
+        hoped = old.facts.among(self.knowledge.state | union(call.may_add for call in self.running))
+        self.model = rebuild(old, known, [Atom(*fact[:2]) for fact in hoped if not fact.knowledge], change)
+        self.revision, self.world = self.revision + 1, self.world + 1
+        translation = Translation(old.facts, self.model, frozenset(change.removed))
+        self.knowledge.follow(translation, change.told)
+        self.channel.follow(translation)
+        for call in self.running:
+            call.follow(translation)
+        self.knowledge.absorb()
+        for observer in self.observers:
+            observer.on_world(translation)
+        for step in self.steps[self._released : self._steps_before_change]:
+            if step.outcome != "running":
+                step.action = step.node = None  # or each would keep its model in memory
+        self._released, self._steps_before_change = self._steps_before_change, len(self.steps)
+
     def situation(self) -> Situation:
         """Give what a selector is shown now."""
-        return Situation(self.knowledge.current(), self.model, self.knowledge.resolve)
+        return Situation(self.knowledge.current(), self.model, self.knowledge.resolve, time=self.time)
 
     def new_key(self, kind: str) -> str:
         """Give a name for `channel.recall`, which is the same each time that the tree is built."""
@@ -149,7 +243,7 @@ class Context:
         self.steps.append(step)
         return step
 
-    def start(self, action: Action, options: Mapping[str, Any], step: Step) -> Call:
+    def start(self, action: Action, options: Mapping[str, Any], step: Step, is_saved: bool = False) -> Call:
         """Begin a call whose preconditions hold."""
         step.action = action
         try:
@@ -157,7 +251,8 @@ class Context:
             if action.ground.costs:
                 self.backend.expect(action.cost(self.knowledge.current(union(map(support, action.ground.costs)))))
             body = self.channel.perform(action, options, faulty=fault is not None)
-            call = Call(action, step, body, fault, self.knowledge, self._end_call, self._blocking_skills)
+            listeners = self._take_value, self._end_call
+            call = Call(action, step, body, fault, self.knowledge, *listeners, self._blocking_skills, is_saved)
         except BaseException:
             self.finish(step, "halted", "the mission ended as it was starting", ("halted",))
             raise
@@ -179,6 +274,10 @@ class Context:
         self.failure = Failure(codes, explain, where)
         return Status.FAILURE
 
+    def fail_for_value(self, error: InputError, where: Where) -> Status:
+        """Note that a node fails since a value that it reads is missing or does not fit."""
+        return self.fail(("value",), lambda: error.cause, error.where or where)
+
     def halt(self, node: Behaviour, reason: str) -> None:
         """Stop a node, and halt the skills that are running under it for this reason."""
         self.halt_reason = reason
@@ -190,6 +289,17 @@ class Context:
     @cached_property
     def _fault_rng(self) -> random.Random:
         return random.Random(f"faults {self.seed}")
+
+    def _take_value(self, call: Call, value: Any) -> None:
+        skill = call.action.skill
+        value = list(value) if skill.discovers and isinstance(value, Iterator | KeysView | ValuesView) else value
+        call.step.value = value = self.channel.remember(value) if call.is_saved or skill.discovers else value
+        if skill.discovers and (found := discovered(skill, value, self.model.vocabulary)):
+            try:
+                self.change_world(Change(found))
+            except InputError as error:
+                raise Failed("discovery", error.cause) from None
+            call.cover_new_objects()
 
     def _end_call(self, call: Call, outcome: Outcome, reason: str, codes: tuple[str, ...]) -> None:
         self.running.remove(call)

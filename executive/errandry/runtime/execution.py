@@ -2,17 +2,23 @@
 
 import atexit
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from py_trees.common import Status
 
-from errandry.errors import Abort, InputError, describe
+from errandry.errors import Abort, InputError, Where, describe
 from errandry.mission.loader import Mission, load
+from errandry.orders.book import OrderBook
+from errandry.orders.feeds import feed
+from errandry.orders.order import Order
+from errandry.reading.entry import Entry
 from errandry.runtime.context import LimitReached
+from errandry.runtime.late import Current
 from errandry.runtime.lifecycle import END_STATES
 from errandry.runtime.pausing import Pausing
 from errandry.runtime.referee import judge
@@ -36,6 +42,7 @@ class Execution(Run):
         on_step: Each is called with every call that ends.
         on_tick: Each is called with this execution after every step of the world, and while it is paused.
         record: A folder to write a record into, for `view` and `resume`.
+        orders: A file or a pipe of orders, as JSON Lines. `-` is standard input.
 
     Attributes:
         breakpoints: The ids of the nodes at whose entry it pauses.
@@ -54,16 +61,20 @@ class Execution(Run):
         on_step: Sequence[Callable[[Step], None]] = (),
         on_tick: Sequence[Callable[["Execution"], None]] = (),
         record: str | Path | None = None,
+        orders: str | Path | None = None,
     ) -> None:
         super().__init__(mission, selector, backend, seed, model, gui)
         self._build_tree()
         self.on_step = self.context.on_step = list(on_step)
         self.on_tick = list(on_tick)
+        self._goal = self.program.late_goal and Current(self.context, self.program.late_goal)
         self.result: Result | None = None
         self.stop_reason: str | None = None
         self._pausing = Pausing(self.context, self.node_ids)
         self.breakpoints = self._pausing.breakpoints
         self._began = self._paused_time = 0.0
+        if orders is not None:
+            feed(self.order_book, orders)
         if record is not None:
             from errandry.records import recorder
 
@@ -73,6 +84,32 @@ class Execution(Run):
     def paused_at(self) -> str | None:
         """The breakpoint that it is paused at."""
         return self._pausing.at
+
+    @property
+    def order_book(self) -> OrderBook:
+        """Its orders. It raises `InputError` if the mission takes none."""
+        if self.context.orders is None:
+            raise InputError(f"the mission '{self.mission.name}' takes no orders; put `take_orders` in its tree")
+        return self.context.orders
+
+    def submit(
+        self,
+        goal: str,
+        objects: Mapping[str, Sequence[str]] | None = None,
+        facts: Sequence[str] | None = None,
+        priority: float = 0,
+        deadline: float | None = None,
+        *,
+        at: float | None = None,
+        id: int | str | None = None,
+    ) -> Order:
+        """Give it an order, from any thread, or raise `InputError` with why that is refused."""
+        given = {"objects": objects, "facts": facts, "priority": priority, "deadline": deadline, "at": at, "id": id}
+        return self.order_book.submit(Entry.of({"goal": goal, **given}, Where("the order")))
+
+    def cancel(self, order: Order | int | str) -> None:
+        """Withdraw an order, from any thread."""
+        self.order_book.cancel(order.id if isinstance(order, Order) else order)
 
     def pause(self) -> None:
         """Ask for the robot to come to rest on the next tick, with the mission's clock stopped."""
@@ -236,38 +273,55 @@ class Execution(Run):
             context.knowledge.expire()
             context.knowledge.current(context.model.facts.numbers)
         measures = dict(attempt(context.backend.measures) or {})
+        draft = self._draft(status, ending, reason, seconds, unverified or [], dict(measures))
+        for plugin in self.mission.plugins:
+            measures |= attempt(partial(self.mission.registry.measures, plugin, context.backend.robot, draft)) or {}
         attempt(context.backend.close)
         status = "failed" if troubles and status == "succeeded" else status
         self._lifecycle.trigger(f"end_{status}")
-        self.result = Result(
+        reason = "; ".join(filter(None, dict.fromkeys((reason, *troubles))))
+        wall_seconds = time.perf_counter() - self._began
+        self.result = replace(draft, status=status, reason=reason, wall_seconds=wall_seconds, measures=measures)
+        with ExitStack() as endings:  # all are called, so a record that cannot be written is still closed
+            for observer in reversed(context.observers):
+                endings.callback(observer.on_end, self.result)
+
+    def _draft(
+        self, status: str, ending: str, reason: str, seconds: float, unverified: list[str], measures: dict[str, float]
+    ) -> Result:
+        """Give the result as it stands before plugins have measured it."""
+        context = self.context
+        facts, state = context.model.facts, context.knowledge.state
+        return Result(
             mission=self.mission.name,
             backend=self.backend_name,
             seed=context.seed,
             status=status,
             ending=ending,
-            reason="; ".join(filter(None, dict.fromkeys((reason, *troubles)))),
+            reason=reason,
             sim_seconds=seconds,
             wall_seconds=time.perf_counter() - self._began,
             steps=context.steps,
+            facts=facts.names(state) + (self._admission.dropped_facts() if self._admission else []),
+            values=facts.values(state),
             measures=measures,
-            facts=context.model.facts.names(context.knowledge.state),
-            values=context.model.facts.values(context.knowledge.state),
-            unverified=unverified or [],
+            unverified=unverified,
+            orders=list(context.orders.close(seconds)) if context.orders else [],
         )
-        with ExitStack() as endings:  # all are called, so a record that cannot be written is still closed
-            for observer in reversed(context.observers):
-                endings.callback(observer.on_end, self.result)
 
     def _judge(self) -> list[str]:
         """Raise unless the goal holds, and list its unverified facts. A tree that is one `achieve` has that goal."""
         context, root = self.context, self.root
-        goal = self.program.goal or (root.task.goal if isinstance(root, Achieve) else None)
+        if context.verdicts:
+            raise Abort("; ".join(context.verdicts))
+        goal = root.task.goal if type(root) is Achieve else None
+        goal = goal if self._goal is None else self._goal.get()
         context.knowledge.expire()
         return [] if goal is None else judge(goal, context.model.facts, context.knowledge, context.backend)
 
 
 def _reason(error: BaseException) -> str:
-    return str(error) if isinstance(error, Abort) else describe(error)
+    return str(error) if isinstance(error, Abort | InputError) else describe(error)
 
 
 def run(mission: Mission | str | Path, **options: Any) -> Result:

@@ -1,5 +1,6 @@
 """What the executive takes to be true during one run."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from errandry.backends.base import Backend
@@ -7,6 +8,8 @@ from errandry.logic.actions import Action, Request
 from errandry.logic.conditions import Condition
 from errandry.logic.effects import Effect, with_look
 from errandry.logic.model import Model
+from errandry.logic.rebuilding import Translation, statements_of
+from errandry.logic.statements import Statements
 
 
 class Changes(NamedTuple):
@@ -24,7 +27,7 @@ class Knowledge:
 
     def __init__(self, model: Model, backend: Backend, hidden: int = 0) -> None:
         self.state = model.start
-        self._facts = model.facts
+        self._model, self._facts, self._numbers = model, model.facts, model.facts.numbers
         self._backend = backend
         self._sensed = model.facts.observed if backend.senses else 0
         self._stale = self._sensed
@@ -35,6 +38,30 @@ class Knowledge:
         """Replace the first state."""
         self.state = state
         self._mistaken &= self._facts.unknown(state)
+
+    def absorb(self) -> None:
+        """Take in the facts and fluents that have been given bits since the run began."""
+        facts = self._facts
+        sensed = facts.observed if self._backend.senses else 0
+        self.state |= facts.first_values & ~self._numbers
+        self._numbers, self._stale, self._sensed = facts.numbers, self._stale | sensed & ~self._sensed, sensed
+
+    def statements(self) -> Statements:
+        """Spell out the world, with its beliefs as the mission's own world has them."""
+        return statements_of(self._model, self.for_referee())
+
+    def follow(self, translation: Translation, told: Sequence[Statements]) -> None:
+        """Go on with a new model, whose first facts are the world's. What is told of a hidden fact is not yet known."""
+        model, facts = translation.model, translation.model.facts
+        believed, mistaken = translation(self.state), translation(self._mistaken)
+        world = model.state_of(model.first_facts)
+        stated = [atom for each in told for atom in (*each.true, *each.false)]
+        mistaken &= ~model.state_of([atom for atom in stated if all(map(model.vocabulary.find, atom.terms))])
+        state = world ^ mistaken | believed & facts.knowledge_of(facts.hidden) | facts.first_values
+        self._model, self._facts, self._numbers = model, facts, facts.numbers
+        self.state = state & ~facts.unknown(state)
+        self._stale = self._sensed = facts.observed if self._backend.senses else 0
+        self._mistaken = (world ^ self.state) & ~(self._sensed | facts.numbers | facts.knowledge_of(facts.hidden))
 
     def expire(self) -> None:
         """Note that the world may have changed."""

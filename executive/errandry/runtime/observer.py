@@ -4,6 +4,7 @@ from py_trees.behaviour import Behaviour
 
 from errandry.backends.base import Backend
 from errandry.logic.actions import Request
+from errandry.logic.rebuilding import Translation
 from errandry.runtime.results import Result, Step
 
 
@@ -42,6 +43,9 @@ class Observer:
 
     def on_step(self, step: Step) -> None:
         """Hear that a call has ended, or was refused."""
+
+    def on_world(self, translation: Translation) -> None:
+        """Hear that the run goes on with a new model."""
 
     def on_tick(self) -> None:
         """Hear that the world has been stepped, or that a pause goes on. A played-back tick is not announced."""

@@ -5,6 +5,8 @@ from errandry.errors import Abort
 from errandry.logic.conditions import Goal
 from errandry.logic.facts import Fact, Facts
 from errandry.logic.formulas import indices
+from errandry.orders.order import Order
+from errandry.runtime.context import Context
 from errandry.runtime.knowledge import Knowledge
 
 
@@ -25,6 +27,20 @@ def judge(goal: Goal, facts: Facts, knowledge: Knowledge, backend: Backend) -> l
         raise Abort(f"the referee finds that the goal still needs {judged.lacking(state)}")
     believed_values = facts.values(state, judged.support & ~backend.readings)
     return [*facts.names(unjudged & ~backend.readings), *map(str, taken_on_trust), *believed_values]
+
+
+def judge_order(order: Order, goal: Goal, context: Context) -> None:
+    """Note it if the true world disagrees that an order is done. The executive goes on as it believes."""
+
+    def objections() -> list[str]:
+        try:
+            judge(goal, context.model.facts, context.knowledge, context.backend)
+        except Abort as objection:
+            return [f"{order}: {objection}"]
+        return []
+
+    if context.backend.simulation is not None:
+        context.verdicts += context.channel.recall(f"referee of order {order.id}", objections)
 
 
 def true_state(facts: Facts, state: int, wanted: int, backend: Backend) -> tuple[int, int]:

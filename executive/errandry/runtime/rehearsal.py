@@ -22,15 +22,19 @@ class _Reached(BaseException):
 class _Handover(Selector):
     is_quick = True
 
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
     def choose(self, situation: Situation) -> Choice:
-        raise _Reached
+        raise _Reached(self._task)
 
 
 class Rehearsal(Run):
     """A run that follows the mission's tree until task number `index` is first asked for a skill, and stops there.
 
     The other `achieve` nodes on the way follow their hand rules or script, or else the planner. If the tree never
-    asks, as when it has no `achieve`, the rehearsal starts where the mission does.
+    asks, as when it has no `achieve`, the rehearsal starts where the mission does. `task` is as the node had it
+    then, with the saved values and the orders so far. No more orders arrive.
     """
 
     def __init__(self, mission: Mission, index: int = 0, backend: str | None = None, seed: int = 0) -> None:
@@ -40,7 +44,7 @@ class Rehearsal(Run):
             raise InputError(cause, mission.file.where)
         self.task = self.program.tasks[index]
         self._start_backend()
-        if mission.file["tree"].data is not None and not self._approach():
+        if (mission.file["tree"].data is not None or self.task.takes_orders) and not self._approach():
             self.close()
             self.context = self._new_context()
             self._start_backend()
@@ -54,7 +58,9 @@ class Rehearsal(Run):
 
     def make_selector(self, task: Task, own: str | None = None) -> Selector:
         """Make a selector that needs no training or, for the rehearsed task, one that hands over."""
-        return _Handover() if task is self.task else super().make_selector(task, task.untrained_selector)
+        return (
+            _Handover(task) if task.number == self.task.number else super().make_selector(task, task.untrained_selector)
+        )
 
     def call(self, request: Request) -> Step:
         """Run one call to its end, or to the mission's limit on seconds."""
@@ -89,7 +95,8 @@ class Rehearsal(Run):
         self._build_tree()
         try:
             self._run_to_end(self.root)
-        except _Reached:
+        except _Reached as reached:
+            self.task, self.context.before_tick = reached.args[0], None
             for call in list(self.context.running):
                 call.halt("training took over")
             return True

@@ -9,6 +9,8 @@ from py_trees.behaviour import Behaviour
 
 from errandry.errors import Where
 from errandry.logic.actions import Action
+from errandry.orders.order import Order
+from errandry.runtime.values import plain
 
 Outcome: TypeAlias = Literal["running", "succeeded", "refused", "failed", "halted"]
 
@@ -32,8 +34,9 @@ class Step:
     Attributes:
         reason: Empty on success; otherwise the false condition or the cause.
         codes: The short names of that reason, most specific first.
-        action: What ran. None if the call was refused.
+        action: What ran. None if the call was refused, and once the world's objects have changed twice since.
         why: The selector's reason for choosing it.
+        value: What the skill returned.
         number: Its place among the run's steps, and `node` the leaf that made it.
     """
 
@@ -47,6 +50,7 @@ class Step:
     codes: tuple[str, ...] = ()
     action: Action | None = None
     why: str = ""
+    value: Any = field(default=None, compare=False)
     number: int = 0
     node: Behaviour | None = field(default=None, repr=False, compare=False)
 
@@ -64,8 +68,8 @@ class Step:
 
     def to_json(self) -> dict[str, Any]:
         """Give it as plain data."""
-        plain = {name: getattr(self, name) for name in ("skill", "args", "outcome", "reason", "why")}
-        return {**plain, "start": round(self.start, 6), "end": round(self.end, 6)}
+        told = {name: getattr(self, name) for name in ("skill", "args", "outcome", "reason", "why")}
+        return {**told, "start": round(self.start, 6), "end": round(self.end, 6), "value": plain(self.value)}
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Result:
         values: The quantities that change or are sensed, as they were then.
         measures: The scene's own figures, from the true world, and those of plugins.
         unverified: After a success, the goal's facts that no referee or sensor confirmed.
+        orders: In the order that they came.
     """
 
     mission: str
@@ -97,6 +102,7 @@ class Result:
     values: dict[str, float]
     measures: dict[str, float]
     unverified: list[str]
+    orders: list[Order]
 
     @property
     def success(self) -> bool:
@@ -110,5 +116,6 @@ class Result:
             **vars(self),
             "sim_seconds": round(self.sim_seconds, 6),
             "values": {name: value if math.isfinite(value) else None for name, value in self.values.items()},
+            "orders": [order.to_json() for order in self.orders],
             "steps": [step.to_json() for step in self.steps],
         }

@@ -9,6 +9,7 @@ from py_trees.behaviour import Behaviour
 from errandry.backends.base import BackendFactory, Setup
 from errandry.errors import InputError, describe
 from errandry.mission.loader import Mission
+from errandry.orders.admission import Admission
 from errandry.runtime.context import Context
 from errandry.runtime.lifecycle import Lifecycle
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
@@ -46,12 +47,13 @@ class Run:
         self.selector = selector
         self.backend_name = backend or mission.default_backend
         self.model_file = None if model is None else Path(model)
-        self.program = mission.program(seed)
+        self.program = mission.program_to_run(seed)
         self._make_backend: BackendFactory = mission.registry.get("backend", self.backend_name)
         if selector is not None:
             mission.registry.get("selector", selector)
         make_robot = partial(mission.registry.make_robot, mission.plugins, mission.file["robot"])
         self._setup = Setup(self.program.model, mission.scene, make_robot, seed, gui)
+        self._admission: Admission | None = None
         self.context = self._new_context()
 
     @property
@@ -84,7 +86,12 @@ class Run:
         return Episode(random.Random(f"selector {self._setup.seed}"), self.model_file)
 
     def _new_context(self) -> Context:
-        return Context(self.program.model, self._setup.seed, self.program.max_skills, self.program.max_seconds)
+        program = self.program
+        context = Context(program.model, self._setup.seed, program.max_skills, program.max_seconds)
+        if program.takes_orders:
+            context.orders = self.mission.order_book(lambda: context.model.vocabulary, context.seed)
+            context.before_tick = self._admission = Admission(context, context.orders, program.watched)
+        return context
 
     def _build_tree(self) -> None:
         self.context.make_selector = self.make_selector

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from errandry.errors import Where
 from errandry.logic.actions import Action, Request
@@ -42,14 +42,33 @@ class HandRule(NamedTuple):
         return ([*true, *ground[0].true], [*false, *ground[0].false]) if len(ground) == 1 else (true, false)
 
 
+class OpenOrder(NamedTuple):
+    """An order that waits to be served. `names` are the objects that it brings or mentions."""
+
+    id: int | str
+    goal: Goal
+    priority: float
+    deadline: float
+    names: frozenset[str]
+    where: Where
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """An `achieve` node, as its mission describes it. Every run of the mission shares it.
+
+    A run makes a new one when the world's objects, the values that it reads, or the open orders change.
 
     Attributes:
         selector: The name that the node or the mission gives, if either does.
         scope: The `for_each` variables and `include` arguments that its conditions may use.
         folder: The mission file's folder, and `mission` the file's stem. Trained models are kept beside it.
+        written: Which of `script` and `hand` the mission has, if they may gain calls as the world gains objects.
+        number: Its node's place among the mission's tasks.
+        is_stand_in: Whether it awaits a saved value or an order, and so is never given to `choose`.
+        takes_orders: Whether it is a `take_orders` node's.
+        orders: The open ones, by priority and then by arrival. `goal` is the first one's.
+        expects_orders: Whether more may come.
         cache: For what a selector works out from the task alone, under a key of its own.
     """
 
@@ -64,6 +83,12 @@ class Task:
     scope: Scope
     folder: Path
     mission: str
+    written: frozenset[str] = frozenset()
+    number: int = 0
+    is_stand_in: bool = False
+    takes_orders: bool = False
+    orders: Sequence[OpenOrder] = ()
+    expects_orders: bool = False
     cache: dict[Any, Any] = field(default_factory=dict)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -88,7 +113,11 @@ class Task:
     @property
     def untrained_selector(self) -> str:
         """The selector that its sections suggest."""
-        return "hand" if self.hand else "script" if self.script else "planner"
+        return next(filter(self.has, ("hand", "script")), "planner")
+
+    def has(self, section: str) -> bool:
+        """Tell whether its `hand` or its `script` has calls, or may come to."""
+        return bool(getattr(self, section)) or section in self.written
 
 
 @dataclass(frozen=True)
@@ -117,6 +146,7 @@ class Situation:
         resolve: Gives the action that a request means now, or None if it cannot start.
         is_halted: Tells a long search that its answer is no longer wanted.
         precedent: While an older release's record is played back, the call that came next. The planner follows it.
+        time: The mission's clock.
     """
 
     state: int
@@ -124,6 +154,7 @@ class Situation:
     resolve: Callable[[Request], Action | None]
     is_halted: Callable[[], bool] = lambda: False
     precedent: Request | None = None
+    time: float = 0.0
 
     @property
     def applicable(self) -> list[Action]:
@@ -150,6 +181,14 @@ class Stuck(Exception):
     """The answer of a selector that has nothing to offer. The text says why, and the `achieve` node fails with it."""
 
 
+class Impossible(Stuck):
+    """The answer of a selector that cannot serve one of its task's orders. A plain `Stuck` is about the first."""
+
+    def __init__(self, order: OpenOrder, reason: str) -> None:
+        super().__init__(reason)
+        self.order = order
+
+
 class Halted(Exception):
     """The end of a search whose answer is no longer wanted."""
 
@@ -169,6 +208,9 @@ class Selector(ABC):
 
     def begin(self) -> None:  # noqa: B027
         """Hear, before its first choice, that the node has been entered, for the first time or again."""
+
+    def take_over(self, earlier: Self) -> None:  # noqa: B027
+        """Keep what it wants of the selector that it replaces, now that the node has a new task."""
 
     def learn(self, step: Step) -> None:  # noqa: B027
         """Hear how the last choice ended. A choice that never started is not reported."""

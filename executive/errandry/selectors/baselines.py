@@ -1,11 +1,12 @@
 """The `script`, `hand` and `random` selectors."""
 
 import gc
+from collections import Counter
 from dataclasses import dataclass
 
-from errandry.errors import InputError
+from errandry.errors import InputError, Where
 from errandry.runtime.results import Step
-from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
+from errandry.selectors.base import Choice, Episode, ScriptStep, Selector, Situation, Stuck, Task
 
 _MANY_ACTIONS = 1000
 
@@ -13,6 +14,10 @@ _MANY_ACTIONS = 1000
 @dataclass
 class _Bookmark:
     place: int = 0
+
+
+def _identity(step: ScriptStep) -> tuple[Where, str]:
+    return step.where, str(step.request)
 
 
 class Script(Selector):
@@ -24,16 +29,25 @@ class Script(Selector):
     is_quick = True
 
     def __init__(self, task: Task, episode: Episode) -> None:
-        if not task.script:
+        if not task.has("script"):
             raise InputError("the script selector needs a `script:` list of calls", task.where)
         self.steps = task.script
-        script = tuple((step.where, str(step.request)) for step in task.script)
-        self.bookmark: _Bookmark = episode.shared.setdefault(script, _Bookmark())
+        self.bookmark: _Bookmark = episode.shared.setdefault(tuple(map(_identity, task.script)), _Bookmark())
         self.refused = False
 
     def begin(self) -> None:
         """Give a step that was refused another chance."""
         self.refused = False
+
+    def take_over(self, earlier: "Script") -> None:
+        """Where new objects have made the script longer, leave out the steps that are done."""
+        if Counter(map(_identity, earlier.steps)) <= Counter(map(_identity, self.steps)):
+            done = Counter(map(_identity, earlier.steps[: earlier.bookmark.place]))
+            first, rest = list[ScriptStep](), list[ScriptStep]()
+            for step in self.steps:
+                done[_identity(step)] -= 1
+                (first if done[_identity(step)] >= 0 else rest).append(step)
+            self.steps, self.bookmark.place = first + rest, len(first)
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the step at the bookmark."""
@@ -57,7 +71,7 @@ class Hand(Selector):
     is_quick = True
 
     def __init__(self, task: Task, episode: Episode) -> None:
-        if not task.hand:
+        if not task.has("hand"):
             raise InputError("the hand selector needs a `hand:` list of rules", task.where)
         self.task = task
         task.once(Hand, self._build_indexes)
@@ -67,7 +81,7 @@ class Hand(Selector):
         self.task.hand_rule(start := self.task.model.start)
         for request in [rule.request for rule in self.task.hand if len(rule.request.candidates) > 1]:
             request.fitting(start)
-        if len(self.task.model.actions) > _MANY_ACTIONS:
+        if len(self.task.model.actions) > _MANY_ACTIONS and not self.task.written:
             gc.collect()
 
     def choose(self, situation: Situation) -> Choice:

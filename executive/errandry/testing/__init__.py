@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from errandry.testing.outcomes import Returns as Returns
+
 if TYPE_CHECKING:
     from errandry.runtime.results import Result
     from errandry.testing.trials import Trial

@@ -1,7 +1,8 @@
 """The node that lets a selector run skills until a goal holds."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from functools import partial
 
 from py_trees import composites
@@ -10,9 +11,11 @@ from py_trees.common import Status
 
 from errandry.errors import Abort, InputError, describe
 from errandry.logic.actions import Action, Request
+from errandry.logic.conditions import Goal
 from errandry.runtime.context import Context
+from errandry.runtime.late import Current, Late
 from errandry.runtime.results import Step
-from errandry.selectors.base import Choice, Halted, Situation, Stuck, Task
+from errandry.selectors.base import Choice, Halted, Selector, Situation, Stuck, Task
 from errandry.selectors.patience import Patience
 from errandry.text import listed
 from errandry.tree.control import conclude, is_recoverable
@@ -23,23 +26,27 @@ PATIENCE = 10
 """How often in a row one call may go wrong before the node gives up. Injected faults aside."""
 
 _LOOKS_NAMED = 12
+_CALLS_KEPT = 5
 
 
 class Achieve(composites.Composite):
     """The node in which a selector runs skills until a goal holds.
 
     The skills that it has run are its children. `plan` is what the selector means to run after them.
+    When the world's objects or the values that it reads change, it gets a new task, and a new selector for that.
     """
 
-    def __init__(self, context: Context, task: Task, own_selector: str | None) -> None:
-        super().__init__(f"achieve {task.goal}")
+    def __init__(self, context: Context, task: Late[Task], own_selector: str | None) -> None:
+        super().__init__(f"achieve {task.first.goal}")
         self.context = context
-        self.task = task
+        self.task = task.first
         self.own_selector = own_selector
-        self.selector = context.make_selector(task, own_selector)
+        self.selector = self._teacher = self._asked = context.make_selector(self.task, own_selector)
+        self._late_task = Current(context, task)
         self.plan: tuple[Action, ...] = ()
         self._runner = SelectorRunner(context, self.selector.is_quick)
         self._deliberation: Generator[None, None, Status | None] | None = None
+        self._written_children = 0
         self._is_choosing = False
         self._has_begun = False
         self._last: Step | None = None
@@ -78,13 +85,31 @@ class Achieve(composites.Composite):
         """Halt the running skill or the choice, and leave the finished skills their statuses."""
         if self._leaf is not None:
             self._leaf.stop(Status.INVALID)
+        if self._stop_deliberating() and new_status == Status.INVALID and not self.context.running:
+            self.context.channel.stop()  # the last skill may have left it rolling
+        self.terminate(new_status)
+        self.status = new_status
+
+    def _stop_deliberating(self) -> bool:
         deliberation, self._deliberation = self._deliberation, None
         if deliberation is not None:
             deliberation.close()
-            if new_status == Status.INVALID and not self.context.running:  # the last skill may have left it rolling
-                self.context.channel.stop()
-        self.terminate(new_status)
-        self.status = new_status
+        return deliberation is not None
+
+    def _current_task(self) -> Task:
+        return self._late_task.get()
+
+    def _adopt_task(self) -> Status | None:
+        """Take on a new task if there is one, or give the status of failing to."""
+        try:
+            if (task := self._current_task()) is not self.task:
+                self.selector = self.context.compiled(lambda *_: self.context.make_selector(task, self.own_selector))
+                self.task, self._stuck = task, None
+                self._stop_deliberating()
+                del self.children[self._written_children : -_CALLS_KEPT]  # each holds on to its model
+        except InputError as error:
+            return self.context.fail_for_value(error, self.task.where)
+        return None
 
     def _retire(self) -> None:
         leaf, self._leaf = self._leaf, None
@@ -97,6 +122,8 @@ class Achieve(composites.Composite):
         """Add the next skill as a child, or give the status to return without one."""
         if self.context.unsettled:
             return Status.RUNNING
+        if (failure := self._adopt_task()) is not None:
+            return failure
         if self._deliberation is None:
             self._deliberation, self._is_choosing = self._deliberate(), False
         elif self._is_choosing and self.context.knowledge.holds(self.task.goal):
@@ -114,7 +141,8 @@ class Achieve(composites.Composite):
         context = self.context
         last, self._last = self._last, None
         if last is not None:
-            yield from self._runner.ask(lambda _: self.selector.learn(last))
+            teacher = self._teacher
+            yield from self._runner.ask(lambda _: teacher.learn(last))
         self._is_choosing = True
         setback = last if self._has_begun and last and last.is_setback else None
         if self.task.goal.holds(context.knowledge.current()):
@@ -128,7 +156,7 @@ class Achieve(composites.Composite):
             return self._give_up(stuck, setback)
         self.plan = tuple(choice.plan)
         self.current_child = SkillLeaf(context, choice.request, choice.where or self.task.where, str(choice.why))
-        self._leaf = self.current_child
+        self._leaf, self._teacher = self.current_child, self.selector
         self.add_child(self._leaf)
         return None
 
@@ -143,7 +171,7 @@ class Achieve(composites.Composite):
             precedents = (observer.precedent(self) for observer in self.context.observers)
             precedent = None if self.selector.is_quick else next(filter(None, precedents), None)
             try:
-                choice = yield from self._runner.ask(partial(self._choose, state, is_first, precedent))
+                choice = yield from self._runner.ask(self._question(state, is_first, precedent))
             except Stuck as stuck:
                 self._stuck = (state, str(stuck)) if self._runner.is_off_tick else None
                 stale_refusals += 1
@@ -164,23 +192,31 @@ class Achieve(composites.Composite):
         is_busy = any(request.skill.needs & call.action.skill.needs for call in context.running)
         return is_busy and bool(request.fitting(context.knowledge.current())) and not any(overtaken_by(self))
 
-    def _choose(self, state: int, is_first: bool, precedent: Request | None, query: Query) -> Choice:
+    def _question(self, state: int, is_first: bool, precedent: Request | None) -> Callable[[Query], Choice]:
+        situation = Situation(state, self.task.model, lambda _: None, precedent=precedent, time=self.context.time)
+        return partial(self._choose, self.selector, situation, is_first)
+
+    def _choose(self, selector: Selector, situation: Situation, is_first: bool, query: Query) -> Choice:
         """Ask the selector. This may run in another thread."""
         context, began = self.context, time.perf_counter()
         times = context.decision_seconds[self.own_selector]  # the key shows that it was asked, even if it never answers
 
         def resolve(request: Request) -> Action | None:
-            fitting = request.fitting(state)
+            fitting = request.fitting(situation.state)
             if len(fitting) > 1 and request.skill.order:
                 return query.on_tick(partial(context.channel.first, fitting))
             return next(iter(fitting), None)
 
         try:
+            earlier, self._asked = self._asked, selector
+            if earlier is not selector:
+                selector.begin()
+                selector.take_over(earlier)
             if is_first:
-                self.selector.begin()
+                selector.begin()
             if query.is_halted():  # while it waited for an earlier one
                 raise Halted
-            choice = self.selector.choose(Situation(state, context.model, resolve, query.is_halted, precedent))
+            choice = selector.choose(replace(situation, resolve=resolve, is_halted=query.is_halted))
         except (Stuck, Halted, Abort, InputError):
             raise
         except Exception as error:
@@ -192,12 +228,15 @@ class Achieve(composites.Composite):
         return choice
 
     def _give_up(self, stuck: Stuck, setback: Step | None) -> Status:
+        reason = self._explain(self.task.goal, stuck, setback)
+        return self.context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
+
+    def _explain(self, goal: Goal, stuck: Stuck, setback: Step | None) -> str:
         facts, state = self.context.model.facts, self.context.knowledge.state
         after = f"; {setback.describe()}" if setback else ""
         if absent := facts.names(facts.hidden & ~facts.unknown(state) & ~state):
             after += f"; it looked, and these are false: {listed(absent, _LOOKS_NAMED)}"
-        reason = f"cannot achieve {self.task.goal.lacking(state)}: {stuck}{after}"
-        return self.context.fail((*(setback.codes if setback else ()), "stuck"), lambda: reason, self.task.where)
+        return f"cannot achieve {goal.lacking(state)}: {stuck}{after}"
 
     def _check_patience(self, choice: Choice, setback: Step | None) -> None:
         call = str(choice.call)

@@ -7,10 +7,11 @@ from py_trees import common, composites, decorators
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from errandry.errors import Where
+from errandry.errors import InputError, Where
 from errandry.logic.conditions import Condition
 from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.context import Context
+from errandry.runtime.late import Current, Late
 
 
 def conclude(node: Behaviour, status: Status) -> Behaviour:
@@ -95,15 +96,19 @@ class Guard(_Watch):
 
     code = "guard"
 
-    def __init__(self, context: Context, condition: Condition, child: Behaviour, where: Where) -> None:
-        super().__init__(context, f"guard while {condition}", child, where)
-        self.condition = condition
+    def __init__(self, context: Context, condition: Late[Condition], child: Behaviour, where: Where) -> None:
+        super().__init__(context, f"guard while {condition.first}", child, where)
+        self.condition = Current(context, condition)
 
     def objection(self) -> str | None:
-        """Name the part of the condition that is false."""
-        if self.context.knowledge.holds(self.condition):
+        """Name the part of the condition that is false, or the value that is missing."""
+        try:
+            condition = self.condition.get()
+        except InputError as error:
+            return f"the guard cannot tell: {error.cause}"
+        if self.context.knowledge.holds(condition):
             return None
-        return f"the guard needs {self.condition.lacking(self.context.knowledge.state)}"
+        return f"the guard needs {condition.lacking(self.context.knowledge.state)}"
 
 
 class Timeout(_Watch):
@@ -124,6 +129,45 @@ class Timeout(_Watch):
         """Say that the time is up."""
         self.context.deadline = min(self.context.deadline, self.deadline)
         return f"timeout after {self.seconds:g} s" if self.context.time >= self.deadline - TIME_TOLERANCE else None
+
+
+class Invert(decorators.Decorator):
+    """The `invert` node, which succeeds if its child fails, and fails if it succeeds."""
+
+    def __init__(self, context: Context, child: Behaviour, where: Where) -> None:
+        super().__init__("invert", child)
+        self.context = context
+        self.where = where
+
+    def update(self) -> Status:
+        """Turn the child's ending round."""
+        if self.decorated.status == Status.SUCCESS:
+            return self.context.fail(("invert",), lambda: f"{self.decorated.name} succeeded, inverted", self.where)
+        return Status.SUCCESS if self.decorated.status == Status.FAILURE else Status.RUNNING
+
+
+class Configured(decorators.Decorator):
+    """A node above one whose number is a saved value. It sets that attribute of its child on the way in."""
+
+    def __init__(self, context: Context, name: str, child: Behaviour, attribute: str, value: Late[float]) -> None:
+        super().__init__(name, child)
+        self.context, self._attribute, self._value = context, attribute, Current(context, value)
+
+    def update(self) -> Status:
+        """Pass the child's status on."""
+        return self.decorated.status
+
+    def tick(self) -> Iterator[Behaviour]:
+        """Read the value, and tick the child. Something that is to be done 0 times succeeds at once."""
+        try:
+            if self.status != Status.RUNNING:
+                setattr(self.decorated, self._attribute, self._value.get())
+        except InputError as error:
+            yield conclude(self, self.context.fail_for_value(error, self.context.place_of(self)))
+            return
+        if self._value.latest:
+            yield from self.decorated.tick()
+        yield conclude(self, self.update() if self._value.latest else Status.SUCCESS)
 
 
 def ancestors(node: Behaviour | None) -> Iterator[Behaviour]:

@@ -1,29 +1,64 @@
 """The leaves of a tree, and the priority node that they make way under."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from py_trees import composites
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from errandry.errors import Where
+from errandry.declarations import Object
+from errandry.errors import InputError, Where
 from errandry.logic.actions import Action, Request
 from errandry.logic.conditions import Condition
+from errandry.logic.model import Model
+from errandry.logic.rebuilding import Change
+from errandry.logic.references import NoValue
 from errandry.logic.vocabulary import Vocabulary
+from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.call import Call
 from errandry.runtime.context import OVERTAKEN, Context
+from errandry.runtime.late import Current, Late, Source
 from errandry.runtime.results import Step
+from errandry.tree.control import conclude
 
 
 class Priority(composites.Selector):
     """A fallback that is looked at again on every tick.
 
     py_trees stops the lower branch only after the higher one has ticked. So a skill that is about to start halts
-    the branches that it overtakes itself.
+    the branches that it overtakes itself. While a call that cannot be interrupted runs, no other branch is looked at.
     """
 
-    def __init__(self, children: Sequence[Behaviour]) -> None:
+    def __init__(self, context: Context, children: Sequence[Behaviour]) -> None:
+        self.context = context  # first, since py_trees calls `tick` as it sets up
         super().__init__("priority", memory=False, children=children)
+        self._ended: dict[Behaviour, Status] = {}
+
+    def tick(self) -> Iterator[Behaviour]:
+        """Tick the branches from the top."""
+        return self._tick_with_commitments() if self.context.has_commitments else super().tick()
+
+    def _tick_with_commitments(self) -> Iterator[Behaviour]:
+        """Let the higher branches that have waited have their turn, even if the committed one has just succeeded."""
+        branch, is_running = self.current_child or self.children[0], self.status == Status.RUNNING
+        self._ended = {each: end for each, end in self._ended.items() if is_running and end == Status.SUCCESS}
+        if self.context.is_committed(self):
+            yield from branch.tick()
+            if branch.status == Status.RUNNING:
+                yield self
+                return
+            self._ended[branch] = branch.status
+        for branch in self.children:
+            yield from () if branch in self._ended else branch.tick()
+            if (status := self._ended.get(branch, branch.status)) != Status.FAILURE:
+                break
+        self.current_child = branch
+        for lower in self.children[self.children.index(branch) + 1 :]:
+            if lower.status != Status.INVALID:
+                lower.stop(Status.INVALID)
+        yield conclude(self, status)
 
 
 def overtaken_by(node: Behaviour) -> Iterator[Behaviour]:
@@ -50,44 +85,114 @@ class _Leaf(Behaviour):
 class Check(_Leaf):
     """The `check` node, which succeeds if a condition holds."""
 
-    def __init__(self, context: Context, condition: Condition, where: Where) -> None:
-        super().__init__(f"check {condition}")
+    def __init__(self, context: Context, condition: Late[Condition], where: Where) -> None:
+        super().__init__(f"check {condition.first}")
         self.context = context
-        self.condition = condition
+        self.condition = Current(context, condition)
         self.where = where
 
     def update(self) -> Status:
         """Look at the condition."""
-        if self.context.knowledge.holds(self.condition):
+        try:
+            condition = self.condition.get()
+        except InputError as error:
+            return self.context.fail_for_value(error, self.where)
+        if self.context.knowledge.holds(condition):
             return Status.SUCCESS
         state = self.context.knowledge.state
-        return self.context.fail(("check",), lambda: f"check failed: {self.condition.lacking(state)}", self.where)
+        return self.context.fail(("check",), lambda: f"check failed: {condition.lacking(state)}", self.where)
+
+
+class WaitUntil(_Leaf):
+    """The `wait_until` node, which runs until a condition holds, and until the values that it reads are saved."""
+
+    def __init__(self, context: Context, condition: Late[Condition], where: Where) -> None:
+        super().__init__(f"wait until {condition.first}")
+        self.context = context
+        self.condition = Current(context, condition)
+        self.where = where
+
+    def update(self) -> Status:
+        """Look at the condition."""
+        try:
+            if self.context.knowledge.holds(self.condition.get()):
+                return Status.SUCCESS
+        except InputError as error:
+            if not isinstance(error, NoValue):
+                return self.context.fail_for_value(error, self.where)
+        self.context.wait(self)
+        return Status.RUNNING
+
+
+class Forget(_Leaf):
+    """The `forget` node, which takes discovered objects that meet a condition out of the world, with their facts."""
+
+    def __init__(self, context: Context, name: str, tests: Late[dict[Object, Condition]], where: Where) -> None:
+        super().__init__(name)
+        self.context = context
+        self.tests = Current(context, tests)
+        self.where = where
+        self._own = frozenset[str](context.model.vocabulary.objects.values())
+
+    def update(self) -> Status:
+        """Drop those that no running call or open order names."""
+        context = self.context
+        needed = self._own.union(*(call.action.objects for call in context.running))
+        needed = needed.union(*(order.names for order in context.orders.open)) if context.orders else needed
+        try:
+            tests = self.tests.get()
+        except InputError as error:
+            return context.fail_for_value(error, self.where)
+        if spent := [each for each, test in tests.items() if each not in needed and context.knowledge.holds(test)]:
+            context.change_world(Change(removed=spent))
+        return Status.SUCCESS
 
 
 class SkillLeaf(_Leaf):
-    """The leaf that calls a skill. `step` is the latest call."""
+    """The leaf that calls a skill, and keeps its value under the slot `save`. `step` is the latest call."""
 
-    def __init__(self, context: Context, request: Request, where: Where, why: str = "") -> None:
-        super().__init__(str(request))
+    def __init__(
+        self, context: Context, request: Request | Late[Request], where: Where, why: str = "", save: str | None = None
+    ) -> None:
+        late = (
+            Late(request, partial(_again, request.skill.name, request.objects, request.options))
+            if isinstance(request, Request)
+            else request
+        )
+        super().__init__(str(late.first) + (f" -> {save}" if save else ""))
         self.context = context
-        self.request = request
         self.where = where
         self.why = why
+        self.save = save
         self.step: Step | None = None
         self.call: Call | None = None
+        self._request = Current(context, late)
+
+    @property
+    def request(self) -> Request:
+        """The call, as it was last compiled."""
+        return self._request.latest
 
     def update(self) -> Status:
         """Start the call if there is none, and advance it."""
         if self.call is None and (status := self._start()) is not None:
             return status
-        assert self.call is not None
-        self.call.advance(self.context.ticks)
-        step = self.call.step
+        context, call = self.context, self.call
+        assert call is not None
+        call.advance(context.ticks)
+        step, timeout = call.step, call.action.skill.timeout
+        if timeout is not None and step.outcome == "running":
+            if context.time >= call.began + timeout - TIME_TOLERANCE:
+                call.time_out()
+            else:
+                context.deadline = min(context.deadline, call.began + timeout)
         if step.outcome == "running":
             return Status.RUNNING
-        if step.outcome == "succeeded":
-            return Status.SUCCESS
-        return self.context.fail(step.codes, step.describe, self.where)
+        if step.outcome != "succeeded":
+            return context.fail(step.codes, step.describe, self.where)
+        if self.save and (context.channel.senses or step.value is not None):
+            context.save(self.save, step.value)
+        return Status.SUCCESS
 
     def terminate(self, new_status: Status) -> None:
         """Halt the call if it is running. py_trees may call this twice, or before any call."""
@@ -97,12 +202,15 @@ class SkillLeaf(_Leaf):
 
     def _start(self) -> Status | None:
         """Start a call, or give the status to return without one."""
-        context, request = self.context, self.request
-        overtaken = list(overtaken_by(self))
+        context, overtaken = self.context, list(overtaken_by(self))
+        try:
+            request = self._request.get()
+        except InputError as error:
+            return self._refuse(partial(str, error.cause), bool(overtaken), ("value", "refused"))
         action = context.knowledge.resolve(request)
         if action is None:
-            state = context.knowledge.state
-            return self._refuse(lambda: _unmet(request, state, context.model.vocabulary), quietly=bool(overtaken))
+            explain = partial(_unmet, request, context.knowledge.state, context.model.vocabulary)
+            return self._refuse(explain, quietly=bool(overtaken))
         if context.unsettled:
             return Status.RUNNING
         if (clash := self._limb_clash(action, overtaken)) is not None:
@@ -114,19 +222,19 @@ class SkillLeaf(_Leaf):
         if context.unsettled:  # their clean-up may have changed the facts
             return Status.RUNNING
         self.step = self._add_step(action.arguments)
-        self.call = context.start(action, request.options, self.step)
+        self.call = context.start(action, request.options, self.step, self.save is not None)
         return None
 
-    def _refuse(self, explain: Callable[[], str], quietly: bool) -> Status:
+    def _refuse(self, explain: Callable[[], str], quietly: bool, codes: tuple[str, ...] = ("refused",)) -> Status:
         """Fail without starting. A priority node's look at a higher branch is not a call, so it leaves no step."""
         context, request = self.context, self.request
         if not quietly:
             self.step = self._add_step(request.objects)
-            context.finish(self.step, "refused", explain(), ("refused",))
-        return context.fail(("refused",), lambda: f"{request} refused: {explain()}", self.where)
+            context.finish(self.step, "refused", explain(), codes)
+        return context.fail(codes, lambda: f"{request} refused: {explain()}", self.where)
 
     def _add_step(self, objects: Mapping[str, str]) -> Step:
-        arguments = {**objects, **self.request.options}
+        arguments = {**objects, **self.request.options, **self.request.shown}
         return self.context.record(self, self.request.skill.name, arguments, self.where, self.why)
 
     def _limb_clash(self, action: Action, overtaken: Sequence[Behaviour]) -> str | None:
@@ -138,11 +246,16 @@ class SkillLeaf(_Leaf):
         return None
 
 
+def _again(skill: str, objects: Mapping[str, Object], options: Mapping[str, Any], model: Model, _: Source) -> Request:
+    return model.request(skill, {name: model.vocabulary.get(each) for name, each in objects.items()}, options)
+
+
 def _unmet(request: Request, state: int, vocabulary: Vocabulary) -> str:
     open_types = [kind for name, kind in request.skill.parameters.items() if name not in request.objects]
     if not request.candidates:
         return f"the world has no {' or no '.join(kind.__name__ for kind in open_types)}"
-    example = request.candidates[0]
+    nearly = (n for n, each in enumerate(request.candidates.ground) if all(state >> fact & 1 for fact in each.true))
+    example = request.candidates[next(nearly, 0)]
     unmet = f"requires {example.requires.lacking(state)}"
     is_only_choice = all(len(vocabulary.members(kind)) == 1 for kind in open_types)
     return unmet if is_only_choice else f"no objects fit; {example} {unmet}"

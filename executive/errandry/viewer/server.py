@@ -14,12 +14,13 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from errandry.errors import InputError
+from errandry.errors import InputError, Where
+from errandry.orders.feeds import MAX_LINE_BYTES, read_json
 from errandry.records.narrator import Narrator
 from errandry.runtime.execution import Execution
+from errandry.viewer.client import ADDRESS, HOSTS
 from errandry.viewer.page import for_page, page
 
-_ADDRESS = "127.0.0.1"
 _BATCH_SECONDS = 0.1
 _BATCH_ENTRIES = 5000
 _LINGER_SECONDS = 1.5
@@ -37,9 +38,11 @@ def serving(execution: Execution, narrator: Narrator, port: int = 0) -> Iterator
         raise InputError(f"cannot listen on port {port}: {getattr(error, 'strerror', error)}") from None
     with server:
         narrator.listeners.append(feed.add)
+        if execution.context.orders:
+            execution.context.orders.is_served = True
         threading.Thread(target=server.serve_forever, args=(0.05,), name="errandry-viewer", daemon=True).start()
         try:
-            yield f"http://{_ADDRESS}:{server.port}/?token={server.token}"
+            yield f"http://{ADDRESS}:{server.port}/?token={server.token}"
         finally:
             narrator.listeners.remove(feed.add)
             feed.finish()
@@ -82,7 +85,7 @@ class _Server(ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # on Windows it would let two servers share the port
 
     def __init__(self, port: int, execution: Execution, feed: _Feed) -> None:
-        super().__init__((_ADDRESS, port), _Handler)
+        super().__init__((ADDRESS, port), _Handler)
         self.port = self.server_address[1]
         self.token = secrets.token_urlsafe(24)
         self.execution = execution
@@ -101,12 +104,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         route, _, text = self.path.partition("?")
         query = dict(parse_qsl(text))
-        if refusal := self._refusal(query.get("token", "")):
+        if refusal := self._refusal(query.get("token", ""), MAX_LINE_BYTES if route == "/orders" else 0):
             self._reply(refusal)
         elif (self.command, route) == ("GET", "/"):
             self._reply(HTTPStatus.OK, b"".join(page(None)).decode(), "text/html")
         elif (self.command, route) == ("GET", "/journal"):
             self._send_journal(query.get("reader", ""), query.get("since", ""))
+        elif (self.command, route) == ("POST", "/orders"):
+            self._take_order()
         elif self.command == "POST":
             self._reply(self._control(route, query.get("node", "")))
         else:
@@ -117,13 +122,17 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Leave the terminal to the run."""
 
-    def _refusal(self, token: str) -> HTTPStatus | None:
+    def _refusal(self, token: str, max_bytes: int) -> HTTPStatus | None:
         if len(self.path) > _MAX_PATH_CHARACTERS:
             return HTTPStatus.REQUEST_URI_TOO_LONG
-        if self.headers.get("Content-Length", "0") != "0" or "Transfer-Encoding" in self.headers:
+        length = self.headers.get("Content-Length", "0")
+        if (
+            not (length.isdecimal() and len(length) < 10 and int(length) <= max_bytes)
+            or "Transfer-Encoding" in self.headers
+        ):
             return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
         # Any port will do, so that a tunnel may forward another one.
-        if self.headers.get("Host", "").rsplit(":", 1)[0] not in (_ADDRESS, "localhost"):
+        if self.headers.get("Host", "").rsplit(":", 1)[0] not in HOSTS:
             return HTTPStatus.FORBIDDEN
         return None if hmac.compare_digest(token.encode(), self.server.token.encode()) else HTTPStatus.FORBIDDEN
 
@@ -142,6 +151,15 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(HTTPStatus.OK, f'{{"run":{json.dumps(run)},"entries":[{",".join(entries)}]}}', "application/json")
         if over:
             feed.dismiss(reader)
+
+    def _take_order(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", "0")))
+        try:
+            order = self.server.execution.order_book.submit(read_json(body, Where("the order")))
+        except InputError as error:
+            self._reply(HTTPStatus.BAD_REQUEST, error.cause)
+        else:
+            self._reply(HTTPStatus.OK, json.dumps(order.to_json()), "application/json")
 
     def _control(self, route: str, node: str) -> HTTPStatus:
         execution = self.server.execution
