@@ -10,6 +10,7 @@ from errandry.logic.facts import Facts
 from errandry.logic.formulas import All, Formula, Some, bits, join, mask_of, polarities, subsets, support, union
 from errandry.logic.schemas import GroundAction
 from errandry.selectors.base import Task
+from errandry_planners.search.masks import parts_read
 from errandry_planners.search.problem import Domain
 
 _MAX_UNDECIDED = 4
@@ -55,7 +56,7 @@ def wanted(actions: Sequence[GroundAction], goal: Formula) -> Polarity:
     tests = {id(test): test for action in actions for test in action.tests}
     effects = {id(effect): effect for action in actions for effect in action.effects}
     true, false = polarities(All(rest=(goal, *tests.values())))
-    tested = union(support(test) for effect in effects.values() for test, _, _ in effect.when)
+    tested = union(support(part) for effect in effects.values() for part in parts_read(effect))
     true |= mask_of({fact for action in actions for fact in action.true})
     false |= mask_of({fact for action in actions for fact in action.false})
     return Polarity(true | tested, false | tested)
@@ -68,7 +69,8 @@ def outcome(action: Action, found: int, facts: Facts, only_if_new: bool = False)
         requires = join(All, (requires, Some(false=facts.knowledge_of(found))))
     if only_if_new and found.bit_count() == 1:  # it is surely unknown, so the search needs no conditional effect
         effect, found = replace(effect, add=effect.add | found), 0
-    return GroundAction(*action.ground[:3], tests=[requires], effects=[with_look(effect, action.observes, found)])
+    effects = [with_look(effect, action.observes, found)]
+    return GroundAction(*action.ground[:3], tests=[requires], effects=effects, costs=action.ground.costs)
 
 
 def _outcomes(action: Action, polarity: Polarity, for_goal: int, facts: Facts) -> Iterator[GroundAction]:

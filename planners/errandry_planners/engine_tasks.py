@@ -10,7 +10,7 @@ from errandry.selectors.base import Task
 from errandry_planners.domains import outcome
 from errandry_planners.engines import run_apart, run_engine
 from errandry_planners.pddl.writer import export
-from errandry_planners.search.masks import follow
+from errandry_planners.search.masks import follow, priced
 from errandry_planners.search.problem import Domain, Problem
 from errandry_planners.search.solve import SearchResult
 
@@ -39,4 +39,4 @@ def solve_task(
     plan = list(map(domain.op, range(len(actions))))
     if follow(plan, problem.start) is None:
         raise InputError("a step of the engine's plan cannot start")
-    return replace(answer, plan=plan)
+    return replace(answer, plan=priced(plan, problem.start))

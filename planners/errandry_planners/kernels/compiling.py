@@ -14,9 +14,22 @@ from types import FunctionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from errandry.folders import ensure_kernel_cache
-from errandry_planners.kernels import editing, greedy, heap, pairs, relaxed, states, tours, trees, uniform, width
+from errandry.logic import numbers
+from errandry_planners.kernels import (
+    editing,
+    fluents,
+    greedy,
+    heap,
+    pairs,
+    relaxed,
+    states,
+    tours,
+    trees,
+    uniform,
+    width,
+)
 
-_MODULES = (editing, greedy, heap, pairs, relaxed, states, tours, trees, uniform, width)
+_MODULES = (editing, fluents, greedy, heap, numbers, pairs, relaxed, states, tours, trees, uniform, width)
 _KERNELS: tuple[Any, ...] = (
     *(greedy.search, tours.exchange_runs, width.search, editing.drop_needless, uniform.search, editing.advance),
     *(uniform.follow, tours.order_nearest_first, relaxed.explore, states.list_true_facts, trees.rehash),
@@ -74,7 +87,8 @@ def _name(kernel: Any) -> str:
 
 @cache
 def _digest() -> str:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:12]
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(numbers.__file__)]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
 
 
 @cache

@@ -50,7 +50,7 @@ def search(
         if counters[_EXPANDED] < counters[NODES]:
             if not count_unmet(scope.targets, state):
                 return FOUND
-            if explore(scope, state, found):
+            if explore(net, scope, state, found):
                 _expand(net, scope, state, tree, found, landmarks)
             counters[_EXPANDED] += 1
         if not counters[QUEUED]:

@@ -6,6 +6,7 @@ A *table* gives each of n things a list, in one array: list i lies between the p
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 Bytes: TypeAlias = Annotated[Any, "uint8"]
+Words: TypeAlias = Annotated[Any, "uint16"]
 Ints: TypeAlias = Annotated[Any, "int32"]
 Longs: TypeAlias = Annotated[Any, "int64"]
 Floats: TypeAlias = Annotated[Any, "float64"]
@@ -14,8 +15,15 @@ Floats: TypeAlias = Annotated[Any, "float64"]
 RUNNING, FOUND, EXHAUSTED, FULL = range(4)
 """How a search's turn ends. `FULL` asks for larger arrays."""
 
-CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST = range(-1, -12, -1)
-"""The instructions of a test. One that is not negative pushes that atom's value."""
+CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, IF = range(-1, -9, -1)
+EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST, FLUENT = range(-9, -16, -1)
+"""The instructions of a program. One that is not negative pushes that atom's value, and `FLUENT - n` fluent n's."""
+
+TARGET, DIRECTION, CONDITION, PROGRAM, UPDATE_FIELDS = range(5)
+"""An update's fields: its fluent, 1 to increase, -1 to decrease or 0 to assign, an atom, and its amount's program."""
+
+WORD_BITS, WORDS = 16, 4
+"""A fluent is four words. A word's flip is the complement of its number, shifted left, and the bits to invert."""
 
 NEED_BITS = 21
 NEVER = (1 << NEED_BITS) - 1
@@ -47,6 +55,8 @@ class Network(NamedTuple):
     the actions, their conditional effects (whose last input is the condition), one for each test, then the gates.
     A gate is true if enough of its inputs are. Ignoring deletes, every rule is such a gate.
 
+    Atoms from `first_numeric` on are tests that read only fluents. Each is an output of the rules that may help it.
+
     Attributes:
         inputs, outputs, deletes: Tables by rule. The outputs include the negations of what it deletes.
         users, givers: Tables of rules by atom.
@@ -55,14 +65,17 @@ class Network(NamedTuple):
         needs: How many inputs each rule needs.
         negation: Each fact's, or -1.
         feeds: The facts and negations that gates read.
-        code: A table of postfix instructions by test. `constants` lies beside it.
-        keys: A random number for each fact. A state's hash joins those of its changes by exclusive or.
-        max_flips: No action changes more facts than this.
+        code: A table of postfix programs: the tests, then the amounts of updates. `constants` lies beside it.
+        updates: A table by action.
+        keys: A random number for each fact, then each bit of a fluent. A hash joins those that changed by exclusive or.
+        max_flips: No action changes more facts and words than this.
     """
 
     always: int
     first_test: int
     first_gate: int
+    first_numeric: int
+    fluents: int
     max_flips: int
     inputs: Ints
     outputs: Ints
@@ -76,6 +89,7 @@ class Network(NamedTuple):
     feeds: Ints
     code: Ints
     constants: Floats
+    updates: Ints
     keys: Longs
 
 
@@ -96,6 +110,7 @@ class State(NamedTuple):
         stamps: By atom, to mark some without clearing the rest.
         missing: By gate.
         actions: The actions that can start.
+        amounts: By fluent, and then a copy on which updates are tried. `words` is the same memory.
     """
 
     counters: Longs
@@ -108,6 +123,8 @@ class State(NamedTuple):
     stack: Ints
     numbers: Floats
     actions: Ints
+    amounts: Floats
+    words: Words
 
 
 class Tree(NamedTuple):
@@ -132,6 +149,9 @@ class Relaxation(NamedTuple):
         buckets: By cost, the first of a chain in `links`, or 0. A link is the next, shifted left, and an atom.
         plan: The atoms that the relaxed plan makes true.
         stamps: By rule. Those of the relaxed plan have the current stamp.
+        repeats: By numeric test, how often its supporter is needed. `times` is the same by rule, in the relaxed plan.
+        floors: By fluent, the least that actions leave of it, or NaN if they do not use it up. It is empty if all are.
+        refills: A table by fluent of the rules that may raise it. `left` is what the relaxed plan leaves of each.
     """
 
     users: Ints
@@ -146,6 +166,11 @@ class Relaxation(NamedTuple):
     heap: Longs
     plan: Ints
     stamps: Longs
+    repeats: Longs
+    times: Longs
+    floors: Floats
+    refills: Ints
+    left: Floats
 
 
 class Landmarks(NamedTuple):

@@ -1,5 +1,6 @@
 """Ignoring deletes: additive costs, the relaxed plan of FF (Hoffmann and Nebel, 2001), and the rules that matter."""
 
+from errandry_planners.kernels.fluents import count_refills, count_repeats, spend
 from errandry_planners.kernels.heap import pop, push
 from errandry_planners.kernels.layout import (
     ITEM_BITS,
@@ -23,16 +24,17 @@ _POSITIVE = (1 << 31) - 1
 """A mask that changes no index, but spares compiled code the test for a negative one."""
 
 
-def explore(scope: Scope, state: State, found: Relaxation) -> bool:
+def explore(net: Network, scope: Scope, state: State, found: Relaxation) -> bool:
     """Settle atoms in the order of their additive cost, until all targets are. Tell whether they were.
 
-    An atom waits in the bucket of its cost or, past the last of those, in a heap.
+    An atom waits in the bucket of its cost or, past the last of those, in a heap. A rule gives a test of fluents at the
+    cost of as many repeats as close its gap (Scala et al., 2016). With `floors`, it goes on to every refill.
     """
     costs, tallies, buckets, links, heap = found.costs, found.tallies, found.buckets, found.links, found.heap
     users, outputs, stamps = found.users, found.outputs, state.stamps
     linked, left = _reset(scope, state, found)
     stamp, cost, highest, size, rank, work = state.counters[STAMP], 0, 0, 0, 0, 0
-    while left:
+    while left or len(found.floors):
         while cost < highest and not buckets[cost]:
             cost += 1
         if cost <= highest and buckets[cost]:
@@ -58,14 +60,20 @@ def explore(scope: Scope, state: State, found: Relaxation) -> bool:
             work += 3
             for place in range(outputs[rule] & _POSITIVE, outputs[rule + 1]):
                 given = outputs[place] & _POSITIVE
-                if total >= costs[given]:
+                price = total
+                if given >= net.first_numeric and price < costs[given]:
+                    repeats = count_repeats(net, state, owner(net, rule), rule, given)
+                    price = min(total + (repeats - 1) * (scope.tallies[rule] >> NEED_BITS), _MAX_COST)
+                    if price < costs[given]:
+                        found.repeats[given - net.first_numeric] = repeats
+                if price >= costs[given]:
                     continue
-                costs[given], found.supporters[given], found.since[given] = total, rule, rank
-                if total < len(buckets):
-                    linked, highest = linked + 1, max(highest, total)
-                    links[linked], buckets[total] = buckets[total] << ITEM_BITS | given, linked
+                costs[given], found.supporters[given], found.since[given] = price, rule, rank
+                if price < len(buckets):
+                    linked, highest = linked + 1, max(highest, price)
+                    links[linked], buckets[price] = buckets[price] << ITEM_BITS | given, linked
                 else:
-                    size = push(heap, size, total << ITEM_BITS | given)
+                    size = push(heap, size, price << ITEM_BITS | given)
         rank += 1
     for unread in range(cost, highest + 1):
         buckets[unread] = 0
@@ -93,32 +101,69 @@ def _reset(scope: Scope, state: State, found: Relaxation) -> tuple[int, int]:
 
 
 def relaxed_plan(net: Network, scope: Scope, state: State, found: Relaxation) -> int:
-    """Follow the supporters back from targets that `explore` has reached, and give the weight of the rules met."""
-    inputs, plan, stamps, values = net.inputs, found.plan, state.stamps, state.values
-    state.counters[STAMP] += 1
-    stamp, count, done, weight = state.counters[STAMP], 0, 0, 0
+    """Follow the supporters back from targets that `explore` has reached, and give the weight of the rules met.
+
+    Where those would use up more of a fluent than there is, the cheapest refill joins them.
+    """
+    counters = state.counters
+    counters[STAMP] += 1
+    counters[PLAN_ATOMS] = 0
+    for fluent in range(len(found.floors)):
+        found.left[fluent] = state.amounts[fluent]
     for atom in scope.targets:
-        if not values[atom] and stamps[atom] != stamp:
-            stamps[atom], plan[count] = stamp, atom
-            count += 1
-    while done < count:
-        rule, since = found.supporters[plan[done]], found.since[plan[done]]
-        done += 1
-        if found.stamps[rule] == stamp:
-            continue
-        found.stamps[rule] = stamp
+        if not state.values[atom] and state.stamps[atom] != counters[STAMP]:
+            state.stamps[atom], found.plan[counters[PLAN_ATOMS]] = counters[STAMP], atom
+            counters[PLAN_ATOMS] += 1
+    weight = _support(net, scope, state, found, -1, 0)
+    for fluent in range(len(found.floors)):
+        if found.left[fluent] < found.floors[fluent] <= state.amounts[fluent]:
+            weight += _refill(net, scope, state, found, fluent)
+    counters[WORK] += 8 * counters[PLAN_ATOMS] + len(scope.targets) + 2 * len(found.floors)
+    return weight
+
+
+def _support(net: Network, scope: Scope, state: State, found: Relaxation, rule: int, repeats: int) -> int:
+    """Add a rule to the relaxed plan, or with none its first atoms, and all that they need. Give the added weight."""
+    inputs, plan, stamps, values = net.inputs, found.plan, state.stamps, state.values
+    stamp, count, weight, since = state.counters[STAMP], state.counters[PLAN_ATOMS], 0, ITEM_MASK
+    done = count if rule >= 0 else 0
+    while rule >= 0 or done < count:
+        if rule < 0:
+            atom, done = plan[done], done + 1
+            rule, since = found.supporters[atom], found.since[atom]
+            repeats = found.repeats[atom - net.first_numeric] if atom >= net.first_numeric else 1
         action = owner(net, rule)
-        if action == rule or found.stamps[action] != stamp:
-            weight += scope.tallies[rule] >> NEED_BITS
-        found.stamps[action] = stamp
-        for position in range(inputs[rule], inputs[rule + 1]):
+        more = repeats - (found.times[action] if found.stamps[action] == stamp else 0)
+        if more > 0:
+            weight, found.times[action] = weight + more * (scope.tallies[rule] >> NEED_BITS), repeats
+            if len(found.floors) and rule < net.first_test:
+                spend(net, state, found, action, rule, more)
+        for position in range(inputs[rule], inputs[rule + 1] if found.stamps[rule] != stamp else 0):
             atom = inputs[position]
             if not values[atom] and stamps[atom] != stamp and found.ranks[atom] <= since:
                 stamps[atom], plan[count] = stamp, atom
                 count += 1
+        found.stamps[rule] = found.stamps[action] = stamp
+        rule = -1
     state.counters[PLAN_ATOMS] = count
-    state.counters[WORK] += 8 * count + len(scope.targets)
     return weight
+
+
+def _refill(net: Network, scope: Scope, state: State, found: Relaxation, fluent: int) -> int:
+    """Make up what the relaxed plan lacks of a fluent, and give the weight of that, or a penalty if nothing can."""
+    best, least, repeats = -1, UNREACHED, 0
+    for position in range(found.refills[fluent], found.refills[fluent + 1]):
+        rule = found.refills[position]
+        cost, weight = found.tallies[rule] >> NEED_BITS, scope.tallies[rule] >> NEED_BITS
+        if not found.tallies[rule] & NEVER and cost < least:
+            needed = count_refills(net, state, found, owner(net, rule), rule, fluent)
+            if cost + (needed - 1) * weight < least:
+                best, least, repeats = rule, cost + (needed - 1) * weight, needed
+    if best < 0:
+        return count_refills(net, state, found, -1, -1, fluent)
+    action = owner(net, best)
+    repeats += found.times[action] if found.stamps[action] == state.counters[STAMP] else 0
+    return _support(net, scope, state, found, best, repeats)
 
 
 def owner(net: Network, rule: int) -> int:

@@ -1,26 +1,7 @@
 """One state: what holds in it, which actions can start, and what they change."""
 
-from errandry_planners.kernels.layout import (
-    ADD,
-    AT_MOST,
-    CONSTANT,
-    DIVIDE,
-    EQUAL,
-    GREATER,
-    LESS,
-    MULTIPLY,
-    NEVER,
-    STAMP,
-    SUBTRACT,
-    TRUE_FACTS,
-    UNEQUAL,
-    WORK,
-    Bytes,
-    Ints,
-    Network,
-    Scope,
-    State,
-)
+from errandry_planners.kernels.fluents import invert_word, run, write_updates
+from errandry_planners.kernels.layout import NEVER, STAMP, TRUE_FACTS, WORK, Bytes, Ints, Network, Scope, State
 
 
 def list_true_facts(net: Network, state: State) -> None:
@@ -38,10 +19,13 @@ def list_true_facts(net: Network, state: State) -> None:
 
 
 def toggle(net: Network, state: State, flips: Ints, first: int, end: int) -> None:
-    """Invert some facts. A flip is twice a fact's index, plus one if the action made it true."""
+    """Do, or undo, some flips. A fact's is twice its index, plus one if the action made it true."""
     values, true, places, counters = state.values, state.true, state.places, state.counters
     for position in range(first, end):
         fact = flips[position] >> 1
+        if fact < 0:
+            invert_word(net, state, flips[position])
+            continue
         values[fact] ^= 1
         if net.negation[fact] >= 0:
             values[net.negation[fact]] ^= 1
@@ -76,7 +60,7 @@ def write_flips(net: Network, state: State, action: int, flips: Ints, end: int) 
                         flips[end] = 2 * fact + wanted
                         end += 1
     state.counters[WORK] += 12 + 2 * (net.effects[action + 1] - first_effect)
-    return end
+    return write_updates(net, state, action, flips, end) if net.fluents else end
 
 
 def can_start(inputs: Ints, values: Bytes, action: int) -> bool:
@@ -117,7 +101,7 @@ def derive(net: Network, state: State) -> None:
     for rule in range(net.first_test, len(net.needs)):
         values[outputs[outputs[rule]]] = 0
         missing[rule - net.first_test] = net.needs[rule]
-    top, work = 0, len(net.needs) - net.first_test + len(net.feeds) + len(net.code)
+    top, work = 0, len(net.needs) + net.first_gate - 2 * net.first_test + len(net.feeds) + 1
     for atom in net.feeds:
         if values[atom]:
             stack[top] = atom
@@ -136,33 +120,7 @@ def derive(net: Network, state: State) -> None:
                     stack[top] = outputs[outputs[gate]]
                     values[stack[top]] = 1
                     top += 1
-        if test < net.first_gate and _passes(net, state, test - net.first_test):
+        if test < net.first_gate and run(net, state, test - net.first_test, 0, 0):
             stack[0], top = outputs[outputs[test]], 1
             values[stack[0]] = 1
     state.counters[WORK] += work
-
-
-def _passes(net: Network, state: State, test: int) -> bool:
-    numbers, top = state.numbers, -1
-    for position in range(net.code[test], net.code[test + 1]):
-        instruction = net.code[position]
-        if instruction >= CONSTANT:
-            top += 1
-            numbers[top] = net.constants[position] if instruction == CONSTANT else 1.0 * state.values[instruction]
-        else:
-            top -= 1
-            result = _combine(instruction, numbers[top], numbers[top + 1])
-            numbers[top] = result if result == result else 0.0  # nan reads as 0
-    return bool(numbers[0] != 0.0)
-
-
-def _combine(instruction: int, left: float, right: float) -> float:
-    if instruction in (ADD, SUBTRACT):
-        return left + right if instruction == ADD else left - right
-    if instruction in (MULTIPLY, DIVIDE):
-        return left * right if instruction == MULTIPLY else left / right if right else 0.0
-    if instruction in (EQUAL, UNEQUAL):
-        return 1.0 * ((left == right) == (instruction == EQUAL))
-    if instruction in (LESS, AT_MOST):
-        return 1.0 * (left < right if instruction == LESS else left <= right)
-    return 1.0 * (left > right if instruction == GREATER else left >= right)

@@ -1,5 +1,6 @@
 """A search's tree of states. Memory follows the number of nodes, however many facts there are."""
 
+from errandry_planners.kernels.fluents import key_of_word
 from errandry_planners.kernels.layout import (
     ACTION,
     CURRENT,
@@ -41,7 +42,8 @@ def child(net: Network, state: State, tree: Tree, action: int, may_add: bool) ->
     parent, first = counters[CURRENT], counters[POOL]
     end, key = write_flips(net, state, action, tree.pool, first), tree.hashes[parent]
     for position in range(first, end):
-        key ^= net.keys[tree.pool[position] >> 1]
+        flip = tree.pool[position]
+        key ^= net.keys[flip >> 1] if flip >= 0 else key_of_word(net, flip)
     bucket = key & (len(tree.buckets) - 1)
     node: int = tree.buckets[bucket] - 1
     while node >= 0 and tree.hashes[node] != key:
@@ -66,7 +68,8 @@ def go_to(net: Network, state: State, tree: Tree, node: int) -> None:
         row = (leaving if is_undoing else entering) * FIELDS
         toggle(net, state, pool, nodes[row + FIRST_FLIP], nodes[row + END_FLIP])
         for position in range(nodes[row + FIRST_FLIP], nodes[row + END_FLIP]):
-            gained = pool[position] >> 1 if pool[position] & 1 else net.negation[pool[position] >> 1]
+            fact = pool[position] >> 1
+            gained = fact if pool[position] & 1 or fact < 0 else net.negation[fact]
             if gained >= 0:
                 state.gains[gained] += -1 if is_undoing else 1
         if is_undoing:

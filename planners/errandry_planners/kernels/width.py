@@ -2,7 +2,7 @@
 
 States are grouped by how many targets they lack, and by how many facts of the latest relaxed plan they have gained
 on the way. A state's novelty is 1 if it has a fact that is new to its group, 2 if it has such a pair, and else 3.
-The most novel go first, and among them those that lack the fewest targets.
+The most novel go first, and among them those that lack the fewest targets. A fluent's rough level counts as a fact.
 """
 
 from errandry_planners.kernels.heap import pop, push
@@ -24,6 +24,8 @@ from errandry_planners.kernels.layout import (
     QUEUED,
     RUNNING,
     TRUE_FACTS,
+    WORD_BITS,
+    WORDS,
     WORK,
     Bytes,
     Ints,
@@ -67,7 +69,7 @@ def search(
             return FULL
         counters[QUEUED] = pop(tree.queues[0], counters[QUEUED])
         if not nodes[node * FIELDS + _PLAN]:
-            if not explore(scope, state, found):
+            if not explore(net, scope, state, found):
                 continue
             relaxed_plan(net, scope, state, found)
             nodes[node * FIELDS + _PLAN] = _keep_plan(state, tree, found, len(awaited))
@@ -117,25 +119,35 @@ def _rank(net: Network, scope: Scope, state: State, tree: Tree, awaited: Ints, s
         gained, nodes[row + _PLAN] = nodes[above + _GAINED], nodes[above + _PLAN]
         for position in range(nodes[row + FIRST_FLIP], nodes[row + END_FLIP]):
             fact = pool[position] >> 1
-            gained += pool[position] & 1 and state.gains[fact] == awaited[fact]
+            gained += fact >= 0 and pool[position] & 1 and state.gains[fact] == awaited[fact]
     nodes[row + _GAINED] = gained
     group, novelty = (unmet * 1021 + gained) * _SCATTER, 3
     for position in range(nodes[row + FIRST_FLIP], nodes[row + END_FLIP]):
         fact = pool[position] >> 1
-        if pool[position] & 1 and net.users[fact] < net.users[fact + 1] and net.keys[fact]:
-            novelty = min(novelty, _note_pairs(net, state, seen, group, fact))
+        if fact < 0:
+            word = ~pool[position] >> WORD_BITS
+            if word % WORDS == WORDS - 1:
+                novelty = min(novelty, _note_pairs(net, state, seen, group, _level(net, state, word // WORDS)))
+        elif pool[position] & 1 and net.users[fact] < net.users[fact + 1] and net.keys[fact]:
+            novelty = min(novelty, _note_pairs(net, state, seen, group, net.keys[fact]))
     return (novelty << _UNMET_BITS | unmet) if unmet else 0
 
 
-def _note_pairs(net: Network, state: State, seen: Bytes, group: int, fact: int) -> int:
-    """Mark a fact's pairs with each true fact, itself included, and give the novelty that they have."""
-    novelty, base, last_bit = 3, group + (net.keys[fact] >> 2), 8 * len(seen) - 1
-    for place in range(state.counters[TRUE_FACTS]):
-        other = state.true[place]
-        bit = (base + (net.keys[other] >> 2)) & last_bit
+def _note_pairs(net: Network, state: State, seen: Bytes, group: int, key: int) -> int:
+    """Mark a key's pairs with each true fact and each level, itself included, and give the novelty that they have."""
+    novelty, base, last_bit, facts = 3, group + (key >> 2), 8 * len(seen) - 1, state.counters[TRUE_FACTS]
+    for place in range(facts + net.fluents):
+        other = net.keys[state.true[place]] if place < facts else _level(net, state, place - facts)
+        bit = (base + (other >> 2)) & last_bit
         if not seen[bit >> 3] >> (bit & 7) & 1:
             seen[bit >> 3] |= 1 << (bit & 7)
             state.counters[SEEN] += 1
-            novelty = min(novelty, 1 if other == fact else 2)
-    state.counters[WORK] += 40 + 4 * state.counters[TRUE_FACTS]
+            novelty = min(novelty, 1 if other == key else 2)
+    state.counters[WORK] += 40 + 4 * (facts + net.fluents)
     return novelty
+
+
+def _level(net: Network, state: State, fluent: int) -> int:
+    """Give a key for a fluent's leading word, which tells whole numbers apart up to 32, and others to a sixteenth."""
+    random: int = net.keys[net.always + 1 + fluent] >> WORD_BITS + 1
+    return random * (1 + int(state.words[WORDS * fluent + WORDS - 1])) >> WORD_BITS

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from errandry_planners.kernels.layout import NEVER, Scope
-from errandry_planners.search.encoding import Array, pairs_in, random_keys, table_from_pairs
+from errandry_planners.search.arrays import Array, pairs_in, random_keys, table_from_pairs
 from errandry_planners.search.workspace import Workspace
 
 _MAX_DROPPED = 3
@@ -20,7 +20,7 @@ def undominated(space: Workspace, scope: Scope) -> tuple[Array, Array]:
     is_allowed, is_wanted = scope.tallies != NEVER, np.zeros(atoms, bool)
     is_wanted[read[is_allowed[readers]]] = is_wanted[scope.targets] = True
     is_kept = is_allowed[givers] & is_wanted[given]
-    plain = np.flatnonzero(is_kept & (givers < net.first_test))
+    plain = np.flatnonzero(is_kept & (givers < net.first_test) & (given < net.first_numeric))
     is_kept[plain[_is_dominated(space, givers[plain], given[plain])]] = False
     is_used = np.isin(readers, givers[is_kept])
     users = table_from_pairs(read[is_used], readers[is_used], atoms)

@@ -1,261 +1,163 @@
 """A domain as the kernels' arrays."""
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
-from itertools import chain
-from typing import Any, TypeAlias
+from copy import copy
 
 import numpy as np
-from numpy.typing import NDArray
 
-from errandry.logic.formulas import (
-    All,
-    Arithmetic,
-    Comparison,
-    Count,
-    Formula,
-    Number,
-    Some,
-    conjuncts,
-    indices,
-    negation,
-    support,
-)
+from errandry.logic.formulas import Formula, conjuncts, indices
 from errandry.logic.garbage import without_collection
+from errandry.logic.numbers import FIELD_BITS
 from errandry.logic.schemas import GroundAction
-from errandry_planners.kernels import layout
-from errandry_planners.kernels.layout import Network
+from errandry_planners.kernels.layout import UPDATE_FIELDS, WORD_BITS, WORDS, Network
+from errandry_planners.search.arrays import Array, flattened, owners_of, random_keys, table_from_pairs, table_of
+from errandry_planners.search.atoms import Atoms
+from errandry_planners.search.updates import Updates
 
-_INSTRUCTIONS = {
-    "+": layout.ADD,
-    "-": layout.SUBTRACT,
-    "*": layout.MULTIPLY,
-    "/": layout.DIVIDE,
-    "==": layout.EQUAL,
-    "!=": layout.UNEQUAL,
-    "<": layout.LESS,
-    "<=": layout.AT_MOST,
-    ">": layout.GREATER,
-    ">=": layout.AT_LEAST,
-}
-_INLINED = 8
-"""A conjunction of more parts than this is a gate, which actions share."""
 _LARGEST_WEIGHT = 10**7
-
-Array: TypeAlias = NDArray[Any]
-_Program = list[tuple[int, float]]
 
 
 class Encoding:
     """A domain's network, and what the searches need beside it.
 
     Attributes:
+        facts: The bit of each in a state. The digits of fluents are left out.
+        fluents: Those that something reads.
         targets: The goal's atoms, and `goals` the formula of each.
         costs: By action, and `weights` the same in whole numbers.
-        is_exact: Whether rounding has kept each cost to a millionth, so that the lightest plan is the cheapest.
+        is_exact: Whether each weight is the cost to a millionth in any state, so the lightest plan is the cheapest.
         is_stored: By atom: whether it is a fact or a negation, and not computed from those.
+        is_monotone: Whether a rule can help only by its outputs.
         kinds: A number for each action's name.
+        floors, refills: As in a `Relaxation`.
     """
 
     @without_collection()
     def __init__(
         self, actions: Sequence[GroundAction], goal: Formula, width: int, derived: Mapping[int, Formula]
     ) -> None:
-        atoms = _Atoms(width, derived)
+        atoms = Atoms(width, derived)
         inputs = [
             atoms.precondition(each) if each.false or each.tests or not each.true else each.true for each in actions
         ]
+        updates = Updates(actions, [goal, *derived.values()], atoms)
         adds, deletes, counts = [each.add for each in actions], [each.delete for each in actions], [0] * len(actions)
         for number in [number for number, each in enumerate(actions) if each.effects]:
             effect = actions[number].effect()
             adds[number], deletes[number] = [*indices(effect.add)], [*indices(effect.delete)]
-            counts[number] = len(effect.when)
-            for test, add, delete in effect.when:
+            conditional = [*((test, 0, 0) for test in updates.add(number, effect.updates, inputs)), *effect.when]
+            counts[number] = len(conditional)
+            for test, add, delete in conditional:
                 inputs.append([*inputs[number], atoms.atom(test)])
                 adds.append([*indices(add)])
                 deletes.append([*indices(delete)])
         self.goals = conjuncts(goal)
-        self.targets = np.array([atoms.atom(each) for each in self.goals], np.int32)
-        self.network = atoms.network(inputs, adds, deletes, len(actions) + np.cumsum([0, *counts]))
-        self.atoms, self.is_stored = atoms.count, atoms.stored()
-        self.costs = np.array([each.cost for each in actions], np.float64)
-        scale = 10.0 ** math.floor(math.log10(_LARGEST_WEIGHT / (self.costs.max(initial=0.0) or 1.0)))
-        self.weights = np.rint(self.costs * scale).astype(np.int64)
-        self.is_exact = np.allclose(self.weights, self.costs * scale, rtol=1e-6, atol=0)
-        self.weights //= np.gcd.reduce(self.weights, initial=0) or 1
+        targets = [atoms.atom(each) for each in self.goals]
+        renumbered = self._lay_out(atoms, updates, inputs, adds, deletes, len(actions) + np.cumsum([0, *counts]))
+        self.targets = renumbered[targets].astype(np.int32)
+        self.fluents, self.floors, self.refills = list(atoms.fluents), updates.floors(), table_of(updates.refills())
+        numeric_tests = self.atoms - self.network.first_numeric
+        self.is_monotone = self.network.first_gate == len(actions) + numeric_tests and updates.are_constant
+        self._varying = {number: each for number, each in enumerate(actions) if each.costs}
+        self._weigh(np.array([each.cost for each in actions], np.float64))
         names: dict[str, int] = {}
         self.kinds = np.array([names.setdefault(each.name, len(names)) for each in actions], np.int32)
 
+    def priced(self, state: int) -> "Encoding":
+        """Give it with the costs that the actions have in a state, which stand for those in all."""
+        if not self._varying:
+            return self
+        other, costs = copy(self), self.costs.copy()
+        costs[list(self._varying)] = [each.cost_in(state) for each in self._varying.values()]
+        other._weigh(np.nan_to_num(costs, posinf=0.0))
+        return other
 
-class _Atoms:
-    """The atoms that conditions come to, each made when it is first needed."""
+    def _weigh(self, costs: Array) -> None:
+        scale = 10.0 ** math.floor(math.log10(_LARGEST_WEIGHT / (costs.max(initial=0.0) or 1.0)))
+        self.costs, self.weights = costs, np.rint(costs * scale).astype(np.int64)
+        self.is_exact = not self._varying and np.allclose(self.weights, costs * scale, rtol=1e-6, atol=0)
+        self.weights //= np.gcd.reduce(self.weights, initial=0) or 1
 
-    def __init__(self, width: int, derived: Mapping[int, Formula]) -> None:
-        self._always, self.count = width, width + 1
-        self._derived = derived
-        self._negations: dict[int, int] = {}
-        self._made: dict[Formula, int] = {}
-        self._inlined: dict[int, list[int]] = {}
-        self._tests: list[tuple[int, _Program]] = []
-        self._gates: list[tuple[int, list[int], int]] = []
-        for fact, formula in derived.items():
-            self._gates.append((fact, [self.atom(formula)], 1))
+    def _number(self, atoms: Atoms, updates: Updates, numeric: list[int]) -> Array:
+        """Give each atom its number in the network, where fluents' digits have none and numeric tests come last."""
+        is_first = np.ones(atoms.count, bool)
+        for fluent in {*atoms.fluents, *updates.unread}:
+            is_first[fluent.index + 1 : fluent.index + FIELD_BITS] = False
+        is_first[numeric] = False
+        order = np.concatenate([np.flatnonzero(is_first), np.array(numeric, np.int64)])
+        self.facts, self.atoms = order[order < atoms.always], len(order)
+        renumbered = np.zeros(atoms.count, np.int64)
+        renumbered[order] = np.arange(len(order))
+        return renumbered
 
-    def precondition(self, action: GroundAction) -> list[int]:
-        """List the atoms that an action needs. There is at least one."""
-        atoms = [*action.true, *map(self._negation, action.false)]
-        for test in action.tests:
-            if id(test) not in self._inlined:
-                is_small = isinstance(test, All) and (test.true | test.false).bit_count() + len(test.rest) <= _INLINED
-                self._inlined[id(test)] = self._parts(test) if isinstance(test, All) and is_small else [self.atom(test)]
-            atoms += self._inlined[id(test)]
-        return atoms or [self._always]
+    def _lay_out(
+        self,
+        atoms: Atoms,
+        updates: Updates,
+        inputs: list[Sequence[int]],
+        adds: list[Sequence[int]],
+        deletes: list[Sequence[int]],
+        effects: Array,
+    ) -> Array:
+        """Make the network of the actions' rules, and those of the tests and gates. Give the atoms' new numbers."""
+        helpers_by_test = updates.helpers()
+        renumbered = self._number(atoms, updates, list(helpers_by_test))
 
-    def atom(self, formula: Formula) -> int:
-        """Give the atom that is true where a formula holds."""
-        if (atom := self._made.get(formula)) is None:
-            if isinstance(formula, Comparison):
-                atom = self._comparison(formula)
-            else:
-                parts = self._parts(formula)
-                atom = self._gate(parts, len(parts) if isinstance(formula, All) else 1)
-            self._made[formula] = atom
-        return atom
+        def pairs(lists: Sequence[Sequence[int]]) -> tuple[Array, Array]:
+            rules, items = flattened(lists)
+            return rules, renumbered[items]
 
-    def _parts(self, formula: All | Some | Count) -> list[int]:
-        return [*indices(formula.true), *map(self._negation, indices(formula.false)), *map(self.atom, formula.rest)]
-
-    def _negation(self, fact: int) -> int:
-        if fact not in self._negations:
-            is_false = [(fact, 0.0), (layout.CONSTANT, 0.0), (layout.EQUAL, 0.0)]
-            self._negations[fact] = self._test(is_false) if fact in self._derived else self._new()
-        return self._negations[fact]
-
-    def _new(self) -> int:
-        self.count += 1
-        return self.count - 1
-
-    def _gate(self, parts: list[int], needed: int) -> int:
-        if needed <= 0 or len(parts) == needed == 1:
-            return parts[0] if needed > 0 else self._always
-        self._gates.append((self._new(), parts, needed))
-        return self.count - 1
-
-    def _test(self, program: _Program) -> int:
-        self._tests.append((self._new(), program))
-        return self.count - 1
-
-    def _comparison(self, comparison: Comparison) -> int:
-        """Make a bound on a count a gate, which guides the search. Any other comparison is only tested."""
-        symbol, counted, limit = comparison.symbol, comparison.left, comparison.right
-        if not isinstance(counted, Count) or support(limit) or symbol == "!=":
-            return self._test(self._program(comparison))
-        if symbol == "==":
-            return self._gate([self.atom(Comparison(each, counted, limit)) for each in ("<=", ">=")], 2)
-        size = counted.true.bit_count() + counted.false.bit_count() + len(counted.rest)
-        passing = sum(Comparison(symbol, Count(counted.base + n), limit).holds(0) for n in range(size + 1))
-        if symbol.startswith("<"):
-            counted = Count(0, counted.false, counted.true, tuple(map(negation, counted.rest)))
-        return self._gate(self._parts(counted), size + 1 - passing)
-
-    def _program(self, number: Number | Comparison) -> _Program:
-        if isinstance(number, Arithmetic | Comparison):
-            return [*self._program(number.left), *self._program(number.right), (_INSTRUCTIONS[number.symbol], 0.0)]
-        sums = chain.from_iterable(((atom, 0.0), (layout.ADD, 0.0)) for atom in self._parts(number))
-        return [(layout.CONSTANT, number.base), *sums]
-
-    def _computed(self) -> list[int]:
-        return [atom for atom, _ in self._tests] + [atom for atom, _, _ in self._gates]
-
-    def stored(self) -> Array:
-        """Mark the atoms that are neither tests nor gates."""
-        is_stored = np.ones(self.count, bool)
-        is_stored[self._computed()] = False
-        return is_stored
-
-    def network(
-        self, inputs: list[Sequence[int]], adds: list[Sequence[int]], deletes: list[Sequence[int]], effects: Array
-    ) -> Network:
-        """Lay out the rules of the actions and their conditional effects, with those of the tests and gates."""
-        always, actions = self._always, len(effects) - 1
-        first_test, first_gate = len(inputs), len(inputs) + len(self._tests)
-        computed = self._computed()
-        inputs = [*inputs, *[[always]] * len(self._tests), *(parts for _, parts, _ in self._gates)]
-        readers, read = _pairs(inputs)
+        always, actions = len(self.facts), len(effects) - 1
+        first_test, first_gate = len(inputs), len(inputs) + len(atoms.tests)
+        computed = [atom for atom, _ in atoms.tests] + [atom for atom, _, _ in atoms.gates]
+        inputs = [*inputs, *[[atoms.always]] * len(atoms.tests), *(parts for _, parts, _ in atoms.gates)]
+        readers, read = pairs(inputs)
         needs = np.bincount(readers, minlength=len(inputs))
-        needs[first_gate:] = [needed for _, _, needed in self._gates]
+        needs[first_test:first_gate] = [1 + (atom in helpers_by_test) for atom, _ in atoms.tests]  # 2 is never met
+        needs[first_gate:] = [needed for _, _, needed in atoms.gates]
+        self.is_stored = is_stored = np.ones(self.atoms, bool)
+        is_stored[renumbered[computed]] = False
         negations = np.full(always + 1, -1)
-        stored = {fact: atom for fact, atom in self._negations.items() if fact not in self._derived}
-        negations[list(stored)] = list(stored.values())
-        (adders, added), (deleters, deleted) = _pairs([*adds, *([atom] for atom in computed)]), _pairs(deletes)
-        is_negated = negations[deleted] >= 0
-        givers = np.concatenate([adders, deleters[is_negated]])
-        given = np.concatenate([added, negations[deleted[is_negated]]])
+        facts, opposites = renumbered[list(atoms.negations)], renumbered[list(atoms.negations.values())]
+        negations[facts] = np.where(is_stored[opposites], opposites, -1)
+        (adders, added), (deleters, deleted) = pairs([*adds, *([atom] for atom in computed)]), pairs(deletes)
+        helped, helpers = flattened(list(helpers_by_test.values()))
+        first_numeric, is_negated = self.atoms - len(helpers_by_test), negations[deleted] >= 0
+        givers = np.concatenate([helpers, adders, deleters[is_negated]])
+        given = np.concatenate([first_numeric + helped, added, negations[deleted[is_negated]]])
         changers = np.concatenate([adders[adders < first_test], deleters])
-        is_stored = self.stored()
         is_key = (readers < actions) & (read <= always) & is_stored[read]
         keys = _rarest(readers[is_key], read[is_key], np.full(actions, always))
         feeds = np.unique(read[readers >= first_gate])
-        code = [each for _, program in self._tests for each in program]
-        tests = np.repeat(np.arange(len(self._tests)), [len(program) for _, program in self._tests])
-        return Network(
+        programs = [*(program for _, program in atoms.tests), *updates.programs]
+        numbers, code = flattened([[instruction for instruction, _ in program] for program in programs])
+        code[code >= 0] = renumbered[code[code >= 0]]
+        rows = updates.table(actions, renumbered, len(atoms.tests))
+        words = WORDS * int(np.diff(rows[: actions + 1]).max(initial=0)) // UPDATE_FIELDS
+        self.network = Network(
             always,
             first_test,
             first_gate,
-            int(np.bincount(owners_of(effects)[changers]).max(initial=1)),
+            first_numeric,
+            len(atoms.fluents),
+            int(np.bincount(owners_of(effects)[changers]).max(initial=1)) + words,
             inputs=table_from_pairs(readers, read, len(inputs)),
             outputs=table_from_pairs(givers, given, len(inputs)),
             deletes=table_from_pairs(deleters, deleted, first_test),
-            users=table_from_pairs(read, readers, self.count),
-            givers=table_from_pairs(given, givers, self.count),
+            users=table_from_pairs(read, readers, self.atoms),
+            givers=table_from_pairs(given, givers, self.atoms),
             filed=table_from_pairs(keys, np.arange(actions), always + 1),
             effects=effects.astype(np.int32),
             needs=needs.astype(np.int32),
             negation=negations.astype(np.int32),
             feeds=feeds[is_stored[feeds]].astype(np.int32),
-            code=table_from_pairs(tests, np.array([instruction for instruction, _ in code]), len(self._tests)),
-            constants=np.array([0.0] * (len(self._tests) + 1) + [constant for _, constant in code]),
-            keys=random_keys(always + 1),
+            code=table_from_pairs(numbers, code, len(programs)),
+            constants=np.array([0.0] * (len(programs) + 1) + [value for each in programs for _, value in each]),
+            updates=rows,
+            keys=random_keys(always + 1 + WORDS * WORD_BITS * len(atoms.fluents)),
         )
-
-
-def owners_of(effects: Array) -> Array:
-    """Give the action of each rule that is an action or a conditional effect, from a network's `effects`."""
-    actions = np.arange(len(effects) - 1)
-    return np.concatenate([actions, np.repeat(actions, np.diff(effects))])
-
-
-def listed(table: Array, number: int) -> Array:
-    """Give one of a table's lists."""
-    return table[int(table[number]) : int(table[number + 1])]
-
-
-def pairs_in(table: Array) -> tuple[Array, Array]:
-    """Give the number of each item's list in a table, and the items."""
-    return np.repeat(np.arange(table[0] - 1), np.diff(table[: table[0]])), table[table[0] :]
-
-
-def random_keys(count: int) -> Array:
-    """Give random numbers of 62 bits, the same on any machine."""
-    return np.asarray(np.frombuffer(hashlib.shake_128().digest(8 * count), "<u8") >> 2, np.int64)
-
-
-def table_of(lists: Sequence[Sequence[int]]) -> Array:
-    """Make a table."""
-    return table_from_pairs(*_pairs(lists), len(lists))
-
-
-def _pairs(lists: Sequence[Sequence[int]]) -> tuple[Array, Array]:
-    """Flatten lists: give the number of each item's list, and the items."""
-    lengths = np.fromiter(map(len, lists), np.int64, len(lists))
-    return np.repeat(np.arange(len(lists)), lengths), np.fromiter(chain.from_iterable(lists), np.int64)
-
-
-def table_from_pairs(owners: Array, items: Array, count: int) -> Array:
-    """Make the table in which each item is on its owner's list, in the order given."""
-    ends = np.cumsum([count + 1, *np.bincount(owners, minlength=count).tolist()])
-    return np.concatenate([ends, items[np.argsort(owners, kind="stable")]]).astype(np.int32)
+        return renumbered
 
 
 def _rarest(readers: Array, read: Array, keys: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import MaskProblem, Op, Successors
+from errandry_planners.search.resources import Labels, Resources
 
 Node = TypeVar("Node")
 
@@ -24,14 +25,20 @@ def trace_back(parents: dict[Node, tuple[Node, Op] | None], node: Node) -> list[
 
 
 def cheapest(
-    problem: MaskProblem, budget: Budget, bound: float = math.inf, estimate: Callable[[int], float] | None = None
+    problem: MaskProblem,
+    budget: Budget,
+    bound: float = math.inf,
+    estimate: Callable[[int], float] | None = None,
+    resources: Resources | None = None,
 ) -> list[Op] | None:
     """Find the cheapest plan that costs less than `bound`, or prove that there is none.
 
     `estimate` must never exceed the true cost to the goal. Without it, this is Dijkstra's algorithm.
+    With `resources`, a state is dropped where another is as good.
     """
     successors, is_goal = Successors(problem.ops), problem.domain.goal.holds
     bound -= _SLACK
+    labels = Labels(resources) if resources else None
     costs = {problem.start: 0.0}
     estimates: dict[int, float] = {}
     parents: dict[int, tuple[int, Op] | None] = {problem.start: None}
@@ -41,7 +48,7 @@ def cheapest(
         cost = -cost
         if total >= bound:
             break
-        if cost > costs[state]:
+        if cost > costs[state] or (labels and state in labels.beaten):
             continue
         if is_goal(state):
             return trace_back(parents, state)
@@ -49,7 +56,9 @@ def cheapest(
         budget.spend(len(ops), len(costs), problem.domain.width)
         for op in ops:
             after, further = op.apply(state), cost + op.cost
-            if further < costs.get(after, bound) - _SLACK:
+            if resources:
+                after, further = resources.simplified(after), cost + op.priced(state).cost
+            if further < costs.get(after, bound) - _SLACK and (not labels or labels.admit(after, further)):
                 costs[after], parents[after] = further, (state, op)
                 if estimate and after not in estimates:
                     estimates[after] = estimate(after)

@@ -96,7 +96,7 @@ class GeneralSearch:
         """Find the cheapest plan, by Dijkstra's algorithm."""
         assert self._improver is not None
         if not self._space.encoding.is_exact:
-            raise OutOfBudget("the actions' costs are too far apart for a proof")
+            raise OutOfBudget("the actions' costs vary, or are too far apart, for a proof")
         search = CheapestSearch(self._space, self._scope, bound=self._space.weight(self._improver.plan))
         status, plan = search.run(math.inf)
         if status == FOUND:

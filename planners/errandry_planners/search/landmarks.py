@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from errandry_planners.kernels.layout import NEVER, Landmarks, Scope
-from errandry_planners.search.encoding import Array, listed, table_of
+from errandry_planners.search.arrays import Array, listed, table_of
 from errandry_planners.search.workspace import Workspace
 
 _MAX_MEMBERS = 4

@@ -6,11 +6,13 @@ is false. Ignoring deletes, the literals that can be reached only grow, which is
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from errandry.logic.effects import Effect
-from errandry.logic.formulas import All, Comparison, Count, Formula, Some, bits, conjuncts, join, support
+from errandry.logic.formulas import All, Comparison, Count, Formula, Number, Some, bits, conjuncts, join, support, union
+from errandry.logic.schemas import GroundAction
 
 MAX_ALTERNATIVES = 64
 """A disjunction that would split an operator further than this stays in its `test`."""
@@ -20,7 +22,8 @@ class Op:
     """One way to start an action: `true` and `false` facts and perhaps a `test`, with the action's effects.
 
     `number` is the action's in its `Domain`. `MaskDomain` fills in three literal masks: what it `needs`, what it
-    `reads` besides, and what it `gives`.
+    `reads` besides, and what it `gives`. `when` is the whole effect, if that has conditions or updates. Where the cost
+    depends on the state, `pricing` is the action, and `cost` is 0 until the operator is `priced`.
     """
 
     __slots__ = (
@@ -32,6 +35,7 @@ class Op:
         "gives",
         "needs",
         "number",
+        "pricing",
         "reads",
         "test",
         "true",
@@ -49,6 +53,7 @@ class Op:
         delete: int,
         test: Formula | None = None,
         when: Effect | None = None,
+        pricing: GroundAction | None = None,
     ) -> None:
         self.action = action
         self.number = number
@@ -59,6 +64,7 @@ class Op:
         self.delete = delete & ~add
         self.test = test
         self.when = when
+        self.pricing = pricing
         self.needs = self.reads = self.gives = 0
 
     def can_start(self, state: int) -> bool:
@@ -69,6 +75,14 @@ class Op:
         """Give the state after it."""
         return self.when.apply(state) if self.when else state & ~self.delete | self.add
 
+    def priced(self, state: int) -> "Op":
+        """Give it with the cost that it has in a state."""
+        if self.pricing is None:
+            return self
+        step = copy(self)
+        step.cost = self.pricing.cost_in(state)
+        return step
+
 
 def operators(whole: Op) -> Iterator[Op]:
     """Split an operator into one for each alternative of its precondition."""
@@ -77,9 +91,8 @@ def operators(whole: Op) -> Iterator[Op]:
         return
     for each in alternatives(All(whole.true, whole.false, (whole.test,))):
         test = join(All, each.rest) if each.rest else None
-        yield Op(
-            whole.action, whole.number, whole.cost, each.true, each.false, whole.add, whole.delete, test, whole.when
-        )
+        effects = whole.add, whole.delete, test, whole.when, whole.pricing
+        yield Op(whole.action, whole.number, whole.cost, each.true, each.false, *effects)
 
 
 def alternatives(formula: Formula) -> list[All]:
@@ -125,9 +138,9 @@ class MaskDomain:
         negated = 0
         for op in (*self.ops, *self.finishers):
             op.needs = op.reads = op.true | op.false << width
-            if op.test or op.when:
-                tests = [test for test, _, _ in op.when.when] if op.when else []
-                op.reads |= self._both(support(All(rest=(op.test or All(), *tests))))
+            if op.test or op.when or op.pricing:
+                parts = [op.test or All(), *parts_read(op.when or Effect()), *(op.pricing.costs if op.pricing else ())]
+                op.reads |= self._both(union(map(support, parts)))
             negated |= op.reads
         for each in self.goals:
             negated |= each.reads
@@ -136,6 +149,8 @@ class MaskDomain:
             add, delete = op.add, op.delete
             for _, more_added, more_deleted in op.when.when if op.when else ():
                 add, delete = add | more_added, delete | more_deleted
+            for update in op.when.updates if op.when else ():
+                add, delete = add | update.fluent.mask, delete | update.fluent.mask
             op.gives = add | (delete & negated) << width
 
     def literals(self, state: int) -> int:
@@ -162,6 +177,11 @@ class MaskDomain:
                     self.finishers.append(op)
                 yield Subgoal(part, own, own)
                 own <<= 1
+
+
+def parts_read(effect: Effect) -> list[Formula | Number]:
+    """List an effect's tests and amounts."""
+    return [*(test for test, _, _ in effect.when), *(part for each in effect.updates for part in each[2:])]
 
 
 def goal_parts(goal: Formula) -> list[Formula]:
@@ -222,6 +242,15 @@ def follow(plan: Iterable[Op], state: int) -> int | None:
             return None
         state = op.apply(state)
     return state
+
+
+def priced(plan: Iterable[Op], state: int) -> list[Op]:
+    """Give a plan's steps with the costs that they have along the way from a state."""
+    steps = []
+    for op in plan:
+        steps.append(op.priced(state))
+        state = op.apply(state)
+    return steps
 
 
 def cost_of(plan: Iterable[Op]) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from errandry_planners.kernels import pairs
 from errandry_planners.kernels.layout import WORK, Scope
-from errandry_planners.search.encoding import Array
+from errandry_planners.search.arrays import Array
 from errandry_planners.search.workspace import Workspace
 
 _MAX_FACTS = 6000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from errandry.logic.formulas import indices
-from errandry_planners.search.masks import MaskDomain, Op
+from errandry_planners.search.masks import MaskDomain, Op, cost_of, priced
 
 
 class Ordering:
@@ -35,11 +35,17 @@ class Ordering:
                 swappable = op.can_start(states[place - 1]) and other.can_start(between)
                 if not swappable or other.apply(between) != states[place + 1]:
                     break
+                if (op.pricing or other.pricing) and _is_dearer_swapped(other, op, states[place - 1]):
+                    break
                 ordered[place - 1 : place + 1], states[place] = (op, other), between
                 place -= 1
-        return ordered
+        return priced(ordered, state) if any(op.pricing for op in plan) else ordered
 
     def _measure(self, op: Op) -> int:
         destroyed = op.needs & (op.delete | op.add << self._domain.width)
         restored = op.add | (op.delete & op.true) << self._domain.width
         return sum(self._demand[i] for i in indices(restored)) - sum(self._demand[i] for i in indices(destroyed))
+
+
+def _is_dearer_swapped(first: Op, second: Op, state: int) -> bool:
+    return cost_of(priced([second, first], state)) > cost_of(priced([first, second], state))

@@ -9,9 +9,9 @@ import numpy as np
 
 from errandry_planners.kernels import greedy, layout, width
 from errandry_planners.kernels.layout import EXHAUSTED, FOUND, Landmarks, Relaxation, Scope
+from errandry_planners.search.arrays import Array
 from errandry_planners.search.budget import OutOfMemory
 from errandry_planners.search.dominance import undominated
-from errandry_planners.search.encoding import Array
 from errandry_planners.search.landmarks import find_landmarks, no_landmarks
 from errandry_planners.search.mutexes import find_mutexes
 from errandry_planners.search.workspace import Search, Workspace

@@ -10,6 +10,7 @@ from errandry.logic.joins import Row
 from errandry.logic.matching import Matcher
 from errandry.logic.schemas import GroundAction
 from errandry_planners.search.masks import MaskDomain, MaskProblem, Op, operators
+from errandry_planners.search.trends import updates_of
 
 if TYPE_CHECKING:
     from errandry_planners.search.encoding import Encoding
@@ -45,6 +46,11 @@ class Domain:
         return not self.derived and len(self.actions) * self.width <= MAX_ACTIONS_TIMES_FACTS
 
     @cached_property
+    def has_numbers(self) -> bool:
+        """Whether an action updates a fluent, or has a cost that depends on the state."""
+        return any(each.costs or (each.effects and updates_of(each)) for each in self.actions)
+
+    @cached_property
     def masks(self) -> MaskDomain:
         """Its form for the searches in plain Python, which suits a small problem."""
         ops = (op for number in range(len(self.actions)) for op in operators(self._make_op(number)))
@@ -62,8 +68,8 @@ class Domain:
         return self._ops.get(number) or self._ops.setdefault(number, self._make_op(number))
 
     def successors(self, state: int) -> list[Op]:
-        """List the steps that can start."""
-        return [op for op in map(self.op, self._matcher(state, state)) if op.can_start(state)]
+        """List the steps that can start, with their costs there."""
+        return [op.priced(state) for op in map(self.op, self._matcher(state, state)) if op.can_start(state)]
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -73,10 +79,11 @@ class Domain:
         action = self.actions[number]
         requires, effect = action.precondition(), action.effect()
         parts = requires if isinstance(requires, All) else All(rest=(requires,))
-        test, when = join(All, parts.rest) if parts.rest else None, effect if effect.when else None
-        return Op(
-            self.label(action), number, action.cost, parts.true, parts.false, effect.add, effect.delete, test, when
-        )
+        test = join(All, parts.rest) if parts.rest else None
+        when = effect if effect.when or effect.updates else None
+        cost, pricing = (0.0, action) if action.costs else (action.cost, None)
+        literals = parts.true, parts.false, effect.add, effect.delete
+        return Op(self.label(action), number, cost, *literals, test, when, pricing)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from errandry_planners.search.masks import Op, follow, merge
+from errandry_planners.search.masks import Op, follow, merge, priced
 from errandry_planners.search.problem import Problem
 
 _MAX_NEW_STEPS = 4
@@ -32,7 +32,7 @@ def repair(problem: Problem, plan: Sequence[Op]) -> list[Op] | None:
         del pending[state]
         for skipped, tail in tails:
             if (end := follow([tail], state)) is not None and problem.domain.goal.holds(end):
-                return [*paths[state], *plan[skipped:]]
+                return priced([*paths[state], *plan[skipped:]], problem.start)
         for op in problem.domain.successors(state) if len(paths[state]) < _MAX_NEW_STEPS else ():
             if (after := op.apply(state)) not in paths:
                 paths[after] = [*paths[state], op]

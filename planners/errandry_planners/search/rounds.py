@@ -11,7 +11,7 @@ import numpy as np
 
 from errandry_planners.kernels import tours
 from errandry_planners.kernels.layout import FOUND, Scope, Tour
-from errandry_planners.search.encoding import Array, listed, pairs_in
+from errandry_planners.search.arrays import Array, listed, pairs_in
 from errandry_planners.search.workspace import CheapestSearch, Workspace
 
 MAX_STOPS = 1000
@@ -38,7 +38,7 @@ class Round:
             steps: list[int] = []
             if len(unmet := targets[state.values[targets] == 0]):
                 scope = space.narrowed(self._scope, state, targets, unmet)
-                status, steps = CheapestSearch(space, scope, state.values).run(_TRAVEL_WORK * space.size)
+                status, steps = CheapestSearch(space, scope, state).run(_TRAVEL_WORK * space.size)
                 if status != FOUND:
                     return None
             steps += [] if stop is None else [stop]
@@ -141,10 +141,11 @@ def _relaxed_steps(space: Workspace, scope: Scope) -> list[tuple[int, bool]]:
 
 
 def _changed_by(space: Workspace, actions: Array) -> Array:
-    """Mark the atoms that the marked actions may change: facts, negations, the gates that read those, and all tests."""
+    """Mark the atoms that the marked actions may change: facts, negations, the gates that read those, and tests."""
     net, changed = space.net, np.zeros(space.encoding.atoms, np.uint8)
     rules = np.zeros(len(net.needs), bool)
-    rules[: net.first_test], rules[net.first_test : net.first_gate] = space.by_rule(actions), True
+    rules[: net.first_test] = space.by_rule(actions)
+    rules[net.first_test : net.first_gate] = net.needs[net.first_test : net.first_gate] == 1  # not the numeric ones
     (readers, read), (givers, given), (deleters, deleted) = map(pairs_in, (net.inputs, net.outputs, net.deletes))
     changed[deleted[rules[deleters]]] = 1
     changed[net.negation[(net.negation >= 0) & np.isin(np.arange(net.always + 1), given[rules[givers]])]] = 1

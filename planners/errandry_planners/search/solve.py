@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -12,9 +12,10 @@ from errandry.logic.schemas import GroundAction
 from errandry_planners.search.budget import Budget, GaveUp, OutOfBudget
 from errandry_planners.search.exact import cheapest
 from errandry_planners.search.landmark_cut import LandmarkCut
-from errandry_planners.search.masks import MaskProblem, Op, cost_of
+from errandry_planners.search.masks import MaskProblem, Op, cost_of, priced
 from errandry_planners.search.problem import Domain, Problem
 from errandry_planners.search.relaxation import explore, useful
+from errandry_planners.search.resources import Resources
 from errandry_planners.search.staged import Stages
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ _LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
 """A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
 _STAGES = 16_000
 _BLIND = 300_000
+_WORK_A_STATE = 50
+"""With numbers there are no stages, so Dijkstra's algorithm gets at least a part of the budget's patience."""
 _SMALL, _ACTIONS_A_GOAL = 500, 12
 """A problem is small with at most so many actions, or so many for each conjunct of its goal."""
 
@@ -63,7 +66,7 @@ def solve(problem: Problem, budget: Budget, optimal: bool = False, effort: int =
         if solver.plan is None or optimal:
             return SearchResult("out_of_budget", solver.plan or (), spent=str(spent))
         is_proven = False
-    return SearchResult("no_plan") if solver.plan is None else SearchResult("solved", solver.plan, is_proven)
+    return SearchResult("no_plan") if (plan := solver.plan) is None else SearchResult("solved", plan, is_proven)
 
 
 def unreachable_goals(problem: Problem) -> list[Formula]:
@@ -99,9 +102,13 @@ class _Solver:
     def plan(self) -> list[Op] | None:
         """The best so far."""
         if self._general and self._general.plan is not None:
-            found = list(map(self._problem.domain.op, self._general.plan))
+            found = self._steps(self._general.plan)
             return found if self._plan is None or cost_of(found) <= cost_of(self._plan) else self._plan
         return self._plan
+
+    def _steps(self, numbers: Iterable[int]) -> list[Op]:
+        steps = list(map(self._problem.domain.op, numbers))
+        return priced(steps, self._problem.start) if any(op.pricing for op in steps) else steps
 
     def unreachable_goals(self) -> list[Formula]:
         if not self._is_small:
@@ -112,7 +119,8 @@ class _Solver:
 
     def run(self, effort: int) -> bool:
         """Find a plan if there is one. Tell whether it is proven the cheapest."""
-        is_good, is_proven = self._search_masks(effort) if self._is_small else (False, False)
+        search = self._search_numbers if self._problem.domain.has_numbers else self._search_masks
+        is_good, is_proven = search(effort) if self._is_small else (False, False)
         known = None if self._plan is None else [op.number for op in self._plan]
         if not (is_good or is_proven):
             return self._general_search().run(known, effort)
@@ -131,6 +139,19 @@ class _Solver:
         is_long = len(self._plan or ()) > _LONG_PLAN
         return is_good, self._try_cheapest(problem, effort // _LONG_PLAN_THRIFT if is_long else effort)
 
+    def _search_numbers(self, effort: int) -> tuple[bool, bool]:
+        """Try Dijkstra's algorithm, at first with presumed resources. Tell whether it has a plan, and a proof."""
+        problem, share = self._useful_masks(), max(effort, self._budget.patience // _WORK_A_STATE)
+        presumed = self._resources(problem, presuming=True)
+        is_done = self._try_cheapest(problem, share, resources=presumed)
+        if is_done and presumed.signs != self._resources(problem).signs:
+            is_done = self._try_cheapest(problem, share)
+        return self._plan is not None, is_done
+
+    def _resources(self, problem: MaskProblem, presuming: bool = False) -> Resources:
+        actions = [self._problem.domain.actions[number] for number in dict.fromkeys(op.number for op in problem.ops)]
+        return Resources(actions, problem.domain.goal, presuming)
+
     def prove(self) -> bool:
         """Find the cheapest plan, with all the budget."""
         self._plan = self.plan
@@ -140,13 +161,22 @@ class _Solver:
             self._try_cheapest(problem, math.inf, LandmarkCut(problem))
         return True
 
-    def _try_cheapest(self, problem: MaskProblem, share: float, estimate: LandmarkCut | None = None) -> bool:
-        self._budget.share = share
+    def _try_cheapest(
+        self,
+        problem: MaskProblem,
+        share: float,
+        estimate: LandmarkCut | None = None,
+        resources: Resources | None = None,
+    ) -> bool:
+        self._budget.share, bound = share, math.inf if self._plan is None else cost_of(self._plan)
+        if resources is None and self._problem.domain.has_numbers:
+            resources = self._resources(problem)
         try:
-            better = cheapest(problem, self._budget, math.inf if self._plan is None else cost_of(self._plan), estimate)
+            better = cheapest(problem, self._budget, bound, estimate, resources)
         except GaveUp:
             return False
-        self._plan = self._plan if better is None else better
+        if better is not None:
+            self._plan = better if resources is None else priced(better, problem.start)
         return True
 
     def _useful_masks(self) -> MaskProblem:

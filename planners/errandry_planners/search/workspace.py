@@ -1,6 +1,7 @@
 """The memory of the kernels' searches, and the calls that every search makes."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from errandry_planners.kernels import editing, layout, relaxed, states, trees, uniform
 from errandry_planners.kernels.layout import FIELDS, FULL, NEED_BITS, NEVER, QUEUES, Relaxation, Scope, State, Tree
 from errandry_planners.kernels.running import Runner
+from errandry_planners.search.arrays import Array, owners_of
 from errandry_planners.search.budget import MAX_BYTES, Budget, OutOfMemory
-from errandry_planners.search.encoding import Array, owners_of
 from errandry_planners.search.problem import Problem
 
 _FIRST_NODES = 256
@@ -28,17 +29,24 @@ class Workspace:
     """
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
-        self.encoding = encoding = problem.domain.encoding
+        self.encoding = encoding = problem.domain.encoding.priced(problem.start)
         self.net = net = encoding.network
-        self.runner, self.predicates = Runner(budget), problem.domain.predicates
+        self.runner, self._predicates = Runner(budget), problem.domain.predicates
         self.size = len(net.inputs) + len(net.outputs) + encoding.atoms
         self.actions = len(encoding.costs)
         self.allowed = np.ones(self.actions, bool)
         if problem.banned:
             self.allowed[:] = list(map(problem.allows, range(self.actions)))
-        packed = np.frombuffer((problem.start | 1 << net.always).to_bytes(net.always // 8 + 1, "little"), np.uint8)
-        self.start = np.unpackbits(packed, count=encoding.atoms, bitorder="little")
+        packed = np.frombuffer(problem.start.to_bytes(problem.domain.width // 8 + 1, "little"), np.uint8)
+        self.start = np.zeros(encoding.atoms, np.uint8)
+        self.start[: net.always], self.start[net.always] = np.unpackbits(packed, bitorder="little")[encoding.facts], 1
+        self._amounts = np.array([fluent.value(problem.start) for fluent in encoding.fluents] * 2, np.float64)
         self._owners = owners_of(net.effects)
+
+    @cached_property
+    def predicates(self) -> list[str]:
+        """Of each fact."""
+        return [self._predicates[bit] for bit in self.encoding.facts.tolist()]
 
     def scope(self, allowed: Array | None = None, by_cost: bool = False) -> Scope:
         """Give the scope of the goal with some actions, or all. In a relaxed plan each weighs 1, or its cost."""
@@ -61,21 +69,20 @@ class Workspace:
     def relevant_scope(self) -> Scope:
         """Give the goal's scope less the actions that cannot help. From now on, facts that cannot are not hashed."""
         net, scope = self.net, self.scope()
-        if net.first_gate > self.actions:  # a conditional effect or a test may matter by what it leaves false
+        if not self.encoding.is_monotone:  # a conditional effect or a test may matter by what it leaves false
             return scope
         scope = self.narrowed(scope, state := self.state(), scope.targets, scope.targets)
         is_read = state.stamps == state.counters[layout.STAMP]
-        self.net = net._replace(
-            keys=net.keys * (is_read[: net.always + 1] | is_read[net.negation] & (net.negation >= 0))
-        )
+        self.net = net._replace(keys=net.keys.copy())
+        self.net.keys[: net.always + 1] *= is_read[: net.always + 1] | is_read[net.negation] & (net.negation >= 0)
         return scope
 
-    def state(self, values: Array | None = None) -> State:
-        """Make a state with these values, or the first."""
-        net, atoms = self.net, self.encoding.atoms
+    def state(self, like: State | None = None) -> State:
+        """Make a state with the values of another, or the first."""
+        net, atoms, amounts = self.net, self.encoding.atoms, (self._amounts if like is None else like.amounts).copy()
         state = State(
             counters=np.zeros(layout.COUNTERS, np.int64),
-            values=(self.start if values is None else values).copy(),
+            values=(self.start if like is None else like.values).copy(),
             true=np.zeros(net.always + 1, np.int32),
             places=np.zeros(net.always + 1, np.int32),
             gains=np.zeros(atoms, np.int32),
@@ -84,6 +91,8 @@ class Workspace:
             stack=np.zeros(atoms + 1, np.int32),
             numbers=np.zeros(len(net.code), np.float64),
             actions=np.zeros(self.actions, np.int32),
+            amounts=amounts,
+            words=amounts.view(np.uint16),
         )
         self.runner.call(states.list_true_facts, net, state)
         return state
@@ -104,11 +113,16 @@ class Workspace:
             heap=np.zeros(len(self.net.outputs), np.int64),
             plan=np.zeros(atoms, np.int32),
             stamps=np.zeros(rules, np.int64),
+            repeats=np.zeros(atoms - self.net.first_numeric, np.int64),
+            times=np.zeros(rules, np.int64),
+            floors=self.encoding.floors,
+            refills=self.encoding.refills,
+            left=np.zeros(self.net.fluents, np.float64),
         )
 
     def explore(self, scope: Scope, state: State, found: Relaxation) -> bool:
         """Find what each atom costs if nothing is deleted, and tell whether the targets can be reached."""
-        return self.runner.call(relaxed.explore, scope, state, found)
+        return self.runner.call(relaxed.explore, self.net, scope, state, found)
 
     def advance(self, state: State, steps: Sequence[int]) -> bool:
         """Take some steps, and tell whether each could start."""
@@ -135,9 +149,9 @@ class Search:
     """
 
     def __init__(
-        self, space: Workspace, scope: Scope, values: Array | None = None, steps: int = 0, queues: int = 1
+        self, space: Workspace, scope: Scope, start: State | None = None, steps: int = 0, queues: int = 1
     ) -> None:
-        self.space, self.scope, self.state = space, scope, space.state(values)
+        self.space, self.scope, self.state = space, scope, space.state(start)
         nodes = _FIRST_NODES << (steps // _FIRST_NODES).bit_length()
         self.tree = Tree(
             nodes=np.zeros(nodes * FIELDS, np.int32),
@@ -196,12 +210,12 @@ class CheapestSearch(Search):
         self,
         space: Workspace,
         scope: Scope,
-        values: Array | None = None,
+        start: State | None = None,
         around: Sequence[int] = (),
         bound: int = layout.UNREACHED,
         radius: int = layout.ITEM_MASK,
     ) -> None:
-        super().__init__(space, scope, values, len(around))
+        super().__init__(space, scope, start, len(around))
         self._limits = space.encoding.weights, bound, radius
         self.state.counters[layout.QUEUED] = 1
         if around:
