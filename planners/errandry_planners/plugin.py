@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from errandry import hook
 from errandry.analysis import TaskCheck
 from errandry.plugins.deferred import deferred
-from errandry.selectors.base import SelectorFactory
+from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
 
 if TYPE_CHECKING:
     import typer
@@ -15,7 +15,13 @@ if TYPE_CHECKING:
 @hook
 def register_selectors() -> Mapping[str, SelectorFactory]:
     """Offer the planner."""
-    return {"planner": deferred("errandry_planners.selector:Planner")}
+    return {"planner": _planner}
+
+
+def _planner(task: Task, episode: Episode) -> Selector:
+    name = "dispatch.selector:Dispatcher" if task.takes_orders else "selector:Planner"
+    made: Selector = deferred(f"errandry_planners.{name}")(task, episode)
+    return made
 
 
 @hook

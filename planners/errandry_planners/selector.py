@@ -1,6 +1,5 @@
 """The `planner` selector: follow a plan, check it after every skill, and replan when the world disagrees."""
 
-import itertools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -8,25 +7,19 @@ from pydantic import Field
 
 from errandry.errors import blaming
 from errandry.logic.actions import Action
-from errandry.logic.formulas import All
 from errandry.reading.entry import Section
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
-from errandry.selectors.patience import Patience
 from errandry.text import counted
 from errandry_planners.domains import domain_of
 from errandry_planners.search.budget import Budget
-from errandry_planners.search.masks import Op, cost_of, follow
+from errandry_planners.search.masks import Op, cost_of, follow, priced
 from errandry_planners.search.ordering import Ordering
 from errandry_planners.search.problem import Problem
 from errandry_planners.search.repair import repair
 from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, SearchResult, is_small, solve
+from errandry_planners.setbacks import Call, Setbacks, no_plan
 
-AVOID_AFTER = 3
-"""Failures of one action, with no success between, after which another route is taken if there is one."""
-GIVE_UP_AFTER = 6
-GIVE_UP_AFTER_FAULTS = 20
-"""With no other route it is tried this often. Injected faults are known to be chance, so they get more tries."""
 SHORT_PLAN = 30
 """A plan with at most this many steps is cheap enough to make a second time with another first step."""
 LONG_PLAN = 60
@@ -62,8 +55,7 @@ class Planner(Selector):
         self._is_halted: Callable[[], bool] = lambda: False
         self._expected: int | None = None
         self._has_left_its_plan = False
-        self._patience = Patience[Action](GIVE_UP_AFTER, GIVE_UP_AFTER_FAULTS)
-        self._latest: dict[Action, Step] = {}
+        self._setbacks = Setbacks()
         if self.settings.engine is not None:
             from errandry_planners.engines import check_engine
 
@@ -72,20 +64,28 @@ class Planner(Selector):
 
     def begin(self) -> None:
         """Forgive past failures: a `recover` may have cured them."""
-        self._patience.forgive()
+        self._setbacks.forgive()
+
+    def take_over(self, earlier: "Planner") -> None:
+        """Keep the count of failures."""
+        self._setbacks = earlier._setbacks
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after replanning if the state is not the one expected."""
         state, self._is_halted = situation.state, situation.is_halted
-        avoided = [action for action, count in self._patience.setbacks.items() if count >= AVOID_AFTER]
-        is_avoiding = bool(avoided) and any(op.action in avoided for op in self.plan)
+        avoided = self._setbacks.avoided()
+        is_avoiding = bool(avoided) and any(op.action.ground[:2] in avoided for op in self.plan)
         why = "the plan holds"
         if self._has_left_its_plan and situation.precedent:
             why = "as recorded"
-        elif is_avoiding or state != self._expected or not self.plan or self._has_left_its_plan:
+        elif is_avoiding or not self.plan or not self._is_as_expected(state) or self._has_left_its_plan:
             why = "replanned" if self._expected is not None else "planned"
             fresh, self._has_left_its_plan = self._replan(state, avoided), False
-            if is_avoiding or not self._reaches_goal(self.plan, state) or cost_of(fresh) < cost_of(self.plan):
+            if (
+                is_avoiding
+                or not self._reaches_goal(self.plan, state)
+                or cost_of(fresh) < cost_of(priced(self.plan, state))
+            ):
                 self.plan = self._order(fresh, state)
                 self._defer_to_skill(situation, avoided)
         self._follow_precedent(situation)
@@ -98,13 +98,16 @@ class Planner(Selector):
     def learn(self, step: Step) -> None:
         """Move on after a success, and count a failure against its action."""
         op = self.plan[0]
+        self._setbacks.note(op.action.ground[:2], step)
         if step.outcome == "succeeded":
             assert self._expected is not None
             self.plan, self._expected = self.plan[1:], op.apply(self._expected)
-            self._patience.forgive(op.action)
-        elif step.outcome != "halted":
-            self._patience.note(op.action, step)
-            self._latest[op.action] = step
+
+    def _is_as_expected(self, state: int) -> bool:
+        """A reading that is not the one predicted is no cause to replan, while the plan still reaches the goal."""
+        if self._expected is None or (state ^ self._expected) & ~self.task.model.facts.numbers:
+            return False
+        return state == self._expected or self._reaches_goal(self.plan, state)
 
     def _follow_precedent(self, situation: Situation) -> None:
         """Where a record has another call than the plan, as one from another release may, take that call."""
@@ -116,20 +119,20 @@ class Planner(Selector):
         """Give an action as a plan of one step, if it can start."""
         return [op for op in self.domain.successors(state) if op.action is action][:1]
 
-    def _problem(self, state: int, banned: Collection[Action]) -> Problem:
+    def _problem(self, state: int, banned: Collection[Call]) -> Problem:
         known = state & (1 << self.domain.width) - 1  # no action reads a fact that was first mentioned later
-        return Problem(self.domain, known, {action.ground[:2] for action in banned})
+        return Problem(self.domain, known, banned)
 
     def _solve(self, problem: Problem, optimal: bool = False, effort: int = QUICK) -> SearchResult:
         return solve(problem, Budget(self.settings.seconds, self._is_halted), optimal, effort)
 
-    def _defer_to_skill(self, situation: Situation, avoided: Collection[Action]) -> None:
+    def _defer_to_skill(self, situation: Situation, avoided: Collection[Call]) -> None:
         """Start with the objects that the first skill itself would choose, such as the nearest, at no more cost."""
         skill = self.plan[0].action.skill
         if not (skill.prefer or skill.order) or len(self.plan) > SHORT_PLAN or self.settings.engine:
             return
         favourite = situation.resolve(situation.model.request(skill.name, {}, {}))
-        if favourite is self.plan[0].action or favourite in avoided:
+        if favourite is self.plan[0].action or (favourite and favourite.ground[:2] in avoided):
             return
         for first in self._first_steps(favourite, situation.state):
             after = first.apply(situation.state)
@@ -141,25 +144,24 @@ class Planner(Selector):
         end = follow(plan, state)
         return end is not None and self.domain.goal.holds(end)
 
-    def _replan(self, state: int, avoided: Collection[Action]) -> Sequence[Op]:
+    def _replan(self, state: int, avoided: Collection[Call]) -> Sequence[Op]:
         """Plan without the actions that keep failing or, if there is no such plan, without the hopeless ones."""
         answer = self._search(state, avoided)
-        hopeless = list(filter(self._patience.is_spent, avoided))
+        hopeless = self._setbacks.hopeless()
         if answer.status != "solved" and len(hopeless) < len(avoided):
             answer = self._search(state, hopeless)
-        if answer.status == "out_of_budget":
-            raise Stuck(f"the search stopped because {answer.spent}; a plan may still exist")
-        if answer.status == "no_plan":
-            raise Stuck(self._explain(answer, hopeless))
+        if answer.status != "solved":
+            raise Stuck(no_plan(answer, self.task.model, self._setbacks.causes(hopeless)))
         return answer.plan
 
-    def _search(self, state: int, banned: Collection[Action]) -> SearchResult:
+    def _search(self, state: int, banned: Collection[Call]) -> SearchResult:
         settings, problem = self.settings, self._problem(state, banned)
         if settings.engine is not None:
             from errandry_planners.engine_tasks import solve_task
 
             how = settings.engine, settings.optimal, settings.seconds
-            return solve_task(self.task, problem, banned, *how, self._is_halted)
+            actions = [self.task.model.action(each) for each in self.task.model.actions.ground if each[:2] in banned]
+            return solve_task(self.task, problem, actions, *how, self._is_halted)
         if self._expected is None:  # the first plan is worth more thought, and most runs start alike
             key = (Planner, state)
             if (answer := self.task.cache.get(key)) is None:
@@ -170,11 +172,3 @@ class Planner(Selector):
         if len(self.plan) > LONG_PLAN and not (banned or settings.optimal) and (mended := repair(problem, self.plan)):
             return SearchResult("solved", mended)
         return self._solve(problem, settings.optimal)
-
-    def _explain(self, answer: SearchResult, hopeless: Collection[Action]) -> str:
-        without = " or ".join(f"{action} ({self._latest[action].reason})" for action in hopeless)
-        cause = f"no plan exists without {without}, which keeps failing" if hopeless else "no plan exists"
-        names = self.task.model.facts.names
-        parts = [each for each in answer.unreachable if isinstance(each, All)]
-        literals = [*names(sum(each.true for each in parts)), *map("not {}".format, names(sum(e.false for e in parts)))]
-        return cause + (f"; nothing leads to {', '.join(itertools.islice(literals, 3))}" if literals else "")

@@ -1,0 +1,1 @@
+"""Serving several orders at once: which step of which order comes next, and when to recharge."""
