@@ -15,7 +15,7 @@ tree: take_orders
 
 # First come, first served, for --selector hand. It tops up below 25%, which is enough for any order and the way back.
 hand:
-  - {if: "battery() < 75 and not any(carrying(p) for p in Parcel)", do: charge}
+  - {if: battery() < 75, do: charge}
   - for: {p: Parcel, x: Place}
     if: wanted(lies_in(p, x))
     do: {hand_over: {parcel: p, place: x}}

@@ -52,13 +52,13 @@ def _take_orders(compiler: Compiler, entry: Entry, node: TakeOrdersNode) -> Blue
         return replace(task_with(inner, StandIn(inner.model.grounder, "an order"), entry.where), takes_orders=True)
 
     guided = inheriting(compiler, entry)
-    task, remake = late_task(guided, waiting), guided.again
+    task, ruleless = late_task(guided, waiting), replace(guided, guidance=guided.guidance.without("hand", "script"))
 
     def build(context: Context) -> Behaviour:
-        def serving(orders: Sequence[OpenOrder], expects_orders: bool) -> Task:
-            made = context.compiled(lambda *now: task_with(remake(*now), orders[0].goal, entry.where))
-            number = task.first.number
-            return replace(made, number=number, takes_orders=True, orders=orders, expects_orders=expects_orders)
+        def serving(orders: Sequence[OpenOrder], has_rules: bool) -> Task:
+            again = (guided if has_rules else ruleless).again
+            made = context.compiled(lambda *now: task_with(again(*now), orders[0].goal, entry.where))
+            return replace(made, number=task.first.number, takes_orders=True, orders=orders)
 
         return TakeOrders(context, task, node.selector, serving, until, idle and idle(context))
 

@@ -202,6 +202,9 @@ class Selector(ABC):
     is_quick = False
     """Whether it always answers within a tick, and so needs no thread."""
 
+    reads_rules = True
+    """Whether it reads a task's `hand` or `script`. If not, they are not compiled anew for each order."""
+
     @abstractmethod
     def choose(self, situation: Situation) -> Choice:
         """Pick the next call, or raise `Stuck`."""

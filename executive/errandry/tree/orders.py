@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
@@ -23,7 +24,11 @@ from errandry.tree.control import conclude
 
 
 class TakeOrders(Achieve):
-    """The `take_orders` node: an `achieve` whose task is the open orders."""
+    """The `take_orders` node: an `achieve` whose task is the open orders.
+
+    Args:
+        serving: Makes the task for some open orders, with or without its rules.
+    """
 
     def __init__(
         self,
@@ -144,13 +149,14 @@ class TakeOrders(Achieve):
 
     def _current_task(self) -> Task:
         book = self._book
-        if (now := (book.open, self._late_task.get())) != self._made_for:
+        if (now := (book.open, self.context.revision)) != self._made_for:
             self._goals = {order: self._goals[order] for order in book.open}
             orders = [
                 OpenOrder(each.id, goal, each.priority, each.deadline, each.names, each.where)
                 for each, goal in self._goals.items()
             ]
-            self._made = self._serving(orders, self._until is not None or book.expects_more)
+            task = self._serving(orders, self.selector.reads_rules)
+            self._made = replace(task, expects_orders=self._until is not None or book.expects_more)
             self._made_for = now
         self._served = book.open
         return self._made

@@ -32,6 +32,8 @@ _MAX_JOINT = 3
 class Dispatcher(Selector):
     """The selector that follows a schedule. `plan` holds the steps that are left, the running one first."""
 
+    reads_rules = False
+
     def __init__(self, task: Task, episode: Episode) -> None:
         self.task, self.settings = task, planning_of(task)
         for key in ("engine", "optimal"):
