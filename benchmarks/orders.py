@@ -76,7 +76,11 @@ def long(seeds):
 
 def crashes(seeds, kills=20):
     """Kill a shift of ten times the orders whenever its journal has grown by a random amount, and resume it."""
-    rng, orders, command = random.Random(seeds[0]), orders_of(seeds[0], 10), [Path(sys.executable).with_name("errandry")]
+    rng, orders, command = (
+        random.Random(seeds[0]),
+        orders_of(seeds[0], 10),
+        [Path(sys.executable).with_name("errandry")],
+    )
     with tempfile.TemporaryDirectory() as folder:
         file, record = Path(folder, "orders.jsonl"), Path(folder, "record")
         file.write_text("".join(json.dumps(order) + "\n" for order in orders))

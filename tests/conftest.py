@@ -15,7 +15,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with Ctrl-C ignored
 
-IMPORTS = "from errandry import Choice, Failed, Object, Robot, Selector, Stuck, belief, off_tick, predicate, skill\n"
+IMPORTS = (
+    "from errandry import Choice, Failed, Object, Robot, Selector, Stuck, belief, hook, off_tick, predicate, quantity,"
+    " skill\n"
+)
 
 
 @pytest.fixture(scope="session", autouse=True)

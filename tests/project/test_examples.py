@@ -15,6 +15,8 @@ EXAMPLES = ROOT / "examples"
 CART = EXAMPLES / "remote_robot"
 SHOWN = {
     "greenhouse": "succeeded  refill",
+    "hospital": "60 orders: 60 done\n",
+    "nav2_tree": "succeeded  wait(5.0)",
     "own_selector": "succeeded  water(basil)",
     "own_urdf": "succeeded  push(red)",
     "walk_back": "succeeded  walk_back",

@@ -6,3 +6,9 @@ WORLD = "world:\n  objects: {Thing: [a, bb], Tool: [saw], Place: [shelf, drawer]
 
 CLEAN = "all(not dirty(r) for r in Room)"
 """The cleaning plugin's goal."""
+
+
+def delivery(parcel, source, destination, **more):
+    """Write an order for the courier."""
+    facts, goal = [f"lies_in({parcel}, p{source})"], f"lies_in({parcel}, p{destination})"
+    return {"objects": {"Parcel": [parcel]}, "facts": facts, "goal": goal, **more}

@@ -22,7 +22,7 @@ LEAVES = st.one_of(
     WORK,
     WORK,
     MOVES,
-    st.sampled_from(["prepare", "unprepare", "use", "reach"]),
+    st.sampled_from(["prepare", "unprepare", "use", "reach", "sign"]),
     CONDITIONS.map(lambda text: {"check": text}),
 )
 
@@ -31,10 +31,14 @@ def _branches(child):
     def node(name, **parts):
         return st.fixed_dictionaries({name: st.fixed_dictionaries({"do": child, **parts})})
 
-    lists = ("sequence", "fallback", "priority", "parallel", "race")
+    lists = ("sequence", "fallback", "priority", "parallel", "race", "round_robin", "pipeline")
     return st.one_of(
         *(st.fixed_dictionaries({name: st.lists(child, min_size=1, max_size=3)}) for name in lists),
         node("guard", **{"while": CONDITIONS}),
+        st.fixed_dictionaries({"invert": child}),
+        child.map(lambda each: {"timeout": {"seconds": 0.2, "do": {"forever": each}}}),
+        CONDITIONS.map(lambda text: {"timeout": {"seconds": 0.1, "do": {"wait_until": text}}}),
+        node("rate", hz=st.sampled_from([8, 50])),
         node("retry", times=st.integers(1, 3)),
         node("repeat", times=st.integers(0, 3)),
         node("timeout", seconds=st.sampled_from([0.03, 0.1])),

@@ -41,7 +41,7 @@ def test_every_started_skill_ends_once_and_is_cleaned_up_and_stopped(tmp_path_fa
     for event, label in events:
         assert (label in active) == (event != "start")
         if event == "start":
-            assert not active or "parallel" in text or "race" in text
+            assert not active or any(node in text for node in ("parallel", "race", "pipeline"))
             active.add(label)
         elif event == "clean":
             active.remove(label)

@@ -253,3 +253,8 @@ def _schema(operator: Operator) -> Schema:
         other_conditions=[each for each in (operator.prefer, *(fault.test for fault in faults)) if each != ALWAYS],
         other_effects=[each for each in (operator.observes, *(fault.effects for fault in faults)) if each != ALWAYS],
     )
+
+
+def hidden_truth(model: Model) -> int:
+    """Find the facts that are true at the start and must be looked for. For scoring, never for selectors."""
+    return model.state_of(model.first_facts) & model.facts.hidden if model.facts.hidden else 0

@@ -1,14 +1,15 @@
-"""Text to syntax, with names and types checked. The text is parsed with `ast` and never evaluated."""
+"""Text to syntax, with names and types checked."""
 
 import ast
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Literal, NamedTuple, TypeAlias
 
 from errandry.declarations import Object
 from errandry.errors import InputError, unknown
+from errandry.logic.python_text import MAX_NESTING, quoted_part, read_tree
 from errandry.logic.references import PENDING, Reference, unsaved
 from errandry.logic.syntax import (
     ALWAYS,
@@ -33,10 +34,6 @@ from errandry.logic.syntax import (
 )
 from errandry.logic.vocabulary import Vocabulary
 
-MAX_CHARACTERS = 100_000
-MAX_NESTING = 60
-MAX_PARTS = 1_000_000
-"""Facts, operators and numbers in one condition, with its quantifiers written out."""
 RESERVED = ("all", "any", "count", "known")
 
 
@@ -64,7 +61,6 @@ _USAGES = {
     "known": "write known(FACT), with one fact",
     "wanted": "write wanted(FACT), with one fact, in a hand rule or a feature",
 }
-_SHOWN_CHARACTERS = 200
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
@@ -87,60 +83,6 @@ def parse_effect(text: str, vocabulary: Vocabulary, scope: Scope) -> Expression:
     effect = parser.expression(parser.tree())
     _check_effect(effect)
     return effect
-
-
-def _read(text: str, vocabulary: Vocabulary) -> ast.expr:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"a condition may have at most {MAX_CHARACTERS:,} characters")
-    if not text.strip():
-        raise InputError("the condition is empty")
-    try:
-        tree = ast.parse(_bracketed(text), mode="eval").body
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"cannot read {_quoted(text)}: {error.args[0]}") from None
-    except (RecursionError, MemoryError):
-        raise InputError(f"a condition may nest at most {MAX_NESTING} deep") from None
-    if (tree.lineno, tree.col_offset) == (1, 0) and not isinstance(tree, ast.Tuple | ast.GeneratorExp):
-        raise InputError(f"cannot read {_quoted(text)}: unmatched ')'")
-    vocabulary.quota.spend(_count_parts(tree, vocabulary) + len(text))
-    return tree
-
-
-def _bracketed(text: str) -> str:
-    return f"({text}\n)"  # so that it may take several lines
-
-
-def _quoted(text: str) -> str:
-    text = text.strip()
-    return f"'{text}'" if len(text) <= _SHOWN_CHARACTERS else f"'{text[:_SHOWN_CHARACTERS]}...'"
-
-
-def _count_parts(tree: ast.expr, vocabulary: Vocabulary) -> int:
-    """Find how large a condition is once it is written out, and refuse one that is too large or too deep."""
-    level: list[tuple[ast.AST, int]] = [(tree, 1)]
-    parts = 0
-    for _ in range(MAX_NESTING):
-        parts += sum(copies for node, copies in level if isinstance(node, ast.expr) and not isinstance(node, ast.Name))
-        if parts > MAX_PARTS:
-            raise InputError(f"a condition may have at most {MAX_PARTS:,} parts, with its quantifiers written out")
-        level = [(child, copies * times) for node, copies in level for child, times in _children(node, vocabulary)]
-        if not level:
-            return parts
-    raise InputError(f"a condition may nest at most {MAX_NESTING} deep")
-
-
-def _children(node: ast.AST, vocabulary: Vocabulary) -> Iterator[tuple[ast.AST, int]]:
-    """List a node's children, each with the number of times that it is written out."""
-    cases, twice = 1, set[ast.AST]()
-    match node:
-        case ast.GeneratorExp(generators=loops):
-            kinds = [vocabulary.kind(loop.iter.id) for loop in loops if isinstance(loop.iter, ast.Name)]
-            cases = math.prod(len(vocabulary.members(kind)) or 1 for kind in kinds)
-        case ast.IfExp(test):
-            twice = {test}
-        case ast.Compare(comparators=comparators):
-            twice = set(comparators[:-1])
-    return ((child, 2 if child in twice else cases) for child in ast.iter_child_nodes(node))
 
 
 def _as_condition(expression: Expression) -> Expression:
@@ -183,10 +125,10 @@ class _Parser:
     is_effect: bool = False
 
     def tree(self) -> ast.expr:
-        return _read(self.text, self.vocabulary)
+        return read_tree(self.text, self.vocabulary)
 
     def quoted(self, node: ast.expr) -> str:
-        return _quoted((ast.get_source_segment(_bracketed(self.text), node) or "").replace("\n", ""))
+        return quoted_part(self.text, node)
 
     def condition(self, node: ast.expr) -> Expression:
         if (saved := self.reference(node)) is not None:
@@ -288,6 +230,9 @@ class _Parser:
         if len(arguments) != len(expected := declared.parameters):
             raise InputError(f"{name}({', '.join(expected)}) takes {len(expected)} object(s), not {len(arguments)}")
         terms = tuple(map(self.term, arguments, expected.values()))
+        awaited = self.vocabulary.awaited
+        if awaited and any(isinstance(term, Object) and not self.vocabulary.find(term) for term in terms):
+            return NEVER if name in self.vocabulary.predicates else math.nan
         return Atom(name, terms) if name in self.vocabulary.predicates else Function(name, terms)
 
     def built_in(self, name: str, arguments: list[ast.expr]) -> Expression:
@@ -340,7 +285,7 @@ class _Parser:
 
     def is_term(self, node: ast.expr) -> bool:
         if (saved := self.reference(node)) is not None:
-            return not saved.may_be(float | bool) or isinstance(saved.read(), str)
+            return isinstance(saved.read(), str) or (saved.may_be(str) and not saved.may_be(float | bool))
         if isinstance(node, ast.Name):
             return not isinstance(self.scope.get(node.id), int | float)
         return isinstance(node, ast.Constant) and isinstance(node.value, str)
@@ -361,7 +306,7 @@ class _Parser:
                     raise InputError(f"'{name}' is a {declared.__name__}, not a {expected.__name__}")
                 return Variable(name)
             case ast.Name(name):
-                return self.vocabulary.get(str(self.scope.get(name, name)), expected)
+                return self.vocabulary.get(str(self.scope.get(name, name)), expected, may_await=True)
             case ast.Constant(str() as name):
-                return self.vocabulary.get(name, expected)
+                return self.vocabulary.get(name, expected, may_await=True)
         raise InputError(f"{self.quoted(node)} is not an object's name; put a name like that in quotes")

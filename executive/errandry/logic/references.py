@@ -116,7 +116,14 @@ def find_reference(text: str, scope: Mapping[str, Any]) -> Reference | None:
     return found
 
 
-def returned_kind(skill: AnySkill) -> Any:
+def reference_to(skill: AnySkill, name: str, earlier: Reference | None) -> Reference:
+    """Refer to a skill's value by a name, under which an `earlier` call may save another."""
+    if (kind := _returned_kind(skill)) is NoneType:
+        raise InputError(f"'{skill.name}' is annotated to return nothing, so there is nothing to save")
+    return Reference(name, name, kind if earlier is None or earlier.kind == kind else Any)
+
+
+def _returned_kind(skill: AnySkill) -> Any:
     """Give the type of a skill's value: X for `-> X` and for `-> Generator[None, None, X]`."""
     try:
         kind = skill.resolved({"return": skill.function.__annotations__.get("return", Any)})["return"]

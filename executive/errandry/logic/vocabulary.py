@@ -17,13 +17,20 @@ def canonical(name: str) -> str:
 
 @dataclass
 class Vocabulary:
-    """A mission's names. Look-ups raise `InputError` without a place, and parsing and grounding draw on `quota`."""
+    """A mission's names. Look-ups raise `InputError` without a place, and parsing and grounding draw on `quota`.
+
+    Attributes:
+        awaited: The objects that the mission's own orders bring. A condition may name one before it has come, and no
+            fact about it holds until then. `awaited_named` collects those that are so named.
+    """
 
     types: Mapping[str, type[Object]]
     predicates: Mapping[str, AnyPredicate]
     skills: Mapping[str, AnySkill]
     quantities: Mapping[str, AnyQuantity] = field(default_factory=dict)
     objects: dict[str, Object] = field(default_factory=dict)
+    awaited: Mapping[str, Object] = field(default_factory=dict)
+    awaited_named: set[str] = field(default_factory=set)
     quota: Quota = field(default_factory=Quota, init=False, compare=False)
     _members: dict[type[Object], list[Object]] = field(default_factory=dict, init=False, compare=False)
 
@@ -42,9 +49,11 @@ class Vocabulary:
         """Find an object of any type, if there is one."""
         return self.objects.get(canonical(name))
 
-    def get(self, name: str, expected: type[Object] = Object) -> Object:
+    def get(self, name: str, expected: type[Object] = Object, may_await: bool = False) -> Object:
         """Find an object, which must be of the expected type."""
         found = self.find(name)
+        if found is None and may_await and (found := self.awaited.get(canonical(name))):
+            self.awaited_named.add(found)
         if found is None:
             raise InputError(unknown("object", name, self.members(expected)))
         if not isinstance(found, expected):

@@ -1,5 +1,6 @@
 """A call's arguments, checked against its skill's parameters. Any may name a saved value."""
 
+import keyword
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -10,7 +11,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from errandry.errors import InputError
 from errandry.logic.references import PENDING, DryRun, Reference, find_reference, unsaved
-from errandry.logic.vocabulary import canonical
+from errandry.logic.vocabulary import Vocabulary, canonical
 from errandry.reading.entry import Entry
 from errandry.runtime.values import plain
 
@@ -28,6 +29,16 @@ def reference_in(entry: Entry, scope: Mapping[str, Any]) -> Reference | None:
         return find_reference(canonical(entry.data), scope) if scope and isinstance(entry.data, str) else None
     except InputError as error:
         raise entry.error(error.cause) from None
+
+
+def saved_name(entry: Entry, scope: Mapping[str, Any], vocabulary: Vocabulary) -> str:
+    """Read a call's `save`."""
+    name = canonical(entry.parse(str, "`save`"))
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise entry.error(f"`save` takes a name of letters, digits and underscores, not '{name}'")
+    if name in scope or vocabulary.find(name):
+        raise entry.error(f"'{name}' already stands for an object or an argument; save under another name")
+    return name
 
 
 def written_option(entry: Entry, option: Parameter, scope: Mapping[str, Any]) -> Any:

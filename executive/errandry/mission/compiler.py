@@ -1,34 +1,31 @@
 """A mission's tree, checked against its model and compiled to blueprints of py_trees nodes."""
 
 import itertools
-import keyword
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from types import NoneType
 from typing import Any, TypeAlias, TypeVar
 
 from py_trees.behaviour import Behaviour
 
-from errandry.declarations import AnySkill, Object
+from errandry.declarations import Object
 from errandry.errors import blaming, unknown
 from errandry.logic.actions import Request
 from errandry.logic.conditions import Condition, Goal, StandIn
 from errandry.logic.model import Model
 from errandry.logic.parser import Scope, parse_condition
 from errandry.logic.quota import Quota
-from errandry.logic.references import PENDING, Reference, returned_kind
+from errandry.logic.references import PENDING, Reference, reference_to
 from errandry.logic.syntax import Binding, Expression
 from errandry.logic.vocabulary import canonical
-from errandry.mission.calls import reference_in, saved_option, written_option
+from errandry.mission.calls import reference_in, saved_name, saved_option, written_option
 from errandry.plugins.registry import Registry
 from errandry.reading.entry import Entry
 from errandry.runtime.context import Context
 from errandry.runtime.late import Late, Source
 from errandry.selectors.base import Task
-from errandry.tree.control import Configured
 from errandry.tree.leaves import SkillLeaf
 
 T = TypeVar("T")
@@ -54,7 +51,7 @@ class NodeKind:
         main_key: Lets `NAME: VALUE` stand for `NAME: {main_key: VALUE}`, with the other keys beside NAME.
         is_optional: Lets `NAME` stand for `NAME: {}`.
         yields: A plugin's skill or node of the same name takes its place.
-        saved_number: A key whose number may be a saved value, and the attribute of the node that it sets.
+        saved_number: A key whose number may be a saved value. `compile` is then given no validated value.
     """
 
     shape: Any
@@ -62,7 +59,7 @@ class NodeKind:
     main_key: str | None = None
     is_optional: bool = False
     yields: bool = False
-    saved_number: tuple[str, str] | None = None
+    saved_number: str | None = None
 
 
 @dataclass(frozen=True)
@@ -119,52 +116,19 @@ class Compiler:
         elif beside.parts:
             self._refuse_extra_keys(entry, name)
         value = self._with_arguments(Entry({}, value.where) if kind.is_optional and value.data is None else value)
-        inner = replace(self, depth=self.depth + 1)
-        if kind.saved_number and reference_in(value[kind.saved_number[0]], {**self.saved, **self.scope}):
-            return inner._configured(name, kind, value, *kind.saved_number)
-        return kind.compile(inner, value, value.parse(kind.shape, f"`{name}`"))
+        is_saved = kind.saved_number and reference_in(value[kind.saved_number], {**self.saved, **self.scope})
+        checked = None if is_saved else value.parse(kind.shape, f"`{name}`")
+        return kind.compile(replace(self, depth=self.depth + 1), value, checked)
 
     def _call(self, entry: Entry) -> Blueprint:
         saves = len(entry.parts) > 1 and "save" in entry.parts
         call = entry.without("save") if saves else entry
         request = self.late(lambda inner: inner.request(call, nodes_allowed=True))
-        slot = self._slot(entry["save"], request.first.skill) if saves else None
+        slot = saved_name(entry["save"], self.scope, self.model.vocabulary) if saves else None
+        if slot is not None:
+            with blaming(entry["save"].where):
+                self.saved[slot] = reference_to(request.first.skill, slot, self.saved.get(slot))
         return lambda context: SkillLeaf(context, request, entry.where, save=slot)
-
-    def _slot(self, entry: Entry, skill: AnySkill) -> str:
-        name, kind = canonical(entry.parse(str, "`save`")), returned_kind(skill)
-        if not name.isidentifier() or keyword.iskeyword(name):
-            raise entry.error(f"`save` takes a name of letters, digits and underscores, not '{name}'")
-        if name in self.scope or self.model.vocabulary.find(name):
-            raise entry.error(f"'{name}' already stands for an object or an argument; save under another name")
-        if kind is NoneType:
-            raise entry.error(f"'{skill.name}' is annotated to return nothing, so there is nothing to save")
-        is_alike = name not in self.saved or self.saved[name].kind == kind
-        self.saved[name] = Reference(name, name, kind if is_alike else Any)
-        return name
-
-    def _configured(self, name: str, kind: NodeKind, value: Entry, key: str, attribute: str) -> Blueprint:
-        """Compile a node one of whose numbers is a saved value."""
-
-        def filled(number: float) -> Entry:
-            return value.replaced([key], Entry(int(number) if number.is_integer() else number, value[key].where))
-
-        def read(inner: Compiler) -> float:
-            reference = reference_in(value[key], inner.scope)
-            assert reference is not None
-            with blaming(value[key].where):
-                number: float = getattr(filled(reference.as_number()).parse(kind.shape, f"`{name}`"), key)
-            return number
-
-        number, text = self.late(read), value[key].data
-        child = kind.compile(self, filled(1.0), filled(1.0).parse(kind.shape, f"`{name}`"))
-
-        def build(context: Context) -> Behaviour:
-            node = child(context)
-            node.name = node.name.replace("1", text, 1)
-            return Configured(context, f"read {text}", node, attribute, number)
-
-        return build
 
     def late(self, make: Callable[["Compiler"], T]) -> Late[T]:
         """Compile something that may read saved values, and that follows the world's objects."""

@@ -14,14 +14,14 @@ from py_trees.behaviour import Behaviour
 
 from errandry.errors import InputError, blaming, look_up, unknown
 from errandry.logic.conditions import Goal
-from errandry.logic.model import Model
+from errandry.logic.model import Model, hidden_truth
 from errandry.logic.syntax import Expression
 from errandry.logic.vocabulary import Vocabulary
 from errandry.mission.compiler import Blueprint, Compiler
 from errandry.mission.guidance import compile_task, inheriting
 from errandry.mission.nodes import compile_root
 from errandry.mission.sections import MissionFile, Suite
-from errandry.mission.world import build_model, read_scene
+from errandry.mission.world import awaited_objects, build_model, read_scene
 from errandry.orders.book import OrderBook
 from errandry.plugins.options import Options
 from errandry.plugins.registry import Plugin, Registry
@@ -45,6 +45,7 @@ class Program:
     model: Model
     hidden: int
     """The facts that are true at the start and must be looked for. For scoring, never for selectors."""
+
     blueprint: Blueprint
     late_goal: Late[Goal] | None
     overall: Task
@@ -152,7 +153,8 @@ class Mission:
         file = self.file
         inventory = Inventory(dict(objects), facts)
         stand_ins = self.scene.faults() if self.scene else {}
-        model, hidden = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
+        model = build_model(self.declared, file["world"], inventory, file["faults"], stand_ins, self._dropped)
+        model.vocabulary.awaited, model.vocabulary.awaited_named = awaited_objects(file["orders"], self.declared), set()
         discovered = [skill.discovers for skill in self.declared.skills.values() if skill.discovers]
         growing = tuple(self.declared.types.values() if self._takes_orders else discovered)
         top = Compiler(model, self.registry, Entry({}, file.where), (self.path,), growing=growing)
@@ -170,7 +172,9 @@ class Mission:
         tasks = compiler.tasks or ([overall] if has_goal else [])
         limits = self._limit("skills", model), self._limit("seconds", model)
         is_dynamic = bool(growing or compiler.saved)
-        return Program(model, hidden, blueprint, goal, overall, tasks, *limits, compiler.watched, is_dynamic)
+        return Program(
+            model, hidden_truth(model), blueprint, goal, overall, tasks, *limits, compiler.watched, is_dynamic
+        )
 
     def _check_robot(self, options: Entry) -> None:
         readers = [plugin for plugin in self.plugins if self.registry.implements("check_robot", plugin)]

@@ -18,6 +18,7 @@ from errandry.mission.calls import reference_in
 from errandry.mission.changing import CHANGING_KINDS
 from errandry.mission.compiler import Blueprint, Compiler, NodeKind
 from errandry.mission.guidance import compile_task, inheriting, late_task
+from errandry.mission.saved_numbers import with_saved_number
 from errandry.mission.sections import ConditionText, Guidance, NodeText, Part
 from errandry.reading.entry import Entry, Section
 from errandry.reading.yaml_reader import MAX_VALUES, read_file
@@ -225,14 +226,14 @@ NODE_KINDS = {
     "parallel": _composite(lambda context, children: Together(context, children, race=False)),
     "race": _composite(lambda context, children: Together(context, children, race=True)),
     "guard": NodeKind(GuardNode, _guard),
-    "retry": NodeKind(RetryNode, _retry, saved_number=("times", "num_failures")),
-    "repeat": NodeKind(RepeatNode, _repeat, saved_number=("times", "num_success")),
-    "timeout": NodeKind(TimeoutNode, _timeout, saved_number=("seconds", "seconds")),
-    "recover": NodeKind(RecoverNode, _recover, saved_number=("times", "times")),
+    "retry": with_saved_number(NodeKind(RetryNode, _retry), "times", "num_failures"),
+    "repeat": with_saved_number(NodeKind(RepeatNode, _repeat), "times", "num_success"),
+    "timeout": with_saved_number(NodeKind(TimeoutNode, _timeout), "seconds", "seconds"),
+    "recover": with_saved_number(NodeKind(RecoverNode, _recover), "times", "times"),
     "include": NodeKind(IncludeNode, _include, main_key="file"),
     "forever": NodeKind(NodeText, _forever, yields=True),
     "invert": NodeKind(NodeText, _invert, yields=True),
-    "rate": NodeKind(RateNode, _rate, yields=True, saved_number=("hz", "hz")),
+    "rate": with_saved_number(NodeKind(RateNode, _rate, yields=True), "hz", "hz"),
     "wait_until": replace(_test(WaitUntil), yields=True),
     "round_robin": replace(_composite(lambda _, children: RoundRobin(children)), yields=True),
     "pipeline": replace(_composite(Pipeline), yields=True),

@@ -32,7 +32,7 @@ def mission_schema(registry: Registry) -> Schema:
         kind: NodeKind = registry.get("node", name)
         value = describe(kind.shape)
         if kind.saved_number:
-            value["properties"][kind.saved_number[0]] = _or_saved(value["properties"][kind.saved_number[0]])
+            value["properties"][kind.saved_number] = _or_saved(value["properties"][kind.saved_number])
         nodes.append(_keyed(name, {"anyOf": [value, {"type": "null"}]} if kind.is_optional else value))
         if kind.main_key:
             beside = {key: each for key, each in value["properties"].items() if key != kind.main_key}
@@ -40,13 +40,12 @@ def mission_schema(registry: Registry) -> Schema:
     skills = [skill for plugin in registry.plugins for skill in plugin.offers.get("skill", {}).values()]
     calls = [_keyed(skill.name, _arguments(skill)) for skill in skills]
     # The skills of plugins that are not loaded here must stay valid.
-    firm = [name for name in registry.names("node") if not registry.get("node", name).yields]
-    other = {"not": {"enum": [*firm, *(skill.name for skill in skills)]}}
+    other = {"not": {"enum": [*registry.names("node"), *(skill.name for skill in skills)]}}
     stranger = {"type": "object", "minProperties": 1, "maxProperties": 1, "propertyNames": other}
     named = {"type": "string", "examples": sorted({skill.name for skill in skills})}
     definitions["Call"] = {"anyOf": [named, *calls, stranger]}
     save = {"save": {"type": "string", "description": "A name for what the skill returns."}}
-    no_node = {"not": {"enum": firm}}
+    no_node = {"not": {"enum": registry.names("node")}}
     saving = {**stranger, "minProperties": 2, "maxProperties": 2, "propertyNames": no_node}
     saving |= {"properties": save, "required": ["save"]}
     definitions["Node"] = {"anyOf": [{"$ref": "#/$defs/Call"}, *nodes, saving]}

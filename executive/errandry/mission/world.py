@@ -9,14 +9,14 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
-from errandry.declarations import AnySkill
+from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError, blaming, look_up, unknown
 from errandry.logic.actions import Fault
 from errandry.logic.model import Model
 from errandry.logic.parser import parse_condition, parse_effect
 from errandry.logic.statements import read_facts
 from errandry.logic.syntax import ALWAYS
-from errandry.logic.vocabulary import Vocabulary
+from errandry.logic.vocabulary import Vocabulary, canonical
 from errandry.mission.sections import FaultSection, WorldSection
 from errandry.plugins.registry import Registry
 from errandry.reading.entry import Chance, Entry
@@ -63,11 +63,8 @@ def build_model(
     faults: Entry,
     stand_ins: Mapping[str, Any],
     dropped: Collection[str],
-) -> tuple[Model, int]:
-    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts, less some.
-
-    Also gives the facts that are true at the start and must be looked for.
-    """
+) -> Model:
+    """Ground the plugins' skills on the scene's inventory and the section's own objects and facts, less some."""
     vocabulary = replace(declared, objects={})
     sources = [Entry.of(vars(inventory), world["scene"].where), world]
     for source in sources:
@@ -89,8 +86,13 @@ def build_model(
     for name, entry in Entry.of(stand_ins, world.where).without(*by_skill).parts.items():
         with suppress(InputError):  # the mission's plugins have no such skill, or mean another by that name
             by_skill[name] = [fault._replace(stand_in=True) for fault in _read_faults(name, entry, vocabulary)]
-    model = Model(vocabulary, facts, by_skill, values)
-    return model, model.state_of(facts) & model.facts.hidden if model.facts.hidden else 0
+    return Model(vocabulary, facts, by_skill, values)
+
+
+def awaited_objects(orders: Entry, declared: Vocabulary) -> dict[str, Object]:
+    """Give the objects that a mission's orders bring, by name. Mistakes are left for each order's own check."""
+    lists = ((declared.types.get(kind), names) for each in orders for kind, names in each["objects"].parts.items())
+    return {canonical(name): kind(composed(name)) for kind, names in lists if kind for name in names.texts()}
 
 
 def _read_faults(name: str, entry: Entry, vocabulary: Vocabulary) -> list[Fault]:

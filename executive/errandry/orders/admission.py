@@ -13,6 +13,7 @@ from errandry.orders.book import OrderBook, read_contents
 from errandry.orders.order import Order
 from errandry.reading.entry import Entry
 from errandry.runtime.context import Context
+from errandry.runtime.world import change_world, objects_in_use
 
 
 class Admission:
@@ -100,7 +101,9 @@ class Admission:
         known = context.knowledge.statements()
         spent = [each for each in self._spent(known) if each not in added]
         urgency = {each: order.priority for each, (order, _) in brought.items()}
-        context.change_world(Change(added, [*spent, *(each for each in added if each in self._brought)], told, urgency))
+        change_world(
+            context, Change(added, [*spent, *(each for each in added if each in self._brought)], told, urgency)
+        )
         for each in added:
             self._dropped.pop(canonical(each), None)
             self._kept_facts.pop(each, None)
@@ -111,7 +114,8 @@ class Admission:
     def _spent(self, known: Statements) -> list[Object]:
         """Find the objects to drop. Of an order that was not done, those are only the ones that nothing has touched."""
         context = self._context
-        needed = context.objects_in_use().union(*(order.names for order in self._goals))
+        needed = objects_in_use(context).union(*(order.names for order in self._goals))
+        needed |= context.model.vocabulary.awaited_named
         ended = [
             each
             for each, (order, first) in self._brought.items()

@@ -34,7 +34,7 @@ class Contents(NamedTuple):
 def read_contents(entry: Entry, world: Vocabulary, others: dict[str, Object]) -> Contents:
     """Parse an order, which may name the world's objects, its own, and some `others`."""
     own: dict[str, Object] = {}
-    vocabulary = replace(world, objects=cast(dict[str, Object], ChainMap(own, world.objects, others)))
+    vocabulary = replace(world, objects=cast(dict[str, Object], ChainMap(own, world.objects, others)), awaited={})
     for type_name, names in entry["objects"].parts.items():
         with blaming(names.where):
             kind = world.kind(type_name)

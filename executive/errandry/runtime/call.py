@@ -47,7 +47,6 @@ class Call:
         on_return: Is given the call and what its body returned, and may raise `Failed`.
         on_end: Is given the call, its outcome, the reason and its codes, exactly once.
         blocking_skills: The skills that the run has warned of for blocking a tick.
-        is_saved: Whether the run goes on to use its value.
         began: When its body last started, on the mission's clock.
     """
 
@@ -59,7 +58,6 @@ class Call:
     on_return: Callable[["Call", Any], None]
     on_end: Callable[["Call", Outcome, str, tuple[str, ...]], None]
     blocking_skills: set[str]
-    is_saved: bool = False
 
     def __post_init__(self) -> None:
         self.began = self.step.start

@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -13,21 +13,17 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from errandry.backends.base import Backend
-from errandry.declarations import Failed
 from errandry.errors import Abort, InputError, Where
 from errandry.logic.actions import Action
 from errandry.logic.formulas import support, union
 from errandry.logic.model import Model
-from errandry.logic.rebuilding import Change, Translation, rebuild
 from errandry.logic.references import DryRun, NoValue
-from errandry.logic.syntax import Atom
 from errandry.orders.book import OrderBook
 from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.call import Call, draw_fault
 from errandry.runtime.knowledge import Knowledge
 from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure, Outcome, Step
-from errandry.runtime.values import discovered
 from errandry.selectors.base import Selector, Situation, Task
 from errandry.selectors.baselines import Idle
 
@@ -194,28 +190,11 @@ class Context:
             raise NoValue(f"'{slot}' has no value, since no call has saved it yet")
         return self.values[slot]
 
-    def objects_in_use(self) -> set[str]:
-        """Name the objects of the running calls, and those that are saved values."""
-        saved = {value for value in self.values.values() if isinstance(value, str)}
-        return saved.union(*(call.action.objects for call in self.running))
-
-    def change_world(self, change: Change) -> None:
-        """Go on with a model of other objects or facts. If that raises `InputError`, nothing has changed."""
-        old, known = self.model, self.knowledge.statements()
-        hoped = old.facts.among(self.knowledge.state | union(call.may_add for call in self.running))
-        self.model = rebuild(old, known, [Atom(*fact[:2]) for fact in hoped if not fact.knowledge], change)
-        self.revision, self.world = self.revision + 1, self.world + 1
-        translation = Translation(old.facts, self.model, frozenset(change.removed))
-        self.knowledge.follow(translation, change.told)
-        self.channel.follow(translation)
-        for call in self.running:
-            call.follow(translation)
-        self.knowledge.absorb()
-        for observer in self.observers:
-            observer.on_world(translation)
+    def release_steps(self) -> None:
+        """Have the steps that ended before the previous change of the model let go of theirs."""
         for step in self.steps[self._released : self._steps_before_change]:
             if step.outcome != "running":
-                step.action = step.node = None  # or each would keep its model in memory
+                step.action = step.node = None
         self._released, self._steps_before_change = self._steps_before_change, len(self.steps)
 
     def situation(self) -> Situation:
@@ -243,7 +222,9 @@ class Context:
         self.steps.append(step)
         return step
 
-    def start(self, action: Action, options: Mapping[str, Any], step: Step, is_saved: bool = False) -> Call:
+    def start(
+        self, action: Action, options: Mapping[str, Any], step: Step, on_return: Callable[[Call, Any], None]
+    ) -> Call:
         """Begin a call whose preconditions hold."""
         step.action = action
         try:
@@ -251,8 +232,7 @@ class Context:
             if action.ground.costs:
                 self.backend.expect(action.cost(self.knowledge.current(union(map(support, action.ground.costs)))))
             body = self.channel.perform(action, options, faulty=fault is not None)
-            listeners = self._take_value, self._end_call
-            call = Call(action, step, body, fault, self.knowledge, *listeners, self._blocking_skills, is_saved)
+            call = Call(action, step, body, fault, self.knowledge, on_return, self._end_call, self._blocking_skills)
         except BaseException:
             self.finish(step, "halted", "the mission ended as it was starting", ("halted",))
             raise
@@ -289,17 +269,6 @@ class Context:
     @cached_property
     def _fault_rng(self) -> random.Random:
         return random.Random(f"faults {self.seed}")
-
-    def _take_value(self, call: Call, value: Any) -> None:
-        skill = call.action.skill
-        value = list(value) if skill.discovers and isinstance(value, Iterator | KeysView | ValuesView) else value
-        call.step.value = value = self.channel.remember(value) if call.is_saved or skill.discovers else value
-        if skill.discovers and (found := discovered(skill, value, self.model.vocabulary)):
-            try:
-                self.change_world(Change(found))
-            except InputError as error:
-                raise Failed("discovery", error.cause) from None
-            call.cover_new_objects()
 
     def _end_call(self, call: Call, outcome: Outcome, reason: str, codes: tuple[str, ...]) -> None:
         self.running.remove(call)

@@ -18,14 +18,11 @@ from errandry.orders.feeds import feed
 from errandry.orders.order import Order
 from errandry.reading.entry import Entry
 from errandry.runtime.context import LimitReached
-from errandry.runtime.late import Current
 from errandry.runtime.lifecycle import END_STATES
 from errandry.runtime.pausing import Pausing
-from errandry.runtime.referee import judge
 from errandry.runtime.results import Result, Step
 from errandry.runtime.run import Run
 from errandry.runtime.signals import deferring_interrupts, deferring_suspension, suspend
-from errandry.tree.achieve import Achieve
 
 _PAUSED_POLL_SECONDS = 0.02
 
@@ -67,7 +64,6 @@ class Execution(Run):
         self._build_tree()
         self.on_step = self.context.on_step = list(on_step)
         self.on_tick = list(on_tick)
-        self._goal = self.program.late_goal and Current(self.context, self.program.late_goal)
         self.result: Result | None = None
         self.stop_reason: str | None = None
         self._pausing = Pausing(self.context, self.node_ids)
@@ -285,39 +281,6 @@ class Execution(Run):
         with ExitStack() as endings:  # all are called, so a record that cannot be written is still closed
             for observer in reversed(context.observers):
                 endings.callback(observer.on_end, self.result)
-
-    def _draft(
-        self, status: str, ending: str, reason: str, seconds: float, unverified: list[str], measures: dict[str, float]
-    ) -> Result:
-        """Give the result as it stands before plugins have measured it."""
-        context = self.context
-        facts, state = context.model.facts, context.knowledge.state
-        return Result(
-            mission=self.mission.name,
-            backend=self.backend_name,
-            seed=context.seed,
-            status=status,
-            ending=ending,
-            reason=reason,
-            sim_seconds=seconds,
-            wall_seconds=time.perf_counter() - self._began,
-            steps=context.steps,
-            facts=facts.names(state) + (self._admission.dropped_facts() if self._admission else []),
-            values=facts.values(state),
-            measures=measures,
-            unverified=unverified,
-            orders=list(context.orders.close(seconds)) if context.orders else [],
-        )
-
-    def _judge(self) -> list[str]:
-        """Raise unless the goal holds, and list its unverified facts. A tree that is one `achieve` has that goal."""
-        context, root = self.context, self.root
-        if context.verdicts:
-            raise Abort("; ".join(context.verdicts))
-        goal = root.task.goal if type(root) is Achieve else None
-        goal = goal if self._goal is None else self._goal.get()
-        context.knowledge.expire()
-        return [] if goal is None else judge(goal, context.model.facts, context.knowledge, context.backend)
 
 
 def _reason(error: BaseException) -> str:

@@ -1,4 +1,4 @@
-"""The parts of one run, looked up by name: its program, its selectors, its tree and its backend."""
+"""The parts of one run, looked up by name: its program, its selectors, its tree, its backend and its result."""
 
 import random
 from functools import cached_property, partial
@@ -7,12 +7,16 @@ from pathlib import Path
 from py_trees.behaviour import Behaviour
 
 from errandry.backends.base import BackendFactory, Setup
-from errandry.errors import InputError, describe
+from errandry.errors import Abort, InputError, describe
 from errandry.mission.loader import Mission
 from errandry.orders.admission import Admission
 from errandry.runtime.context import Context
+from errandry.runtime.late import Current
 from errandry.runtime.lifecycle import Lifecycle
+from errandry.runtime.referee import judge
+from errandry.runtime.results import Result
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
+from errandry.tree.achieve import Achieve
 from errandry.tree.draw import node_ids
 from errandry.tree.foreign import ForeignNode, adopt_foreign_nodes
 
@@ -97,6 +101,7 @@ class Run:
         self.context.make_selector = self.make_selector
         self.root = self.program.build_tree(self.context)
         self.node_ids = node_ids(self.root)
+        self._goal = self.program.late_goal and Current(self.context, self.program.late_goal)
         self.foreign_nodes = adopt_foreign_nodes(self.root, self.context)
 
     def _start_backend(self) -> None:
@@ -114,3 +119,36 @@ class Run:
         except BaseException:
             backend.close()
             raise
+
+    def _draft(
+        self, status: str, ending: str, reason: str, seconds: float, unverified: list[str], measures: dict[str, float]
+    ) -> Result:
+        """Give the result as it stands before plugins have measured it, and the backend is closed."""
+        context = self.context
+        facts, state = context.model.facts, context.knowledge.state
+        return Result(
+            mission=self.mission.name,
+            backend=self.backend_name,
+            seed=context.seed,
+            status=status,
+            ending=ending,
+            reason=reason,
+            sim_seconds=seconds,
+            wall_seconds=0.0,
+            steps=context.steps,
+            facts=facts.names(state) + (self._admission.dropped_facts() if self._admission else []),
+            values=facts.values(state),
+            measures=measures,
+            unverified=unverified,
+            orders=list(context.orders.close(seconds)) if context.orders else [],
+        )
+
+    def _judge(self) -> list[str]:
+        """Raise unless the goal holds, and list its unverified facts. A tree that is one `achieve` has that goal."""
+        context, root = self.context, self.root
+        if context.verdicts:
+            raise Abort("; ".join(context.verdicts))
+        goal = root.task.goal if type(root) is Achieve else None
+        goal = goal if self._goal is None else self._goal.get()
+        context.knowledge.expire()
+        return [] if goal is None else judge(goal, context.model.facts, context.knowledge, context.backend)

@@ -21,6 +21,7 @@ from errandry.runtime.call import Call
 from errandry.runtime.context import OVERTAKEN, Context
 from errandry.runtime.late import Current, Late, Source
 from errandry.runtime.results import Step
+from errandry.runtime.world import change_world, take_value
 from errandry.tree.control import conclude
 
 
@@ -144,7 +145,7 @@ class Forget(_Leaf):
         except InputError as error:
             return context.fail_for_value(error, self.where)
         if spent := [each for each, test in tests.items() if each not in needed and context.knowledge.holds(test)]:
-            context.change_world(Change(removed=spent))
+            change_world(context, Change(removed=spent))
         return Status.SUCCESS
 
 
@@ -222,7 +223,7 @@ class SkillLeaf(_Leaf):
         if context.unsettled:  # their clean-up may have changed the facts
             return Status.RUNNING
         self.step = self._add_step(action.arguments)
-        self.call = context.start(action, request.options, self.step, self.save is not None)
+        self.call = context.start(action, request.options, self.step, partial(take_value, context, bool(self.save)))
         return None
 
     def _refuse(self, explain: Callable[[], str], quietly: bool, codes: tuple[str, ...] = ("refused",)) -> Status:

@@ -147,6 +147,11 @@ def wave(robot, span: int = 1, then: str = "succeed"):
     yield from _move(robot, "arm", span, then)
 
 
+@skill(interruptible=False, timeout=0.5)
+def sign(robot, seconds: float = 0.1):
+    yield from robot.wait(seconds)
+
+
 @skill
 def messy(robot):
     try:

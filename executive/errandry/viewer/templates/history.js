@@ -96,6 +96,7 @@ class RunHistory {
     for (const failure of entry.failures ?? []) this.addFailure({ ...failure, frame, time });
     for (const call of entry.calls ?? []) this.addCall(frame, call);
     this.addFacts(frame, time, entry.true ?? [], entry.false ?? []);
+    this.addValues(frame, time, entry.values ?? {}, entry.orders ?? []);
     this.addPoses(frame, entry.figures ?? {}, entry.belief ?? {});
     if (entry.state || entry.result) this.state.set(frame, entry.result ?? { status: entry.state });
     if (["nodes", "failures", "calls", "result"].some((key) => key in entry)) this.events.push(frame);
@@ -142,6 +143,18 @@ class RunHistory {
     for (const fact of gained) trackOf(this.facts, fact).set(frame, { holds: true, time });
     for (const fact of lost) trackOf(this.facts, fact).set(frame, { holds: false, time });
     if (gained.length || lost.length) this.factsChanged.set(frame, time);
+  }
+
+  /** Quantities and open orders are shown among the facts, with a text that changes. */
+  addValues(frame, time, values, orders) {
+    const show = (name, holds, text) => {
+      trackOf(this.facts, name).set(frame, { holds, time, text: `${name}${text}` });
+      this.factsChanged.set(frame, time);
+    };
+    for (const [name, value] of Object.entries(values)) show(name, value !== null, ` == ${+value?.toPrecision(6)}`);
+    for (const { id, goal, outcome, late } of orders) {
+      show(`order ${id}`, outcome === "open", `, ${goal}: ${outcome}${late ? ", late" : ""}`);
+    }
   }
 
   addPoses(frame, figures, { pose, scan, map }) {

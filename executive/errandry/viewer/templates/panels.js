@@ -65,6 +65,7 @@ class FactsView {
     const since = factsChanged.at(frame) - RECENT_SECONDS;
     for (const [fact, track] of facts) {
       if (!this.chips.has(fact)) this.chips.set(fact, byId("facts").appendChild(element("span", "", fact)));
+      if (track.at(frame)?.text) setText(this.chips.get(fact), track.at(frame).text);
       const className = `fact ${this.standing(track.at(frame) ?? {}, since)}`;
       if (this.chips.get(fact).className !== className) this.chips.get(fact).className = className;
     }
