@@ -181,3 +181,8 @@ def test_a_condition_may_name_an_object_that_is_still_to_come(street):
 def test_check_looks_at_the_first_order(street):
     (finding,) = errandry.check(street([delivery("a", 5, 1, at=50)], ["shut(p5)"]))
     assert (finding.kind, "lies_in(a, p1)" in finding.message) == ("unreachable_goal", True)
+
+
+def test_the_parcels_of_one_order_share_a_trip(street):
+    order = {"objects": {"Parcel": ["a", "b"]}, "facts": ["lies_in(a, p0)", "lies_in(b, p1)"]}
+    assert serve(street([{**order, "goal": "lies_in(a, p3) and lies_in(b, p2)"}])).sim_seconds == 40

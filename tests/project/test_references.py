@@ -41,3 +41,9 @@ def test_yaml_examples_load_in_a_mission(page, monkeypatch):
     for block in blocks(page, "yaml"):
         mission = next((path for kind, path in by_type.items() if kind in block), "sorting")
         errandry.load(mission, registry, yaml.safe_load(block))
+
+
+def test_the_yaml_about_orders_loads_in_the_hospital():
+    folder = ROOT / "examples/hospital"
+    for block in blocks("orders.md", "yaml"):
+        assert errandry.load(folder / "hospital.yaml", [folder / "hospital.py"], yaml.safe_load(block)).program().tasks

@@ -64,6 +64,32 @@ def _beside(code, text):
     return errandry.load("m.yaml", ["example.py", "assumed.py"])
 
 
+@example("def metres(")
+def _driving():
+    code = """
+        class Rover(Robot):
+            charge = 3.0
+        def make_robot(hardware):
+            return Rover(hardware)
+    """
+    world = 'world: {objects: {Place: [a, b, c]}, facts: [at(a), "metres(a, b) == 100", "metres(b, c) == 200"]}'
+    result = errandry.run(_beside(code, f"{world}\ntree: {{sequence: [drive, drive]}}"))
+    assert [step.outcome for step in result.steps] == ["succeeded", "refused"]
+    assert "battery() is 3" in result.reason
+
+
+@example("discovers=Part")
+def _scanning():
+    code = """
+        from types import SimpleNamespace as Thing
+        class Cell(Robot):
+            camera = Thing(detections=lambda: [Thing(name="gear"), Thing(name="nut")])
+        def make_robot(hardware):
+            return Cell(hardware)
+    """
+    assert errandry.run(_beside(code, "goal: scanned() and count(Part) == 2\ntree: scan")).success
+
+
 @example("def water(")
 def _watering():
     code = """

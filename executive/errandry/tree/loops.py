@@ -26,6 +26,11 @@ class Rate(decorators.Decorator):
         """Pass the child's status on."""
         return self.decorated.status
 
+    def terminate(self, new_status: Status) -> None:
+        """Be due at once after a halt, as a new plan is after a recovery."""
+        if new_status == Status.INVALID and self.status == Status.RUNNING:
+            self._started = -math.inf
+
     def tick(self) -> Iterator[Behaviour]:
         """Tick the child if it is running or due."""
         context = self.context

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from errandry.logic.formulas import Formula, conjuncts
 from errandry.robot import TIME_TOLERANCE
 from errandry.selectors.base import OpenOrder
 from errandry_planners.dispatch.roles import Refill, Roles
-from errandry_planners.dispatch.routes import Routes
+from errandry_planners.dispatch.routes import Route, Routes
 from errandry_planners.search.masks import Op, follow
 
 _WIDTH = 24
 """Of the beam, for the schedules that have refilled and again for those that have not."""
 
-_MAX_DEPTH = 200
+_MAX_DEPTH, _MAX_PARTS = 200, 12
 _NEAREST, _MAX_REPEATS = 2, 50
 """How many places to refill at are tried, and how often in a row."""
 
@@ -39,7 +40,7 @@ class Scheduler:
         self.orders = orders
         self.start = Schedule(state, time, (math.inf,) * len(orders))
         self._goals = [order.goal.formula for order in orders]
-        self._handlings = [roles.handling(goal, state) for goal in self._goals]
+        self._handlings = [[roles.handling(part, state) for part in _parts(goal)] for goal in self._goals]
         self._levels = [list(each) for _, each in groupby(range(len(orders)), lambda n: orders[n].priority)]
         self._numbers = roles.numbers
         refills = roles.refills(self._goals)
@@ -53,7 +54,7 @@ class Scheduler:
 
     def is_held_up(self, number: int) -> bool:
         """Tell whether an order has no step of its own that could come first."""
-        return not self._handlings[number].next_steps(self.start.state)[1]
+        return not any(each.next_steps(self.start.state)[1] for each in self._handlings[number])
 
     def follow(self, schedule: Schedule, steps: Iterable[Op]) -> Schedule | None:
         """Add some steps, if each can start."""
@@ -82,16 +83,16 @@ class Scheduler:
         pairs = zip(schedule.finishes, self.orders, strict=True)
         return sum(order.deadline + TIME_TOLERANCE < finish < math.inf for finish, order in pairs)
 
-    def best(self, check_halted: Callable[[], None], may_strand: bool = False) -> Schedule:
+    def best(self, check_halted: Callable[[], None]) -> Schedule:
         """Find a good schedule. It leaves out the orders for which it finds no way."""
         best, beam, seen = self.start, [self.start], set[tuple[int, tuple[bool, ...]]]()
         for _ in range(_MAX_DEPTH):
             check_halted()
-            children = [(self._score(child), child) for each in beam for child in self._children(each, may_strand)]
+            children = [(self._score(child), child) for each in beam for child in self._children(each)]
             beam, room, taken = [], [_WIDTH, _WIDTH], set()
             for _, child in sorted(children, key=lambda pair: pair[0]):
                 done = tuple(map(math.isfinite, child.finishes))
-                if child.time in child.finishes and (may_strand or self.is_safe(child.state)):
+                if child.time in child.finishes and self.is_safe(child.state):
                     best = min(best, child, key=self.rank)
                 key = child.state & ~self._numbers, done
                 if (
@@ -118,38 +119,37 @@ class Scheduler:
                 if (finish := finishes[number]) == math.inf:
                     if whole:
                         continue
-                    own = self._handlings[number].next_steps(state)[0]
-                    finish, left = time + own + self._way(number, state), left + own
+                    own = sum([each.next_steps(state)[0] for each in self._handlings[number]])
+                    way = min([route.cost for route, _ in self._next_steps(number, state)], default=0.0)
+                    finish, left = time + own + way, left + own
                 late += finish > self.orders[number].deadline + TIME_TOLERANCE
                 total, last = total + finish, max(last, min(finish, time))
             score += [late, last + left + _PROMPTNESS * total]
         return score
 
-    def _way(self, number: int, state: int) -> float:
-        handling = self._handlings[number]
-        routes = (handling.travel.before(op, state) for op in handling.next_steps(state)[1])
-        return min((route.cost for route in routes if route), default=0.0)
+    def _next_steps(self, number: int, state: int) -> list[tuple[Route, Op]]:
+        """List an order's own steps that may come next and have a route, with that route."""
+        steps = ((each.travel, op) for each in self._handlings[number] for op in each.next_steps(state)[1])
+        return [(route, op) for travel, op in steps if (route := travel.before(op, state))]
 
-    def _children(self, schedule: Schedule, may_strand: bool) -> Iterator[Schedule]:
+    def _children(self, schedule: Schedule) -> Iterator[Schedule]:
         """Take one more step of an order, after refilling where that is needed, or on the way, or the first thing."""
         waiting = [number for number, finish in enumerate(schedule.finishes) if finish == math.inf]
         short = []
         for number in waiting:
-            for child in self._advanced(schedule, number, may_strand):
+            for child in self._advanced(schedule, number):
                 short += [] if child else [number]
                 yield from [child] if child else ()
         is_first = schedule is self.start
         for refilled, is_at_hand in self._refilled(schedule, anywhere=bool(short) or is_first):
             for number in waiting if is_at_hand or is_first else dict.fromkeys(short):
-                yield from filter(None, self._advanced(refilled, number, may_strand))
+                yield from filter(None, self._advanced(refilled, number))
 
-    def _advanced(self, schedule: Schedule, number: int, may_strand: bool) -> Iterator[Schedule | None]:
-        """Give the schedule after each of an order's next steps that has a route, or None where numbers forbid it."""
-        handling = self._handlings[number]
-        for op in handling.next_steps(schedule.state)[1]:
-            if (route := handling.travel.before(op, schedule.state)) is not None:
-                child = self.follow(schedule, (*route.steps, op))
-                yield child if child and (may_strand or self.is_safe(child.state, is_midway=True)) else None
+    def _advanced(self, schedule: Schedule, number: int) -> Iterator[Schedule | None]:
+        """Give the schedule after each of an order's next steps, or None where numbers forbid it."""
+        for route, op in self._next_steps(number, schedule.state):
+            child = self.follow(schedule, (*route.steps, op))
+            yield child if child and self.is_safe(child.state, is_midway=True) else None
 
     def _refilled(self, schedule: Schedule, anywhere: bool) -> Iterator[tuple[Schedule, bool]]:
         """Give the schedule after one refill and after as many as help, with whether that needed no travel."""
@@ -171,6 +171,11 @@ class Scheduler:
                     return True
                 is_barred = False
         return is_barred and is_midway
+
+
+def _parts(goal: Formula) -> list[Formula]:
+    """Split a goal, so that an order for several parcels may share its trips as several orders do."""
+    return parts if len(parts := conjuncts(goal)) <= _MAX_PARTS else [goal]
 
 
 def _fluent_of(way: tuple[Refill, Routes]) -> int:
