@@ -14,7 +14,6 @@ from errandry.cli.output import FAILED, Output, reporting
 from errandry.cli.progress import remarks
 from errandry.errors import InputError
 from errandry.mission.loader import NOMINAL
-from errandry.orders.feeds import feed
 from errandry.orders.order import Order
 from errandry.pacing import Pace
 from errandry.runtime.execution import Execution
@@ -91,6 +90,8 @@ def resume(
             raise typer.Exit(0 if ended.result["success"] else FAILED) from None
         with _attending(execution, output) as stack:
             if orders is not None:
+                from errandry.orders.feeds import feed
+
                 feed(execution.order_book, orders)
             _show(execution, output, stack, speed, gui, serve, paused)
             execution.run()

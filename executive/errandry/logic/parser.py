@@ -117,7 +117,7 @@ def _is_wanted(literal: Expression, goal: Wanted) -> Expression:
     return Junction("or", tuple(Junction("and", tuple(map(Same, atom.terms, terms))) for terms in alike))
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Parser:
     text: str
     vocabulary: Vocabulary

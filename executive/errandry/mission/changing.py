@@ -18,7 +18,6 @@ from errandry.runtime.context import Context
 from errandry.selectors.base import OpenOrder, Task
 from errandry.tree.leaves import Forget
 from errandry.tree.loops import ForEach
-from errandry.tree.orders import TakeOrders
 
 
 class TakeOrdersNode(Guidance):
@@ -45,6 +44,8 @@ class ForgetNode(Section):
 
 
 def _take_orders(compiler: Compiler, entry: Entry, node: TakeOrdersNode) -> Blueprint:
+    from errandry.tree.orders import TakeOrders
+
     idle = None if node.idle is None else compiler.node(entry["idle"])
     until = None if node.until is None else compiler.late(lambda inner: inner.condition(entry["until"]))
 

@@ -214,7 +214,8 @@ class Compiler:
         """Parse a condition. One that awaits a saved value is only checked."""
         if self.growing and self.reads is None and not self.is_again:
             raise entry.error("the world's objects may change, so this node must compile it inside `Compiler.late`")
-        reads, text = len(self.reads or ()), str(entry.parse(str | bool, "a condition"))
+        reads = len(self.reads or ())
+        text = entry.data if isinstance(entry.data, str) else str(entry.parse(str | bool, "a condition"))
         with blaming(entry.where):
             syntax = parse_condition(text, self.model.vocabulary, {**self.condition_scope, **variables})
         self.watched.extend([syntax] if is_watched and self.growing else [])

@@ -99,7 +99,7 @@ class Mission:
         self.sources = {path: file}
         self._dropped: Collection[str] = ()
         self._compiled = lru_cache(_PROGRAMS_KEPT)(self._compile)
-        self._takes_orders = "take_orders" in json.dumps(file["tree"].data, default=str) or bool(file["orders"].data)
+        self._takes_orders = "take_orders" in repr(file["tree"].data) or bool(file["orders"].data)
         if (program := self.program()).takes_orders:
             self.order_book(lambda: program.model.vocabulary, 0)
         elif file["orders"].data:

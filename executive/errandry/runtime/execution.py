@@ -14,7 +14,6 @@ from py_trees.common import Status
 from errandry.errors import Abort, InputError, Where, describe
 from errandry.mission.loader import Mission, load
 from errandry.orders.book import OrderBook
-from errandry.orders.feeds import feed
 from errandry.orders.order import Order
 from errandry.reading.entry import Entry
 from errandry.runtime.context import LimitReached
@@ -70,6 +69,8 @@ class Execution(Run):
         self.breakpoints = self._pausing.breakpoints
         self._began = self._paused_time = 0.0
         if orders is not None:
+            from errandry.orders.feeds import feed
+
             feed(self.order_book, orders)
         if record is not None:
             from errandry.records import recorder

@@ -70,7 +70,8 @@ class Knowledge:
     def current(self, facts: int = -1) -> int:
         """Give the state, with these facts, or all of them, up to date."""
         if due := facts & self._stale:
-            due &= ~self._facts.unknown(self.state)
+            if self._facts.hidden:
+                due &= ~self._facts.unknown(self.state)
             self.state = self._backend.observe(self.state, due)
             self._stale &= ~due
         return self.state
@@ -116,4 +117,5 @@ class Knowledge:
         if absent or present:
             kept = self._sensed & ~self._facts.unknown(before)
             self.state, self._mistaken = state & kept | before & ~kept, mistaken
-        return self._facts.names(absent) + [f"not {name}" for name in self._facts.names(present)]
+            return self._facts.names(absent) + [f"not {name}" for name in self._facts.names(present)]
+        return []

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from py_trees.behaviour import Behaviour
 
@@ -15,8 +15,7 @@ from errandry.runtime.values import plain
 Outcome: TypeAlias = Literal["running", "succeeded", "refused", "failed", "halted"]
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """Why a node failed. `recover` matches `codes`; the text is made only if somebody reads it."""
 
     codes: tuple[str, ...]

@@ -1,6 +1,7 @@
 """The parts of one run, looked up by name: its program, its selectors, its tree, its backend and its result."""
 
 import random
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from py_trees.behaviour import Behaviour
 from errandry.backends.base import BackendFactory, Setup
 from errandry.errors import Abort, InputError, describe
 from errandry.mission.loader import Mission
-from errandry.orders.admission import Admission
 from errandry.runtime.context import Context
 from errandry.runtime.late import Current
 from errandry.runtime.lifecycle import Lifecycle
@@ -57,7 +57,7 @@ class Run:
             mission.registry.get("selector", selector)
         make_robot = partial(mission.registry.make_robot, mission.plugins, mission.file["robot"])
         self._setup = Setup(self.program.model, mission.scene, make_robot, seed, gui)
-        self._admission: Admission | None = None
+        self._dropped_facts: Callable[[], list[str]] = list
         self.context = self._new_context()
 
     @property
@@ -93,8 +93,11 @@ class Run:
         program = self.program
         context = Context(program.model, self._setup.seed, program.max_skills, program.max_seconds)
         if program.takes_orders:
+            from errandry.orders.admission import Admission
+
             context.orders = self.mission.order_book(lambda: context.model.vocabulary, context.seed)
-            context.before_tick = self._admission = Admission(context, context.orders, program.watched)
+            context.before_tick = admission = Admission(context, context.orders, program.watched)
+            self._dropped_facts = admission.dropped_facts
         return context
 
     def _build_tree(self) -> None:
@@ -136,7 +139,7 @@ class Run:
             sim_seconds=seconds,
             wall_seconds=0.0,
             steps=context.steps,
-            facts=facts.names(state) + (self._admission.dropped_facts() if self._admission else []),
+            facts=facts.names(state) + self._dropped_facts(),
             values=facts.values(state),
             measures=measures,
             unverified=unverified,

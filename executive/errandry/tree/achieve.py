@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import replace
 from functools import partial
 
 from py_trees import composites
@@ -193,16 +192,18 @@ class Achieve(composites.Composite):
         return is_busy and bool(request.fitting(context.knowledge.current())) and not any(overtaken_by(self))
 
     def _question(self, state: int, is_first: bool, precedent: Request | None) -> Callable[[Query], Choice]:
-        situation = Situation(state, self.task.model, lambda _: None, precedent=precedent, time=self.context.time)
-        return partial(self._choose, self.selector, situation, is_first)
+        situation = partial(Situation, state, self.task.model, precedent=precedent, time=self.context.time)
+        return partial(self._choose, self.selector, state, situation, is_first)
 
-    def _choose(self, selector: Selector, situation: Situation, is_first: bool, query: Query) -> Choice:
+    def _choose(
+        self, selector: Selector, state: int, situation: Callable[..., Situation], is_first: bool, query: Query
+    ) -> Choice:
         """Ask the selector. This may run in another thread."""
         context, began = self.context, time.perf_counter()
         times = context.decision_seconds[self.own_selector]  # the key shows that it was asked, even if it never answers
 
         def resolve(request: Request) -> Action | None:
-            fitting = request.fitting(situation.state)
+            fitting = request.fitting(state)
             if len(fitting) > 1 and request.skill.order:
                 return query.on_tick(partial(context.channel.first, fitting))
             return next(iter(fitting), None)
@@ -216,7 +217,7 @@ class Achieve(composites.Composite):
                 selector.begin()
             if query.is_halted():  # while it waited for an earlier one
                 raise Halted
-            choice = selector.choose(replace(situation, resolve=resolve, is_halted=query.is_halted))
+            choice = selector.choose(situation(resolve, query.is_halted))
         except (Stuck, Halted, Abort, InputError):
             raise
         except Exception as error:

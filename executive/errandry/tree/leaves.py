@@ -24,40 +24,43 @@ from errandry.runtime.results import Step
 from errandry.runtime.world import change_world, take_value
 from errandry.tree.control import conclude
 
+_RUNNING, _FAILURE = Status.RUNNING, Status.FAILURE  # an enum's members are slow to look up, for a tick
+
 
 class Priority(composites.Selector):
     """A fallback that is looked at again on every tick.
 
-    py_trees stops the lower branch only after the higher one has ticked. So a skill that is about to start halts
+    The lower branch is stopped only after the higher one has ticked. So a skill that is about to start halts
     the branches that it overtakes itself. While a call that cannot be interrupted runs, no other branch is looked at.
     """
 
     def __init__(self, context: Context, children: Sequence[Behaviour]) -> None:
-        self.context = context  # first, since py_trees calls `tick` as it sets up
         super().__init__("priority", memory=False, children=children)
+        self.context = context
         self._ended: dict[Behaviour, Status] = {}
 
     def tick(self) -> Iterator[Behaviour]:
-        """Tick the branches from the top."""
-        return self._tick_with_commitments() if self.context.has_commitments else super().tick()
-
-    def _tick_with_commitments(self) -> Iterator[Behaviour]:
-        """Let the higher branches that have waited have their turn, even if the committed one has just succeeded."""
-        branch, is_running = self.current_child or self.children[0], self.status == Status.RUNNING
-        self._ended = {each: end for each, end in self._ended.items() if is_running and end == Status.SUCCESS}
-        if self.context.is_committed(self):
-            yield from branch.tick()
-            if branch.status == Status.RUNNING:
+        """Tick the branches from the top. Those that have waited get their turn even if the committed one succeeds."""
+        previous, ended = self.current_child if self.status is _RUNNING else None, self._ended
+        if ended:
+            ended = self._ended = {each: end for each, end in ended.items() if previous and end is Status.SUCCESS}
+        if previous and self.context.has_commitments and self.context.is_committed(self):
+            yield from previous.tick()
+            if previous.status is _RUNNING:
                 yield self
                 return
-            self._ended[branch] = branch.status
+            ended[previous] = previous.status
         for branch in self.children:
-            yield from () if branch in self._ended else branch.tick()
-            if (status := self._ended.get(branch, branch.status)) != Status.FAILURE:
+            if ended and branch in ended:
+                status = ended[branch]
+            else:
+                yield from branch.tick()
+                status = branch.status
+            if status is not _FAILURE:
                 break
         self.current_child = branch
-        for lower in self.children[self.children.index(branch) + 1 :]:
-            if lower.status != Status.INVALID:
+        for lower in () if branch is previous else self.children[self.children.index(branch) + 1 :]:
+            if lower.status is not Status.INVALID:
                 lower.stop(Status.INVALID)
         yield conclude(self, status)
 
@@ -77,7 +80,7 @@ class _Leaf(Behaviour):
     def tick(self) -> Iterator[Behaviour]:
         """Update, and terminate unless it is still running."""
         status = self.update()
-        if status is not Status.RUNNING:
+        if status is not _RUNNING:
             self.terminate(status)
         self.status = status
         yield self
