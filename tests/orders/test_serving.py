@@ -186,3 +186,10 @@ def test_check_looks_at_the_first_order(street):
 def test_the_parcels_of_one_order_share_a_trip(street):
     order = {"objects": {"Parcel": ["a", "b"]}, "facts": ["lies_in(a, p0)", "lies_in(b, p1)"]}
     assert serve(street([{**order, "goal": "lies_in(a, p3) and lies_in(b, p2)"}])).sim_seconds == 40
+
+
+def test_orders_whose_things_must_be_looked_for(house):
+    orders = [{"goal": "not dirty(kitchen)"}, {"goal": "not dirty(hall)", "at": 50}]
+    result = serve(house(True, orders=orders))
+    assert outcomes(result) == ["done"] * 2
+    assert [step.args for step in result.steps] == [{"room": "kitchen"}] * 2 + [{"room": "hall"}]

@@ -144,3 +144,22 @@ def test_it_resumes_after_twenty_crashes_with_no_order_lost_or_served_twice(stre
     assert {order.goal for order in result.orders} - {"at(p1)"} <= {f"lies_in({a}, {b})" for a, b in handed}
     told = [order for frame in read_journal(record).frames for order in frame.get("orders", ())]
     assert sum(order["outcome"] == "done" for order in told) == 33
+
+
+@pytest.mark.slow
+def test_on_a_real_backend_an_urgent_order_takes_over_and_the_run_resumes(own, tmp_path):
+    code = """
+        class Job(Object): ...
+        @belief
+        def done(job: Job): ...
+        @quantity
+        def heat(robot): return robot.time
+        @skill(requires="heat() < 99", effects="done(job)")
+        def do(robot, job: Job): yield from robot.wait(0.3)
+    """
+    first = "{objects: {Job: [a]}, goal: done(a)}"
+    mission = own(code, f"orders: [{first}, {{at: 0.15, objects: {{Job: [b]}}, goal: done(b), priority: 1}}]")
+    execution = errandry.Execution(mission, backend="wall", record=(record := tmp_path / "record"))
+    result = errandry.resume(crash(execution, record, lambda context: len(context.steps) == 3)).run()
+    assert [step.describe() for step in result.steps][1:] == ["do(b) succeeded", "do(a) succeeded"]
+    assert (result.steps[0].reason, result.success) == ("a more urgent order came", True)

@@ -164,7 +164,7 @@ class Achieve(composites.Composite):
         knowledge, stale_refusals = self.context.knowledge, 0
         while True:
             state = knowledge.current()
-            if self._stuck and self._stuck[0] == state and any(overtaken_by(self)):
+            if self._stuck and self._is_alike(self._stuck[0], state) and any(overtaken_by(self)):
                 raise Stuck(self._stuck[1])  # asking again would halt the lower branch again
             is_first, self._has_begun = not self._has_begun, True
             precedents = (observer.precedent(self) for observer in self.context.observers)
@@ -174,7 +174,7 @@ class Achieve(composites.Composite):
             except Stuck as stuck:
                 self._stuck = (state, str(stuck)) if self._runner.is_off_tick else None
                 stale_refusals += 1
-                if knowledge.current() == state or stale_refusals >= PATIENCE:
+                if self._is_alike(knowledge.current(), state) or stale_refusals >= PATIENCE:
                     raise
                 continue
             has_waited = False
@@ -184,6 +184,13 @@ class Achieve(composites.Composite):
             now = knowledge.current()
             if now == state or (not has_waited and choice.request.fitting(now)):
                 return choice
+
+    def _is_alike(self, state: int, other: int) -> bool:
+        """Tell whether two states differ at most in readings that let no other skill start."""
+        model = self.context.model
+        if state == other or (state ^ other) & ~model.facts.numbers:
+            return state == other
+        return model.applicable(state) == model.applicable(other)
 
     def _must_wait(self, request: Request) -> bool:
         """Tell whether only a limb in use keeps a call from starting. Taking over from a branch never waits."""
