@@ -20,6 +20,7 @@ from errandry.records import recorder
 from errandry.records.narrator import Narrator
 from errandry.viewer.page import page as page_pieces, write_page
 from errandry.viewer.server import serving
+from tests.support.paths import COURIER
 
 pytestmark = pytest.mark.slow
 
@@ -125,6 +126,13 @@ def test_scrubbing_moves_the_tree_the_facts_and_the_reason_both_ways(replay, mis
     expect_statuses(page, {"0": "running", "0.0": "running", "0.1.0": "", "0.3": ""})
     expect(page.locator(".fact:visible")).to_have_text(["early()"])
     expect(page.locator(".call, #stage:visible")).to_have_count(0)
+
+
+def test_quantities_and_open_orders_stand_among_the_facts(replay, write):
+    world = "world: {objects: {Place: [p0, p1, p2]}, facts: [at(p0)]}\norders: [goal: at(p1), {goal: at(p2), at: 30}]"
+    page = replay(errandry.load(write("m.yaml", f"name: m\nuses: [courier]\n{world}"), [COURIER]), backend="model")
+    scrub(page, 35)
+    expect(page.locator(".fact:visible")).to_have_text(["battery() == 90", "at(p1)", "order 2, at(p2): open"])
 
 
 def test_a_node_that_runs_again_forgets_the_statuses_below_it(replay, mission):
