@@ -48,6 +48,11 @@ class Effect:
         """The facts that it deletes in some state or other."""
         return self.delete | union(delete for _, _, delete in self.when)
 
+    @property
+    def parts_read(self) -> list[Formula | Number]:
+        """Its tests and amounts."""
+        return [*(test for test, _, _ in self.when), *(part for each in self.updates for part in each[2:])]
+
     def changes(self, state: int) -> tuple[int, int]:
         """Find what is added and what is deleted when it happens in this state."""
         add, delete = self.add, self.delete

@@ -26,6 +26,11 @@ class Fluent:
         """Its bits."""
         return _FIELD << self.index
 
+    @property
+    def digits(self) -> int:
+        """Its bits, less the one that says that it has a value."""
+        return _FIELD - 1 << self.index
+
     def value(self, state: int) -> float:
         """Read it."""
         field = state >> self.index & _FIELD
