@@ -10,7 +10,6 @@ from errandry.logic.facts import Facts
 from errandry.logic.formulas import All, Formula, Some, bits, join, mask_of, polarities, subsets, support, union
 from errandry.logic.schemas import GroundAction
 from errandry.selectors.base import Task
-from errandry_planners.search.masks import parts_read
 from errandry_planners.search.problem import Domain
 
 _MAX_UNDECIDED = 4
@@ -56,7 +55,7 @@ def wanted(actions: Sequence[GroundAction], goal: Formula) -> Polarity:
     tests = {id(test): test for action in actions for test in action.tests}
     effects = {id(effect): effect for action in actions for effect in action.effects}
     true, false = polarities(All(rest=(goal, *tests.values())))
-    tested = union(support(part) for effect in effects.values() for part in parts_read(effect))
+    tested = union(support(part) for effect in effects.values() for part in effect.parts_read)
     true |= mask_of({fact for action in actions for fact in action.true})
     false |= mask_of({fact for action in actions for fact in action.false})
     return Polarity(true | tested, false | tested)

@@ -34,7 +34,7 @@ def cheapest(
     """Find the cheapest plan that costs less than `bound`, or prove that there is none.
 
     `estimate` must never exceed the true cost to the goal. Without it, this is Dijkstra's algorithm.
-    With `resources`, a state is dropped where another is as good.
+    With `resources`, a state is dropped where another is as good, and `estimate` must not read them.
     """
     successors, is_goal = Successors(problem.ops), problem.domain.goal.holds
     bound -= _SLACK
@@ -57,11 +57,13 @@ def cheapest(
         for op in ops:
             after, further = op.apply(state), cost + op.cost
             if resources:
-                after, further = resources.simplified(after), cost + op.priced(state).cost
+                after = resources.simplified(after)
+                further = cost + op.pricing.cost_in(state) if op.pricing else further
             if further < costs.get(after, bound) - _SLACK and (not labels or labels.admit(after, further)):
                 costs[after], parents[after] = further, (state, op)
-                if estimate and after not in estimates:
-                    estimates[after] = estimate(after)
+                key = after & resources.rest if resources else after
+                if estimate and key not in estimates:
+                    estimates[key] = estimate(after)
                     budget.spend(0, 0)
-                heapq.heappush(frontier, (further + estimates[after] if estimate else further, -further, after))
+                heapq.heappush(frontier, (further + estimates[key] if estimate else further, -further, after))
     return None

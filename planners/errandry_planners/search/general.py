@@ -10,7 +10,7 @@ from errandry_planners.search.budget import PATIENCE, Budget, OutOfBudget
 from errandry_planners.search.improving import Improver
 from errandry_planners.search.portfolio import find_cheap_plan, find_plan
 from errandry_planners.search.problem import Problem
-from errandry_planners.search.rounds import plan_by_goals
+from errandry_planners.search.rounds import plan_by_goals, stops_of
 from errandry_planners.search.workspace import CheapestSearch, Workspace
 
 _EVALUATIONS_A_GOAL, _EVALUATIONS_A_STEP = 10, 5
@@ -36,6 +36,11 @@ class GeneralSearch:
     def plan(self) -> list[int] | None:
         """The best so far, in numbers of actions."""
         return None if self._improver is None else self._improver.plan
+
+    @property
+    def stops(self) -> list[int]:
+        """Those of its plan's steps that are not travel."""
+        return stops_of(self._space, self.plan or ())
 
     def unreachable_goals(self) -> list[Formula]:
         """List the parts of the goal that stay out of reach even if nothing is ever deleted."""
@@ -96,7 +101,7 @@ class GeneralSearch:
         """Find the cheapest plan, by Dijkstra's algorithm."""
         assert self._improver is not None
         if not self._space.encoding.is_exact:
-            raise OutOfBudget("the actions' costs vary, or are too far apart, for a proof")
+            raise OutOfBudget("the actions' costs are too far apart for a proof, or depend on the state")
         search = CheapestSearch(self._space, self._scope, bound=self._space.weight(self._improver.plan))
         status, plan = search.run(math.inf)
         if status == FOUND:

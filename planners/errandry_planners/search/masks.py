@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from errandry.logic.effects import Effect
-from errandry.logic.formulas import All, Comparison, Count, Formula, Number, Some, bits, conjuncts, join, support, union
+from errandry.logic.formulas import All, Comparison, Count, Formula, Some, bits, conjuncts, join, support, union
 from errandry.logic.schemas import GroundAction
 
 MAX_ALTERNATIVES = 64
@@ -139,7 +139,7 @@ class MaskDomain:
         for op in (*self.ops, *self.finishers):
             op.needs = op.reads = op.true | op.false << width
             if op.test or op.when or op.pricing:
-                parts = [op.test or All(), *parts_read(op.when or Effect()), *(op.pricing.costs if op.pricing else ())]
+                parts = [op.test or All(), *(op.when or Effect()).parts_read, *(op.pricing.costs if op.pricing else ())]
                 op.reads |= self._both(union(map(support, parts)))
             negated |= op.reads
         for each in self.goals:
@@ -177,11 +177,6 @@ class MaskDomain:
                     self.finishers.append(op)
                 yield Subgoal(part, own, own)
                 own <<= 1
-
-
-def parts_read(effect: Effect) -> list[Formula | Number]:
-    """List an effect's tests and amounts."""
-    return [*(test for test, _, _ in effect.when), *(part for each in effect.updates for part in each[2:])]
 
 
 def goal_parts(goal: Formula) -> list[Formula]:

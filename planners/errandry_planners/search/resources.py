@@ -19,15 +19,16 @@ class Resources:
 
     Attributes:
         signs: Of each resource: 1 where more is better, and -1 where less is.
+        rest: The bits of a state besides their values.
     """
 
     def __init__(self, actions: Sequence[GroundAction], goal: Formula, presuming: bool = False) -> None:
         up, down = demand(actions, [goal], presuming)
         changed = dict.fromkeys(update.fluent for action in actions for update in updates_of(action))
-        signs = {each: (up >> each.index + 1 & 1) - (down >> each.index + 1 & 1) for each in changed}
+        signs = {each: bool(up & each.digits) - bool(down & each.digits) for each in changed}
         self.signs = {each: sign for each, sign in signs.items() if sign}
-        self._read = ~union(_digits(each) for each in changed if not _digits(each) & (up | down))
-        self._rest = ~union(map(_digits, self.signs))
+        self._read = ~union(each.digits for each in changed if not each.digits & (up | down))
+        self.rest = ~union(each.digits for each in self.signs)
         self._ceilings = list(_ceilings(actions, goal))
 
     def simplified(self, state: int) -> int:
@@ -39,7 +40,7 @@ class Resources:
 
     def split(self, state: int) -> tuple[int, list[float]]:
         """Give a state without its resources, and how good each of those is."""
-        return state & self._rest, [sign * fluent.value(state) for fluent, sign in self.signs.items()]
+        return state & self.rest, [sign * fluent.value(state) for fluent, sign in self.signs.items()]
 
 
 class Labels:
@@ -65,10 +66,6 @@ class Labels:
         rivals[:] = [*(each for each in rivals[1 - _MAX_RIVALS :] if each[2] not in self.beaten), (cost, levels, state)]
         self.beaten.discard(state)
         return True
-
-
-def _digits(fluent: Fluent) -> int:
-    return fluent.mask ^ 1 << fluent.index
 
 
 def _ceilings(actions: Sequence[GroundAction], goal: Formula) -> Iterator[tuple[Fluent, int, float]]:

@@ -91,7 +91,13 @@ class Round:
 
 
 def round_of_plan(space: Workspace, plan: Sequence[int]) -> Round | None:
-    """Find the stops of a plan, if it has both those and travel."""
+    """Give a plan as a round, if it has both stops and travel."""
+    stops = stops_of(space, plan)
+    return Round(space, stops) if 2 < len(stops) <= min(MAX_STOPS, len(plan) - 2) else None
+
+
+def stops_of(space: Workspace, plan: Sequence[int]) -> list[int]:
+    """Find the stops of a plan."""
     net, targets = space.net, set(space.encoding.targets.tolist())
     gives = [listed(net.outputs, action).tolist() for action in plan]
     last = {atom: position for position, atoms in enumerate(gives) for atom in atoms}
@@ -101,8 +107,7 @@ def round_of_plan(space: Workspace, plan: Sequence[int]) -> Round | None:
         for position, action in enumerate(plan)
     ]
     kinds = _stop_kinds(space, zip(plan, settles, strict=True))
-    stops = [action for action in plan if space.encoding.kinds[action] in kinds]
-    return Round(space, stops) if 2 < len(stops) <= min(MAX_STOPS, len(plan) - 2) else None
+    return [action for action in plan if space.encoding.kinds[action] in kinds]
 
 
 def plan_by_goals(space: Workspace, scope: Scope) -> list[int] | None:

@@ -14,6 +14,8 @@ from errandry_planners.search.exact import cheapest
 from errandry_planners.search.landmark_cut import LandmarkCut
 from errandry_planners.search.masks import MaskProblem, Op, cost_of, priced
 from errandry_planners.search.problem import Domain, Problem
+from errandry_planners.search.projection import without_fluents
+from errandry_planners.search.refuelling import lone_vehicle, through_stops
 from errandry_planners.search.relaxation import explore, useful
 from errandry_planners.search.resources import Resources
 from errandry_planners.search.staged import Stages
@@ -29,7 +31,7 @@ QUICK, THOROUGH = 1_500, 100_000
 _LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
 """A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
 _STAGES = 16_000
-_BLIND = 300_000
+_BLIND = _ROUND = 300_000
 _WORK_A_STATE = 50
 """With numbers there are no stages, so Dijkstra's algorithm gets at least a part of the budget's patience."""
 _SMALL, _ACTIONS_A_GOAL = 500, 12
@@ -121,6 +123,8 @@ class _Solver:
         """Find a plan if there is one. Tell whether it is proven the cheapest."""
         search = self._search_numbers if self._problem.domain.has_numbers else self._search_masks
         is_good, is_proven = search(effort) if self._is_small else (False, False)
+        if self._problem.domain.has_numbers and effort and not (is_good or is_proven):
+            is_good = self._refuel(effort)
         known = None if self._plan is None else [op.number for op in self._plan]
         if not (is_good or is_proven):
             return self._general_search().run(known, effort)
@@ -147,6 +151,25 @@ class _Solver:
         if is_done and presumed.signs != self._resources(problem).signs:
             is_done = self._try_cheapest(problem, share)
         return self._plan is not None, is_done
+
+    def _refuel(self, effort: int) -> bool:
+        """Plan the round of a lone vehicle, with its stops ever freer to change places. Tell whether that worked."""
+        problem, budget = self._problem, self._budget
+        if not problem.domain.fits_masks or (vehicle := lone_vehicle(problem)) is None:
+            return False
+        unlimited = _general_search(replace(problem, domain=without_fluents(problem.domain, vehicle.fuel)), budget)
+        unlimited.run(None, _ROUND)
+        stops = [stop for stop in unlimited.stops if problem.domain.actions[stop].name not in vehicle.moves]
+        masks, window, share = self._useful_masks(), 1, _ROUND
+        resources = self._resources(masks, presuming=True)
+        while self._try_cheapest(through_stops(problem, masks, stops, window), share, resources=resources):
+            if window >= len(stops):
+                break
+            window, share = 2 * window + 1, max(effort // 2, _STAGES)
+            if self._plan:  # from now on, only the places that it has been to
+                visited = problem.start | union(op.add for op in self._plan)
+                masks = replace(masks, ops=[op for op in masks.ops if not op.add & ~visited])
+        return self._plan is not None
 
     def _resources(self, problem: MaskProblem, presuming: bool = False) -> Resources:
         actions = [self._problem.domain.actions[number] for number in dict.fromkeys(op.number for op in problem.ops)]
@@ -176,7 +199,7 @@ class _Solver:
         except GaveUp:
             return False
         if better is not None:
-            self._plan = better if resources is None else priced(better, problem.start)
+            self._plan = better if resources is None else self._steps(op.number for op in better)
         return True
 
     def _useful_masks(self) -> MaskProblem:
@@ -188,7 +211,11 @@ class _Solver:
 
     def _general_search(self) -> "GeneralSearch":
         if self._general is None:
-            with self._budget.loading():
-                from errandry_planners.search.general import GeneralSearch
-            self._general = GeneralSearch(self._problem, self._budget)
+            self._general = _general_search(self._problem, self._budget)
         return self._general
+
+
+def _general_search(problem: Problem, budget: Budget) -> "GeneralSearch":
+    with budget.loading():
+        from errandry_planners.search.general import GeneralSearch
+    return GeneralSearch(problem, budget)

@@ -79,13 +79,15 @@ def demand(actions: Sequence[GroundAction], goals: Iterable[Formula], presuming:
     for action in actions:
         own = updates_of(action)
         updates.update(dict.fromkeys(own))
-        wants = [tests.get(id(test)) or tests.setdefault(id(test), trend(test)) for test in action.tests]
+        guards = [test for test in action.tests if not (len(own) == 1 and _only_spares_a_refill(test, action, own[0]))]
+        wants = [tests.get(id(test)) or tests.setdefault(id(test), trend(test)) for test in guards]
+        wants += [Trend(own[0].fluent.mask)] if len(guards) < len(action.tests) else []
         wants += [trend(cost).flipped() for cost in action.costs]
         wants += [trend(test).blurred() for effect in action.effects for test, _, _ in effect.when]
         raised = union(movement(each).up for each in own) if presuming else 0
         parts += [Trend(up, down & ~raised) for up, down in wants]
     found = merged(parts)
-    while due := [each for each in updates if each.fluent.mask & found.either == each.fluent.mask]:
+    while due := [each for each in updates if each.fluent.digits & found.either]:
         for update in due:
             del updates[update]
             amount, itself = trend(update.amount), update.fluent.mask
@@ -93,6 +95,16 @@ def demand(actions: Sequence[GroundAction], goals: Iterable[Formula], presuming:
             read = amount.either & ~itself | support(update.test) | (0 if presuming else against)
             found = merged([found, Trend(read, read)])
     return found
+
+
+def _only_spares_a_refill(test: Formula, action: GroundAction, update: Update) -> bool:
+    """Tell whether a test fails only where the fluent is past what the action, which does nothing else, would give."""
+    if update.kind != "assign" or not isinstance(test, Comparison) or trend(test) != Trend(down=update.fluent.mask):
+        return False
+    amount, effect, limit = update.amount, action.effect(), threshold(test)
+    parts = (amount.left, amount.right) if isinstance(amount, Arithmetic) and amount.symbol == "min" else (amount,)
+    is_capped = limit is not None and any(not support(part) and part.value(0) <= limit[1] for part in parts)
+    return is_capped and not (effect.add & ~update.fluent.mask or effect.delete or effect.when)
 
 
 def comparisons(part: Formula | Number) -> Iterator[Comparison]:

@@ -52,7 +52,7 @@ class Updates:
         """
         atoms, conditions = self._atoms, list[Formula]()
         for update in updates:
-            if update.fluent.mask & ~self._read:
+            if not update.fluent.digits & self._read:
                 self.unread.add(update.fluent)
                 continue
             fluent = atoms.fluents.setdefault(update.fluent, len(atoms.fluents))
