@@ -59,8 +59,7 @@ def test_no_plan_exits_1_and_names_the_goal(write, cli):
     ("old", "new", "message"),
     [
         (":adl", ":durative-actions", "d.pddl:3: unsupported PDDL feature: :durative-actions"),
-        ("(at ?a) (not (=", "(> (length ?a ?b) 1) (not (=", "d.pddl:9: unsupported PDDL feature: numeric fluents"),
-        ("(increase (total-cost)", "(decrease (total-cost)", "d.pddl:11: unsupported PDDL feature: numeric fluents"),
+        ("(increase (total-cost)", "(decrease (total-cost)", "d.pddl:8: unsupported PDDL feature: a metric that"),
         ("(at ?b) (forall", "(oneof (at ?b) (at ?a)) (forall", "non-deterministic effects"),
         ("(at ?b) (forall", "(att ?b) (forall", "d.pddl:10: unknown predicate 'att'; did you mean 'at'"),
         ("(at ?b) (forall", "(at ?c) (forall", "d.pddl:10: the variable ?c is not declared"),

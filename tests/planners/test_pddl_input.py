@@ -72,8 +72,6 @@ def names(count):
         ({"init": '(= (price hall) "2")'}, "p.pddl:2: not valid PDDL: unexpected '\"2\"'"),
         ({"actions": "(:action a :parameters (?r) :effect (= ?r hall))"}, "unexpected '='"),
         ({"actions": "(:action a :efect (p))"}, "unexpected ':efect'; is it misspelt"),
-        ({"actions": "(:action a :effect (when (p) (increase (total-cost) 1)))"}, "conditional action costs"),
-        ({"metric": "(:metric minimize (total-time))"}, "unsupported PDDL feature: the metric total-time"),
         ({"goal": "(not " * 5000 + "(p)" + ")" * 5000}, "p.pddl:3: parentheses nest more than 250 deep"),
         (
             {"objects": names(80), "actions": "(:action a :parameters (?a ?b ?c - room) :effect (p))"},

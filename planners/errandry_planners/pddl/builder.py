@@ -1,5 +1,6 @@
 """What each rule of the PDDL grammar means, and which rules are refused."""
 
+import math
 import re
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
@@ -11,26 +12,30 @@ from lark import Token, Transformer
 from errandry.errors import InputError, Where, unknown
 from errandry.logic.syntax import (
     ALWAYS,
+    Assignment,
     Atom,
     Either,
     Expression,
+    Function,
     Junction,
     Not,
+    Operation,
     Quantified,
     Same,
     Variable,
     changed_atoms,
 )
 from errandry_planners.pddl.description import ActionDefinition, Description, Rule
+from errandry_planners.pddl.metric import TOTAL_TIME, balanced
 
 Key = TypeVar("Key")
 
 _WORDS = r"[^\W\d_][^()\ufffd]*"
 FIRST_FACT = re.compile(
-    rf"\(\s*(?:(?P<fact>{_WORDS})|=\s*\(\s*(?P<function>{_WORDS})\)\s*(?P<value>\d{{1,15}}(?:\.\d+)?)\s*)\)\s*"
+    rf"\(\s*(?:(?P<fact>{_WORDS})|=\s*\(\s*(?P<function>{_WORDS})\)\s*(?P<value>-?\d{{1,15}}(?:\.\d+)?)\s*)\)\s*"
 )
 """A fact with no parentheses inside it, or a function's value."""
-_TOTAL_COST = Atom("total-cost", ())
+_SCALINGS = {"scale-up": "*", "scale-down": "/"}
 
 
 class Builder(Transformer[Token, None]):
@@ -39,18 +44,14 @@ class Builder(Transformer[Token, None]):
     found: Description
     file: str
     unbound: list[tuple[Variable, Token]]
-    costs: list[tuple[float | Atom, Token]]
     objects_of: Callable[[str], frozenset[str]]
 
     def begin(self, found: Description, file: str) -> None:
-        self.found, self.file, self.unbound, self.costs = found, file, [], []
+        self.found, self.file, self.unbound = found, file, []
         self.objects_of = cache(lambda kind: frozenset(found.members[kind]))
 
     def fail(self, cause: str, token: Token) -> NoReturn:
         raise InputError(cause, Where(self.file, token.line))
-
-    def refuse(self, feature: str, token: Token) -> NoReturn:
-        self.fail(f"unsupported PDDL feature: {feature}", token)
 
     def declare(self, table: dict[Key, Any], key: Key, value: object, what: str, token: Token) -> None:
         if table.setdefault(key, value) != value:
@@ -146,8 +147,6 @@ class Builder(Transformer[Token, None]):
         if len(parts) <= 2:
             return parts[0] if len(parts) == 1 else ALWAYS
         opening, word, *inner, _ = parts
-        if word.value in ("forall", "when") and any(token.start_pos > opening.start_pos for _, token in self.costs):
-            self.refuse("conditional action costs", word)
         match word.value:
             case "and" | "or":
                 return Junction(word.value, tuple(inner))
@@ -161,8 +160,9 @@ class Builder(Transformer[Token, None]):
                 variables = tuple(inner[1])
                 free = self.bind(variables, opening)
                 return Quantified("all" if word == "forall" else "any", variables, ALWAYS, inner[3], free)
-        feature = "non-deterministic effects (oneof)" if word == "oneof" else f"numeric fluents ({word})"
-        return self.refuse(feature, word)
+            case "oneof":
+                self.fail("unsupported PDDL feature: non-deterministic effects (oneof)", word)
+        return Operation("==" if word == "=" else word.value, *inner)
 
     emptyor_pregd = emptyor_effect = effect = gd
 
@@ -181,30 +181,32 @@ class Builder(Transformer[Token, None]):
             self.fail(f"the variable {variable} is not declared here", token)
 
     def num_literal(self, parts: list[Token]) -> float:
-        if parts[0].count(".") > 1 or len(parts[0]) > 100:
+        if parts[0].count(".") > 1 or len(parts[0]) > 100 or math.isinf(float(parts[0])):
             self.fail(f"'{parts[0]}' is not a usable number", parts[0])
         return float(parts[0])
 
-    def f_head(self, parts: list[Any]) -> Atom:
+    def f_head(self, parts: list[Any]) -> Function:
         name, terms = (parts[0], []) if len(parts) == 1 else (parts[1], parts[2:-1])
-        if name == "total-time":
-            self.refuse("the metric total-time", name)
-        return self.atom(name, terms, "function", self.found.functions)
+        if name == TOTAL_TIME.name and not terms and self.found.goal_where:  # only the metric follows the goal
+            return TOTAL_TIME
+        return Function(name.value, self.atom(name, terms, "function", self.found.functions).terms)
 
-    def basic_function_term(self, parts: list[Token]) -> Atom:
+    def basic_function_term(self, parts: list[Token]) -> Function:
         return self.f_head([*parts[:2], *(self.constant([each]) for each in parts[2:-1]), *parts[2:][-1:]])
 
     def f_exp(self, parts: list[Any]) -> Any:
-        return parts[0] if len(parts) == 1 else self.refuse(f"numeric fluents (arithmetic with {parts[1]})", parts[1])
+        if len(parts) == 1:
+            return parts[0]
+        _, symbol, *numbers, _ = parts
+        return balanced(symbol.value, numbers if len(numbers) > 1 else [0.0, *numbers])
 
     metric_f_exp = f_exp
 
     def num_effect(self, parts: list[Any]) -> Expression:
         _, word, target, amount, _ = parts
-        if word != "increase" or target != _TOTAL_COST or amount == target:
-            self.refuse(f"numeric fluents ({word} of {target.predicate}); only total-cost may be increased", word)
-        self.costs.append((amount, word))
-        return ALWAYS
+        if word.value in _SCALINGS:
+            return Assignment("assign", target, Operation(_SCALINGS[word.value], target, amount))
+        return Assignment(word.value, target, amount)
 
     def action_parameters(self, parts: list[Any]) -> Any:
         return parts[1]
@@ -216,10 +218,8 @@ class Builder(Transformer[Token, None]):
         opening, _, name, _, parameters, (requires, effects), _ = parts
         parameters = parameters or []
         self.close_scope(parameters, opening, f"the action '{name}'", name)
-        costs, where = [cost for cost, _ in self.costs], Where(self.file, name.line)
-        action = ActionDefinition(name.value, parameters, requires, effects, costs, where)
+        action = ActionDefinition(name.value, parameters, requires, effects, Where(self.file, name.line))
         self.declare(self.found.actions, name.value, action, "the action", name)
-        self.costs = []
 
     def derived_predicates(self, parts: list[Any]) -> None:
         opening, _, _, name, parameters, _, body, _ = parts
@@ -273,7 +273,7 @@ class Builder(Transformer[Token, None]):
 
     def init_el(self, parts: list[Any]) -> None:
         if len(parts) > 1:
-            name, objects = parts[2].predicate, parts[2].terms
+            name, objects = parts[2].name, parts[2].terms
             self.declare(self.found.values[name], objects, parts[3], "a value of", parts[1].update(value=name))
 
     def goal(self, parts: list[Any]) -> None:
@@ -281,6 +281,6 @@ class Builder(Transformer[Token, None]):
         self.found.goal, self.found.goal_where = parts[2], Where(self.file, parts[1].line)
 
     def metric_spec(self, parts: list[Any]) -> None:
-        if parts[2] != "minimize" or parts[3] != _TOTAL_COST:
-            self.refuse("a metric other than minimize (total-cost)", parts[1])
-        self.found.uses_costs = True
+        self.check_bound()
+        self.found.metric = parts[3] if parts[2] == "minimize" else Operation("-", 0.0, parts[3])
+        self.found.metric_where = Where(self.file, parts[1].line)

@@ -8,20 +8,19 @@ from typing import NamedTuple
 
 from errandry.errors import Where
 from errandry.logic.joins import Row
-from errandry.logic.schemas import Schema, VariableCost
 from errandry.logic.syntax import ALWAYS, Atom, Expression, Variable
+from errandry_planners.pddl.metric import TOTAL_COST, TOTAL_TIME
 
 TOO_LARGE = "makes the problem too large: "
 
 
 class ActionDefinition(NamedTuple):
-    """An action. Its cost is the sum of numbers and of functions that the problem gives values."""
+    """An action, whose effects include those on the metric."""
 
     name: str
     parameters: Sequence[tuple[Variable, str]]
     requires: Expression
     effects: Expression
-    costs: Sequence[float | Atom]
     where: Where
 
 
@@ -56,29 +55,24 @@ class Members(dict[str, list[str]]):
 
 @dataclass
 class Description:
-    """A domain and a problem. `predicates` and `functions` give the types of their parameters."""
+    """A domain and a problem. `predicates` and `functions` give the types of their parameters.
+
+    The `metric` is to be minimised. Where the problem has none, every action costs 1.
+    """
 
     name: str = ""
     members: Members = field(default_factory=Members)
     predicates: dict[str, list[str]] = field(default_factory=dict)
-    functions: dict[str, list[str]] = field(default_factory=lambda: {"total-cost": []})
+    functions: dict[str, list[str]] = field(default_factory=lambda: {TOTAL_COST.name: []})
     actions: dict[str, ActionDefinition] = field(default_factory=dict)
     rules: dict[str, list[Rule]] = field(default_factory=dict)
     facts: list[Atom] = field(default_factory=list)
     values: dict[str, dict[Row, float]] = field(default_factory=lambda: defaultdict(dict))
     goal: Expression = ALWAYS
     goal_where: Where | None = None
-    uses_costs: bool = False
+    metric: Expression = TOTAL_TIME
+    metric_where: Where | None = None
 
-    def priced_schemas(self) -> list[Schema]:
-        """Give the actions with their costs. Without a metric every one costs 1."""
-        schemas = []
-        for name, parameters, requires, effects, costs, where in self.actions.values():
-            costs = costs if self.uses_costs else [1.0]
-            fixed = math.fsum(each for each in costs if not isinstance(each, Atom))
-            variable = [
-                VariableCost(each.terms, self.values[each.predicate]) for each in costs if isinstance(each, Atom)
-            ]
-            blame = f"the action '{name}' {TOO_LARGE}"
-            schemas.append(Schema(name, parameters, requires, effects, fixed, where, blame, variable))
-        return schemas
+    def first_value(self, name: str, objects: Row) -> float:
+        """Give a function's first value, or NaN."""
+        return self.values[name].get(objects, 0.0 if name == TOTAL_COST.name else math.nan)

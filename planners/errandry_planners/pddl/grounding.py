@@ -7,10 +7,11 @@ from errandry.logic.grounding import Grounder
 from errandry.logic.joins import Row
 from errandry.logic.reachability import reachable
 from errandry.logic.schemas import GroundAction, instantiate
-from errandry.logic.syntax import changed_atoms
+from errandry.logic.syntax import changed_atoms, changed_quantities
 from errandry.logic.tables import Tables
 from errandry_planners.pddl.derived import strata
 from errandry_planners.pddl.description import TOO_LARGE, Description
+from errandry_planners.pddl.schemas import schemas_of
 from errandry_planners.search.problem import Domain, Problem
 
 
@@ -21,10 +22,12 @@ def spelled(name: str, objects: Row) -> str:
 
 def ground(description: Description) -> tuple[Problem, Facts]:
     """Ground a description. The table names the problem's bits."""
-    schemas, first = description.priced_schemas(), description.facts
+    schemas, first = list(schemas_of(description)), description.facts
     changed = dict.fromkeys(atom.predicate for schema in schemas for atom in changed_atoms(schema.effects))
     fixed = [name for name in description.predicates if name not in changed and name not in description.rules]
-    grounder = Grounder(Facts(), Tables(description.members.objects, description.members, fixed, first))
+    constants = description.functions.keys() - {name for each in schemas for name in changed_quantities(each.effects)}
+    members = description.members
+    grounder = Grounder(Facts(), Tables(members.objects, members, fixed, first, constants, description.first_value))
     with blaming(description.goal_where and Where(description.goal_where.file), f"the first state {TOO_LARGE}"):
         start = mask_of(grounder.index(atom.predicate, atom.terms) for atom in first if atom.predicate in changed)
     with blaming(description.goal_where, f"the goal {TOO_LARGE}"):
@@ -38,7 +41,7 @@ def ground(description: Description) -> tuple[Problem, Facts]:
     domain = Domain(
         actions, goal, [fact.predicate for fact in grounder.facts.listed], derived, lambda action: spelled(*action[:2])
     )
-    return Problem(domain, start), grounder.facts
+    return Problem(domain, start | grounder.facts.first_values), grounder.facts
 
 
 def _ground_rules(description: Description, grounder: Grounder) -> dict[int, Formula]:

@@ -14,7 +14,8 @@ from errandry_planners.pddl.text import MAX_DEPTH, line_too_deep, read_text, wit
 
 _AS_PEOPLE_WRITE_IT = r"""
 %override NAME: /\w(?:[\w:-]+|[^\s\x00-\x7f\ufffd])*/
-%override NUMBER.1: /[0-9]+(\.[0-9]+)*(?![\w-])/
+%override NUMBER.1: /-?([0-9]+\.?|\.[0-9]+)[0-9.]*(e[-+]?[0-9]+)?(?![\w-])/
+%override metric_f_exp: f_exp
 %override ?variable: VARIABLE
 VARIABLE: "?" NAME
 %override predicates: LPAR PREDICATES atomic_formula_skeleton* RPAR
