@@ -62,7 +62,7 @@ def _is_decided(comparison: Comparison, sure: int, possible: int) -> bool:
 
 def _span(number: Number, sure: int, possible: int) -> tuple[float, float]:
     """Bound a number, given the leaves that are surely true and those that may be."""
-    if isinstance(number, Count):
+    if not isinstance(number, Arithmetic):
         return number.value(sure), number.value(possible)
     left, right = _span(number.left, sure, possible), _span(number.right, sure, possible)
     values = [Arithmetic(number.symbol, Count(a), Count(b)).value(0) for a in left for b in right]
