@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from errandry.logic.actions import Action
+from errandry.logic.formulas import support, union
 from errandry.selectors.base import Task
 
 MAX_TESTS = 600_000
@@ -22,7 +23,8 @@ class Edge(NamedTuple):
 class StateSpace:
     """The reachable states, in the order of their distance from the start. None is left where the goal holds.
 
-    Looks find the facts in `hidden`. `edges` ends where exploring stopped.
+    Looks find the facts in `hidden`. `edges` ends where exploring stopped. States count as one if they have the
+    same `relevant` bits, which leave out the values of the quantities that nothing reads.
     """
 
     def __init__(self, task: Task, hidden: int) -> None:
@@ -32,7 +34,8 @@ class StateSpace:
         self.states = [model.start]
         self.edges: list[list[Edge]] = []
         self._parents: list[tuple[int, Edge] | None] = [None]
-        numbers = {model.start: 0}
+        self.relevant = ~_unread_digits(task) if model.facts.fluents else -1
+        numbers = {model.start & self.relevant: 0}
         for index, state in enumerate(self.states):
             if index * len(model.actions) > MAX_TESTS:
                 break
@@ -41,7 +44,8 @@ class StateSpace:
                 faulty = [each.effect.apply(state) for each in action.faults if each.test.holds(state)]
                 outcomes = [action.apply(state, hidden), *faulty]
                 for position, after in enumerate(outcomes):
-                    edge = Edge(action, numbers.setdefault(after, len(self.states)), faulty=position > 0)
+                    target = numbers.setdefault(after & self.relevant, len(self.states))
+                    edge = Edge(action, target, faulty=position > 0)
                     self.edges[index].append(edge)
                     if edge.target == len(self.states):
                         self.states.append(after)
@@ -70,6 +74,16 @@ class StateSpace:
             found |= fresh
             pending += fresh
         return found
+
+
+def _unread_digits(task: Task) -> int:
+    model = task.model
+    faults = [fault for action in model.actions for fault in action.faults]
+    tests = [task.goal.formula, *(rule.test.formula for rule in task.hand), *(fault.test for fault in faults)]
+    tests += [test for action in model.actions for test in (action.requires.formula, action.prefer)]
+    effects = [*(action.effect for action in model.actions), *(fault.effect for fault in faults)]
+    read = union(map(support, [*tests, *(part for effect in effects for part in effect.parts_read)]))
+    return union(each.digits for each in model.facts.fluents.values() if not each.digits & read)
 
 
 def state_space(task: Task) -> StateSpace:
