@@ -121,7 +121,7 @@ def test_random_problems_agree_with_brute_force(cases, mode, monkeypatch):
                 assert cost_of(plan) == pytest.approx(best) or not answer.optimal, seed
 
 
-@pytest.mark.parametrize("kind", ["greedy", "landmarks", "width", "cheapest"])
+@pytest.mark.parametrize("kind", ["greedy", "landmarks", "width", "novel", "cheapest"])
 def test_each_search_is_complete_by_itself(cases, kind):
     for seed, best in cases:
         problem = _random_problem(seed)
@@ -131,7 +131,7 @@ def test_each_search_is_complete_by_itself(cases, kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["greedy", "width", "cheapest"])
+@pytest.mark.parametrize("kind", ["greedy", "width", "novel", "cheapest"])
 def test_compiled_kernels_take_the_same_steps_with_the_same_work(cases, kind):
     for seed, _ in cases:
         plain, compiled = _plain(), Budget(60, patience=-1)

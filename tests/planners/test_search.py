@@ -108,6 +108,7 @@ def _run(kind, problem, budget):
         "greedy": lambda: portfolio._Restarts(guides),
         "landmarks": lambda: portfolio._Greedy(space, scope, guides.landmarks, guides.relaxation(), salt=5),
         "width": lambda: portfolio._Width(space, scope),
+        "novel": lambda: portfolio._Novel(space, scope),
     }[kind]()
     status = search.run(10**9)
     return status, search.path() if status == FOUND else []

@@ -20,6 +20,7 @@ from errandry_planners.kernels import (
     fluents,
     greedy,
     heap,
+    novelty,
     pairs,
     relaxed,
     states,
@@ -29,7 +30,7 @@ from errandry_planners.kernels import (
     width,
 )
 
-_MODULES = (editing, fluents, greedy, heap, numbers, pairs, relaxed, states, tours, trees, uniform, width)
+_MODULES = (editing, fluents, greedy, heap, novelty, numbers, pairs, relaxed, states, tours, trees, uniform, width)
 _KERNELS: tuple[Any, ...] = (
     *(greedy.search, tours.exchange_runs, width.search, editing.drop_needless, uniform.search, editing.advance),
     *(uniform.follow, tours.order_nearest_first, relaxed.explore, states.list_true_facts, trees.rehash),

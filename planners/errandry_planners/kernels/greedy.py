@@ -1,5 +1,7 @@
 """Lazy greedy best-first search with preferred operators, on one estimate or two (Richter and Westphal, 2010)."""
 
+import math
+
 from errandry_planners.kernels.heap import pop, push
 from errandry_planners.kernels.layout import (
     EXHAUSTED,
@@ -14,6 +16,7 @@ from errandry_planners.kernels.layout import (
     RUNNING,
     STAMP,
     WORK,
+    Bytes,
     Landmarks,
     Network,
     Relaxation,
@@ -21,6 +24,7 @@ from errandry_planners.kernels.layout import (
     State,
     Tree,
 )
+from errandry_planners.kernels.novelty import measure
 from errandry_planners.kernels.relaxed import explore, relaxed_plan
 from errandry_planners.kernels.states import count_unmet, derive, list_actions
 from errandry_planners.kernels.trees import child, go_to, has_room
@@ -29,6 +33,7 @@ _BOOST = 1000
 """Turns that the queues of preferred actions gain when an estimate improves."""
 ACTION_BITS = 21
 _MAX_ESTIMATE = (1 << 63 - ITEM_BITS - ACTION_BITS) - 1
+_DISTANCE_BITS, _DISTANCE_SCALE = 15, 32
 _EXPANDED, _BEST, _TURNS = OWN_COUNTER, OWN_COUNTER + 1, OWN_COUNTER + 3
 """`_BEST` is by estimate, and `_TURNS` by queue."""
 SALT = _TURNS + QUEUES
@@ -36,12 +41,20 @@ SALT = _TURNS + QUEUES
 
 
 def search(
-    net: Network, scope: Scope, state: State, tree: Tree, found: Relaxation, landmarks: Landmarks, until: int
+    net: Network,
+    scope: Scope,
+    state: State,
+    tree: Tree,
+    found: Relaxation,
+    landmarks: Landmarks,
+    seen: Bytes,
+    until: int,
 ) -> int:
     """Search until that much work is done. An action waits under the estimate of the state that it starts from.
 
     The estimates are the relaxed plan's weight and, if there are landmarks, how many are still needed. Each has two
-    queues, which all take turns: one of every action, and one of those in the relaxed plan.
+    queues, which all take turns: one of every action, and one of those in the relaxed plan. With room in `seen`,
+    the second estimate is novelty and then distance, and no queue is boosted: with numbers, none need ever run out.
     """
     counters = state.counters
     while counters[WORK] < until:
@@ -51,7 +64,7 @@ def search(
             if not count_unmet(scope.targets, state):
                 return FOUND
             if explore(net, scope, state, found):
-                _expand(net, scope, state, tree, found, landmarks)
+                _expand(net, scope, state, tree, found, landmarks, seen)
             counters[_EXPANDED] += 1
         if not counters[QUEUED]:
             return EXHAUSTED
@@ -73,12 +86,18 @@ def search(
     return RUNNING
 
 
-def _expand(net: Network, scope: Scope, state: State, tree: Tree, found: Relaxation, landmarks: Landmarks) -> None:
+def _expand(
+    net: Network, scope: Scope, state: State, tree: Tree, found: Relaxation, landmarks: Landmarks, seen: Bytes
+) -> None:
     counters, count = state.counters, list_actions(net, scope, state)
     node = counters[_EXPANDED]
-    for which in range(2 if len(landmarks.is_met) else 1):
-        estimate = _count_needed(state, landmarks) if which else relaxed_plan(net, scope, state, found)
-        if node == 0 or estimate < counters[_BEST + which]:
+    for which in range(2 if len(tree.queues[2]) else 1):
+        if which and len(seen):
+            distance = _distance(scope, found)
+            estimate = measure(net, state, tree, seen, distance, node) << _DISTANCE_BITS | distance
+        else:
+            estimate = _count_needed(state, landmarks) if which else relaxed_plan(net, scope, state, found)
+        if not len(seen) and (node == 0 or estimate < counters[_BEST + which]):
             counters[_BEST + which] = estimate
             counters[_TURNS + 1] -= _BOOST
             counters[_TURNS + 3] -= _BOOST
@@ -88,6 +107,14 @@ def _expand(net: Network, scope: Scope, state: State, tree: Tree, found: Relaxat
             for turn in range(2 * which, 2 * which + 1 + (found.stamps[action] == counters[STAMP])):
                 counters[QUEUED + turn] = push(tree.queues[turn], counters[QUEUED + turn], entry)
         counters[WORK] += 50 + 8 * count
+
+
+def _distance(scope: Scope, found: Relaxation) -> int:
+    """Give the Euclidean norm of the targets' costs. Unlike a sum, it falls when a wide gap is shared among several."""
+    squares = 0.0
+    for atom in scope.targets:
+        squares += found.costs[atom] * found.costs[atom]
+    return min(int(_DISTANCE_SCALE * math.sqrt(squares)), (1 << _DISTANCE_BITS) - 1)
 
 
 def _count_needed(state: State, landmarks: Landmarks) -> int:

@@ -38,7 +38,7 @@ FIELDS = OWN + 3
 """A node's fields. `NEXT` chains those of one bucket, and the three from `OWN` are each search's to use."""
 
 QUEUES = 4
-WORK, NODES, POOL, CURRENT, TRUE_FACTS, STAMP, PLAN_ATOMS, QUEUED = range(8)
+WORK, NODES, POOL, CURRENT, TRUE_FACTS, STAMP, PLAN_ATOMS, SEEN, QUEUED = range(9)
 ROOM = QUEUED + QUEUES
 OWN_COUNTER = ROOM + 3
 COUNTERS = OWN_COUNTER + 8

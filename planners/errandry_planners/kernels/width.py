@@ -1,8 +1,7 @@
 """Best-first width search (Lipovetzky and Geffner, 2017).
 
 States are grouped by how many targets they lack, and by how many facts of the latest relaxed plan they have gained
-on the way. A state's novelty is 1 if it has a fact that is new to its group, 2 if it has such a pair, and else 3.
-The most novel go first, and among them those that lack the fewest targets. A fluent's rough level counts as a fact.
+on the way. The most novel go first, and among them those that lack the fewest targets.
 """
 
 from errandry_planners.kernels.heap import pop, push
@@ -23,9 +22,6 @@ from errandry_planners.kernels.layout import (
     POOL,
     QUEUED,
     RUNNING,
-    TRUE_FACTS,
-    WORD_BITS,
-    WORDS,
     WORK,
     Bytes,
     Ints,
@@ -35,15 +31,15 @@ from errandry_planners.kernels.layout import (
     State,
     Tree,
 )
+from errandry_planners.kernels.novelty import measure
 from errandry_planners.kernels.relaxed import explore, relaxed_plan
 from errandry_planners.kernels.states import count_unmet, derive, list_actions
 from errandry_planners.kernels.trees import child, go_to, has_room
 
 _UNMET, _GAINED, _PLAN = range(OWN, OWN + 3)
 """`_PLAN` is where the node's relaxed plan lies in the pool, or 0 if it needs one of its own."""
-SEEN, _MARKED = range(OWN_COUNTER, OWN_COUNTER + 2)
+_MARKED = OWN_COUNTER
 _UNMET_BITS = 20
-_SCATTER = 2654435761
 
 
 def search(
@@ -51,8 +47,7 @@ def search(
 ) -> int:
     """Search until that much work is done.
 
-    `seen` has a bit for each hash of a group and a pair. A fact of the relaxed plan is gained when its count of
-    `gains` reaches `awaited`.
+    A fact of the relaxed plan is gained when its count of `gains` reaches `awaited`.
     """
     counters, nodes = state.counters, tree.nodes
     while counters[WORK] < until:
@@ -121,33 +116,5 @@ def _rank(net: Network, scope: Scope, state: State, tree: Tree, awaited: Ints, s
             fact = pool[position] >> 1
             gained += fact >= 0 and pool[position] & 1 and state.gains[fact] == awaited[fact]
     nodes[row + _GAINED] = gained
-    group, novelty = (unmet * 1021 + gained) * _SCATTER, 3
-    for position in range(nodes[row + FIRST_FLIP], nodes[row + END_FLIP]):
-        fact = pool[position] >> 1
-        if fact < 0:
-            word = ~pool[position] >> WORD_BITS
-            if word % WORDS == WORDS - 1:
-                novelty = min(novelty, _note_pairs(net, state, seen, group, _level(net, state, word // WORDS)))
-        elif pool[position] & 1 and net.users[fact] < net.users[fact + 1] and net.keys[fact]:
-            novelty = min(novelty, _note_pairs(net, state, seen, group, net.keys[fact]))
+    novelty = measure(net, state, tree, seen, unmet * 1021 + gained, node)
     return (novelty << _UNMET_BITS | unmet) if unmet else 0
-
-
-def _note_pairs(net: Network, state: State, seen: Bytes, group: int, key: int) -> int:
-    """Mark a key's pairs with each true fact and each level, itself included, and give the novelty that they have."""
-    novelty, base, last_bit, facts = 3, group + (key >> 2), 8 * len(seen) - 1, state.counters[TRUE_FACTS]
-    for place in range(facts + net.fluents):
-        other = net.keys[state.true[place]] if place < facts else _level(net, state, place - facts)
-        bit = (base + (other >> 2)) & last_bit
-        if not seen[bit >> 3] >> (bit & 7) & 1:
-            seen[bit >> 3] |= 1 << (bit & 7)
-            state.counters[SEEN] += 1
-            novelty = min(novelty, 1 if other == key else 2)
-    state.counters[WORK] += 40 + 4 * (facts + net.fluents)
-    return novelty
-
-
-def _level(net: Network, state: State, fluent: int) -> int:
-    """Give a key for a fluent's leading word, which tells whole numbers apart up to 32, and others to a sixteenth."""
-    random: int = net.keys[net.always + 1 + fluent] >> WORD_BITS + 1
-    return random * (1 + int(state.words[WORDS * fluent + WORDS - 1])) >> WORD_BITS

@@ -1,4 +1,4 @@
-"""Three searches that take turns, since they fail on different problems.
+"""Three searches that take turns, since they fail on different problems. With fluents there is a fourth.
 
 Turns are measured in work, so the same one wins on any machine.
 """
@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from errandry_planners.kernels import greedy, layout, width
-from errandry_planners.kernels.layout import EXHAUSTED, FOUND, Landmarks, Relaxation, Scope
+from errandry_planners.kernels.layout import EXHAUSTED, FOUND, Landmarks, Relaxation, Scope, State
 from errandry_planners.search.arrays import Array
 from errandry_planners.search.budget import OutOfMemory
 from errandry_planners.search.dominance import undominated
@@ -29,7 +29,9 @@ def find_plan(space: Workspace, scope: Scope, work: float) -> list[int] | None:
     Mutexes and landmarks are found only if the first round fails. A search that fills its memory drops out.
     """
     guides, began = _Guides(space, scope), space.runner.work
-    searches: dict[_Greedy | _Width | _Restarts, int] = {_Restarts(guides): _TURN, _Width(space, scope): _TURN}
+    searches: dict[_Greedy | _Width | _Novel | _Restarts, int] = {_Restarts(guides): _TURN, _Width(space, scope): _TURN}
+    if space.net.fluents:
+        searches[_Novel(space, scope)] = 2 * _TURN
     is_first_round = True
     while space.runner.work < began + work:
         for search, turn in list(searches.items()):
@@ -50,9 +52,9 @@ def find_plan(space: Workspace, scope: Scope, work: float) -> list[int] | None:
     return None
 
 
-def find_cheap_plan(space: Workspace, scope: Scope, work: int) -> list[int] | None:
+def find_cheap_plan(space: Workspace, scope: Scope, work: int, start: State | None = None) -> list[int] | None:
     """Search greedily for so much work, in a scope that weighs actions by their costs."""
-    search = _Greedy(space, scope, no_landmarks(), space.relaxation())
+    search = _Greedy(space, scope, no_landmarks(), space.relaxation(), start=start)
     return search.path() if search.run(work) == FOUND else None
 
 
@@ -85,13 +87,21 @@ class _Guides:
 
 
 class _Greedy(Search):
-    def __init__(self, space: Workspace, scope: Scope, landmarks: Landmarks, found: Relaxation, salt: int = 0) -> None:
-        super().__init__(space, scope, queues=4 if len(landmarks.is_met) else 2)
+    def __init__(
+        self,
+        space: Workspace,
+        scope: Scope,
+        landmarks: Landmarks,
+        found: Relaxation,
+        salt: int = 0,
+        start: State | None = None,
+    ) -> None:
+        super().__init__(space, scope, start, queues=4 if len(landmarks.is_met) else 2)
         self._landmarks, self._relaxation = landmarks, found
         self.state.counters[greedy.SALT] = salt % (1 << greedy.ACTION_BITS)
 
     def run(self, work: int) -> int:
-        return self.resume(greedy.search, self.work + work, self._relaxation, self._landmarks)
+        return self.resume(greedy.search, self.work + work, self._relaxation, self._landmarks, np.zeros(0, np.uint8))
 
 
 class _Restarts:
@@ -124,6 +134,22 @@ class _Width(Search):
         self.state.counters[layout.QUEUED] = 1
 
     def run(self, work: int) -> int:
-        if self.state.counters[width.SEEN] > len(self._seen) and len(self._seen) < _MAX_PAIR_BYTES:
-            self._seen = np.zeros(8 * len(self._seen), np.uint8)  # forgetting does less harm than a crowded table
+        self._seen = _roomy(self._seen, self.state)
         return self.resume(width.search, self.work + work, self._relaxation, self._awaited, self._seen)
+
+
+class _Novel(Search):
+    def __init__(self, space: Workspace, scope: Scope) -> None:
+        super().__init__(space, scope, queues=4)
+        self._relaxation, self._landmarks = space.relaxation(), no_landmarks()
+        self._seen = np.zeros(_FIRST_PAIR_BYTES, np.uint8)
+
+    def run(self, work: int) -> int:
+        self._seen = _roomy(self._seen, self.state)
+        return self.resume(greedy.search, self.work + work, self._relaxation, self._landmarks, self._seen)
+
+
+def _roomy(seen: Array, state: State) -> Array:
+    """Give a table of pairs, or a larger and empty one: forgetting does less harm than crowding."""
+    is_crowded = state.counters[layout.SEEN] > len(seen) and len(seen) < _MAX_PAIR_BYTES
+    return np.zeros(8 * len(seen), np.uint8) if is_crowded else seen

@@ -23,10 +23,10 @@ class Vehicle(NamedTuple):
 
 
 def lone_vehicle(problem: Problem) -> Vehicle | None:
-    """Find the vehicle, if there is just one. A move exchanges a fact for another of the same predicate."""
+    """Find the vehicle, if there is just one. A move has a cost, and exchanges a fact for another of the same predicate."""
     domain, fuel, places, moves = problem.domain, 0, 0, set[str]()
     for action in domain.actions:
-        if lowered := merged(map(movement, updates_of(action))).down:
+        if (action.cost or action.costs) and (lowered := merged(map(movement, updates_of(action))).down):
             effect = action.effect()
             entered = {domain.predicates[fact] for fact in indices(effect.add)}
             for fact in indices(effect.delete):

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from errandry_planners.kernels import tours
-from errandry_planners.kernels.layout import FOUND, Scope, Tour
+from errandry_planners.kernels.layout import FOUND, RUNNING, Scope, State, Tour
 from errandry_planners.search.arrays import Array, listed, pairs_in
+from errandry_planners.search.portfolio import find_cheap_plan
 from errandry_planners.search.workspace import CheapestSearch, Workspace
 
 MAX_STOPS = 1000
-_TRAVEL_WORK = 30
-"""For finding the way to one stop, in explorations' worth."""
+_TRAVEL_WORK, _FLUENT_THRIFT = 30, 6
+"""For finding the way to one stop, in explorations' worth. With fluents, Dijkstra's algorithm gets a sixth."""
 
 
 class Round:
@@ -35,17 +36,24 @@ class Round:
         state = space.state()
         for stop in [*self.stops[order].tolist(), None]:
             targets = space.encoding.targets if stop is None else listed(space.net.inputs, stop)
-            steps: list[int] = []
-            if len(unmet := targets[state.values[targets] == 0]):
-                scope = space.narrowed(self._scope, state, targets, unmet)
-                status, steps = CheapestSearch(space, scope, state).run(_TRAVEL_WORK * space.size)
-                if status != FOUND:
-                    return None
+            if (steps := self._travel_to(targets, state)) is None:
+                return None
             steps += [] if stop is None else [stop]
             if not space.advance(state, steps):
                 return None
             plan += steps
         return plan
+
+    def _travel_to(self, targets: Array, state: State) -> list[int] | None:
+        """Find the cheapest way. With fluents each way ends in a state of its own, so greedy search soon takes over."""
+        space, work = self._space, _TRAVEL_WORK * self._space.size
+        if not len(unmet := targets[state.values[targets] == 0]):
+            return []
+        scope = space.narrowed(self._scope, state, targets, unmet)
+        status, steps = CheapestSearch(space, scope, state).run(work // _FLUENT_THRIFT if space.net.fluents else work)
+        if status == RUNNING and space.net.fluents:
+            return find_cheap_plan(space, scope, work, state)
+        return steps if status == FOUND else None
 
     def first_order(self, gaps: Array | None = None) -> Array | None:
         """Order the stops by always taking the nearest that can start or, with no `gaps`, the first."""

@@ -31,7 +31,10 @@ class Trend(NamedTuple):
 
 def merged(trends: Iterable[Trend]) -> Trend:
     """Join trends."""
-    return Trend(*map(union, zip(*trends, strict=True)))
+    up = down = 0
+    for each in trends:
+        up, down = up | each.up, down | each.down
+    return Trend(up, down)
 
 
 def trend(part: Formula | Number) -> Trend:
@@ -39,7 +42,8 @@ def trend(part: Formula | Number) -> Trend:
     if isinstance(part, Fluent):
         return Trend(part.mask)
     if not isinstance(part, Comparison | Arithmetic):
-        return merged([Trend(part.true, part.false), *map(trend, part.rest)])
+        own = Trend(part.true, part.false)
+        return merged([own, *map(trend, part.rest)]) if part.rest else own
     left, right = trend(part.left), trend(part.right)
     match part.symbol:
         case "+" | "min" | "max":
@@ -57,10 +61,11 @@ def trend(part: Formula | Number) -> Trend:
 
 def movement(update: Update) -> Trend:
     """Find which way an update may move its fluent."""
-    moved = Trend(update.fluent.mask)
+    mask = update.fluent.mask
     if update.kind == "assign" or support(update.amount):
-        return moved.blurred()
-    return moved if (update.amount.value(0) > 0) == (update.kind == "increase") else moved.flipped()
+        return Trend(mask, mask)
+    step = update.amount.value(0) * (1 if update.kind == "increase" else -1)
+    return Trend(mask * (step > 0), mask * (step < 0))
 
 
 def updates_of(action: GroundAction) -> list[Update]:
@@ -76,7 +81,7 @@ def demand(actions: Sequence[GroundAction], goals: Iterable[Formula], presuming:
     parts = list(map(trend, goals))
     updates: dict[Update, None] = {}
     tests: dict[int, Trend] = {}
-    for action in actions:
+    for action in (each for each in actions if each.tests or each.effects or each.costs):
         own = updates_of(action)
         updates.update(dict.fromkeys(own))
         guards = [test for test in action.tests if not (len(own) == 1 and _only_spares_a_refill(test, action, own[0]))]

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Updates:
 
     def __init__(self, actions: Sequence[GroundAction], goals: Sequence[Formula], atoms: Atoms) -> None:
         has_updates = any(each.effects and updates_of(each) for each in actions)
-        self._read = demand([each._replace(costs=()) for each in actions], goals).either if has_updates else 0
+        self._read = demand([each._replace(costs=()) if each.costs else each for each in actions], goals).either if has_updates else 0
         self._atoms = atoms
         self.unread: set[Fluent] = set()
         self.programs: list[Program] = []
@@ -39,6 +40,7 @@ class Updates:
         self._raisers: defaultdict[int, list[int]] = defaultdict(list)
         self._lowerers: defaultdict[int, list[int]] = defaultdict(list)
         self._floors: dict[int, float] = {}
+        self._trend = cache(lambda atom: trend(atoms.numeric[atom]))
 
     @property
     def are_constant(self) -> bool:
@@ -72,8 +74,8 @@ class Updates:
 
     def _floor(self, update: Update, precondition: Sequence[int]) -> float:
         """Find the least that an update leaves. It is taken to be 0 where the guard is no plain threshold."""
-        tests = (self._atoms.numeric[atom] for atom in precondition if atom in self._atoms.numeric)
-        guards = [threshold(test) for test in tests if trend(test).up & update.fluent.mask]
+        numeric, mask = self._atoms.numeric, update.fluent.mask
+        guards = [threshold(numeric[atom]) for atom in precondition if atom in numeric and self._trend(atom).up & mask]
         left = (
             each[1] - abs(update.amount.value(0)) if each and not support(update.amount) else 0.0 for each in guards
         )
@@ -94,7 +96,7 @@ class Updates:
         fluents, shared = list(atoms.fluents), dict[tuple[int, int], list[int]]()
         for atom, program in atoms.tests:
             if atom in atoms.numeric:
-                if (wants := trend(atoms.numeric[atom])) not in shared:
+                if (wants := self._trend(atom)) not in shared:
                     read = [FLUENT - instruction for instruction, _ in program if instruction <= FLUENT]
                     lists = [self._raisers[each] for each in read if fluents[each].mask & wants.up]
                     lists += [self._lowerers[each] for each in read if fluents[each].mask & wants.down]
