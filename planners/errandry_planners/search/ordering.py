@@ -20,7 +20,7 @@ class Ordering:
         for needs, users in Counter(op.needs for op in domain.ops).items():
             for index in indices(needs):
                 self._demand[index] += users
-        self._freedom = cache(self._measure)
+        self._measured = cache(self._measure)
 
     def __call__(self, plan: Sequence[Op], state: int) -> list[Op]:
         """Move each step forward past those that leave less freedom, as long as the result is the same."""
@@ -41,9 +41,12 @@ class Ordering:
                 place -= 1
         return priced(ordered, state) if any(op.pricing for op in plan) else ordered
 
-    def _measure(self, op: Op) -> int:
-        destroyed = op.needs & (op.delete | op.add << self._domain.width)
-        restored = op.add | (op.delete & op.true) << self._domain.width
+    def _freedom(self, op: Op) -> int:
+        return self._measured(op.needs, op.true, op.add, op.delete)  # a priced step is a new object in each plan
+
+    def _measure(self, needs: int, true: int, add: int, delete: int) -> int:
+        destroyed = needs & (delete | add << self._domain.width)
+        restored = add | (delete & true) << self._domain.width
         return sum(self._demand[i] for i in indices(restored)) - sum(self._demand[i] for i in indices(destroyed))
 
 

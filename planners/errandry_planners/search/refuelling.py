@@ -23,7 +23,7 @@ class Vehicle(NamedTuple):
 
 
 def lone_vehicle(problem: Problem) -> Vehicle | None:
-    """Find the vehicle, if there is just one. A move has a cost, and exchanges a fact for another of the same predicate."""
+    """Find the vehicle, if there is just one. A move has a cost, and swaps two facts of one predicate."""
     domain, fuel, places, moves = problem.domain, 0, 0, set[str]()
     for action in domain.actions:
         if (action.cost or action.costs) and (lowered := merged(map(movement, updates_of(action))).down):

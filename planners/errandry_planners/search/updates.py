@@ -30,8 +30,9 @@ class Updates:
     """
 
     def __init__(self, actions: Sequence[GroundAction], goals: Sequence[Formula], atoms: Atoms) -> None:
-        has_updates = any(each.effects and updates_of(each) for each in actions)
-        self._read = demand([each._replace(costs=()) if each.costs else each for each in actions], goals).either if has_updates else 0
+        self._read = 0
+        if any(each.effects and updates_of(each) for each in actions):
+            self._read = demand([each._replace(costs=()) if each.costs else each for each in actions], goals).either
         self._atoms = atoms
         self.unread: set[Fluent] = set()
         self.programs: list[Program] = []
