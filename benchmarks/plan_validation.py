@@ -24,7 +24,7 @@ def _by_unified_planning(problem, run):
     domain = domain_of(problem).read_text().replace("(in ?obj ?obj)", "(in ?obj ?holder)")
     reader, validator = PDDLReader(), SequentialPlanValidator()
     validator.skip_checks = True  # or it refuses costs that are given for only some objects
-    text = problem.read_text()
+    text = problem.read_text() if run.has_metric else re.sub(r"(?s)\(:metric.*", ")", problem.read_text())
     if "(total-cost)" in domain and not re.search(r"=\s*\(total-cost", text):
         text = text.replace("(:init", "(:init (= (total-cost) 0)")
     task = reader.parse_problem_string(domain, text)

@@ -24,6 +24,8 @@ class Run(NamedTuple):
     whole: float = 0.0
     cost: float = 0.0
     plan: tuple[str, ...] = ()
+    has_metric: bool = True
+    """Otherwise `cost` is the number of steps, as the numeric planners differ on what a metric means."""
 
 
 def domain_of(problem):
@@ -47,6 +49,11 @@ def errandry(problem, budget=CPU_SECONDS, cpu_seconds=CPU_SECONDS):
     return _failed(done, found.get("status", "refused" if found else "").replace("_", " "))
 
 
+def errandry_by_steps(problem):
+    run = errandry(problem)
+    return run._replace(cost=len(run.plan), has_metric=False)
+
+
 def lama_first(problem):
     driver = Path(find_spec("up_fast_downward").origin).with_name("downward") / "fast-downward.py"
     options = ["--overall-time-limit", f"{CPU_SECONDS}s", "--alias", "lama-first"]
@@ -55,6 +62,26 @@ def lama_first(problem):
         return Run("", done.cpu, done.cpu, float(re.search(r"Plan cost: (\d+)", done.out)[1]))
     causes = {11: "no plan", 20: OUT_OF_MEMORY, 21: OUT_OF_TIME, 22: OUT_OF_MEMORY, 23: OUT_OF_TIME, 31: UNREADABLE}
     return _failed(done, causes.get(done.code))
+
+
+def enhsp(problem, settings):
+    """The options for Java shorten its start, and fit it into the limit on memory."""
+    java = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx2g", "-XX:CompressedClassSpaceSize=64m"]
+    jar = Path(find_spec("up_enhsp").origin).with_name("ENHSP") / "enhsp.jar"
+    done = limited([*java, "-jar", jar, "-o", domain_of(problem), "-f", problem, *settings.split()], CPU_SECONDS)
+    return _by_steps(done, "Problem Solved" in done.out, r"(?m)^[\d.]+: (\(.*\))")
+
+
+def lpg(problem):
+    program = Path(find_spec("up_lpg").origin).with_name("lpg")
+    options = ["-o", domain_of(problem), "-f", problem, "-n", 1, "-seed", 1, "-out", "plan"]
+    done = limited(["sh", "-c", '"$@" > /dev/null; cat plan_1.SOL', "sh", program, *options], CPU_SECONDS)
+    return _by_steps(done, bool(re.search(r"(?m)^[\d.]+: ", done.out)), r"(?m)^[\d.]+: +(\(.*\))")
+
+
+def _by_steps(done, is_solved, step):
+    plan = tuple(re.findall(step, done.out.lower()))
+    return Run("", done.cpu, done.cpu, len(plan), plan, False) if is_solved else _failed(done, "gave up")
 
 
 def mimir(problem):

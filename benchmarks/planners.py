@@ -1,9 +1,11 @@
-"""The embedded planner beside Mimir, Fast Downward and pyperplan, on the PDDL files under ERRANDRY_TEST_DATA.
+"""The embedded planner beside its peers, on the PDDL files under ERRANDRY_TEST_DATA.
 
 Each solves each problem in a fresh process, with 20 CPU seconds and 3 GB; the best of three where it takes under 0.5 s.
 errandry has two times: the `seconds` that `errandry plan` reports, and its whole process's CPU time. Fast Downward's
 (lama-first) is the CPU time of its driver, translator and search. Mimir's and pyperplan's are times to parse,
 ground and search, after imports. Costs are in brackets. The parts `depots` and `replanning` need no data.
+
+The part `numeric` needs Java, `up-enhsp` and `up-lpg`. Their times are whole processes, and steps are in brackets.
 """
 
 import argparse
@@ -14,7 +16,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -27,6 +29,12 @@ from planner_runs import UNREADABLE, measure
 OURS, LAMA = "errandry", "lama-first"
 PLANNERS = {OURS: planner_runs.errandry, "Mimir": planner_runs.mimir, LAMA: planner_runs.lama_first}
 WITH_PYPERPLAN = PLANNERS | {"pyperplan": planner_runs.pyperplan}
+NUMERIC = {
+    OURS: planner_runs.errandry_by_steps,
+    "ENHSP, lazy": partial(planner_runs.enhsp, settings="-s lazygbfs -h hmrp -ha true -uch"),
+    "ENHSP, eager": partial(planner_runs.enhsp, settings="-s gbfs -h hadd -uch"),
+    "LPG": planner_runs.lpg,
+}
 WARM_UP, WARM_UP_SECONDS = "ipc-wide/elevators-sat08-strips/p08.pddl", 90
 EASY_SECONDS = 2
 
@@ -41,6 +49,10 @@ def ipc(options):
 
 def wide(options):
     compare(options.folder or options.data / "ipc-wide", PLANNERS, options)
+
+
+def numeric(options):
+    compare(options.folder or options.data / "numeric", NUMERIC, options)
 
 
 def compare(folder, planners, options):
@@ -89,10 +101,10 @@ def summarise(results, planners):
         compared = [""] * 4 if name == OURS else [len(both), *ratios(both)]
         row(name, f"{failures['']}/{len(results)}", failures[UNREADABLE], *compared)
     print("\nRatios are geometric means. A problem that a planner cannot read counts as unsolved.")
-    easy = [name for name, runs in results.items() if not runs[LAMA].failure and runs[LAMA].seconds <= EASY_SECONDS]
-    listed(
-        f"Solved by {LAMA} in {EASY_SECONDS} s and not by us", [name for name in easy if results[name][OURS].failure]
-    )
+    for peer in [LAMA] if LAMA in planners else list(planners)[1:]:
+        easy = [name for name, runs in results.items() if not runs[peer].failure and runs[peer].seconds <= EASY_SECONDS]
+        lost = [name for name in easy if results[name][OURS].failure]
+        listed(f"Solved by {peer} in {EASY_SECONDS} s and not by us", lost)
 
 
 def ratios(pairs):
@@ -163,7 +175,7 @@ def replanning(_):
         row(cubes, skills, f"{times['planned'][0]:.0f} ms", f"{median(times['replanned']):.1f} ms")
 
 
-PARTS = {each.__name__: each for each in (sorting, ipc, wide, depots, optimal, replanning)}
+PARTS = {each.__name__: each for each in (sorting, ipc, wide, numeric, depots, optimal, replanning)}
 """In the order that they run. The last two import errandry, whose memory would count in that of `depots`."""
 
 
@@ -176,7 +188,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--workers", type=int, choices=(1, 2), default=2, help="problems at a time")
     parser.add_argument("--only", type=lambda text: re.compile(text).search, default="", help="a regex for names")
-    parser.add_argument("--folder", type=resolved, help="for wide: other problems, each beside its domain.pddl")
+    parser.add_argument("--folder", type=resolved, help="for wide or numeric: other problems, each by its domain.pddl")
     parser.add_argument("--mission", type=resolved, nargs=2, metavar=("YAML", "PLUGIN"), help="for depots: your own")
     parser.add_argument("--seed", type=int, default=FIRST_SEED, help="for depots")
     parser.add_argument("--no-warm-up", dest="warm_up", action="store_false", help="if the kernels are compiled")
@@ -185,7 +197,7 @@ def main():
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
     options.data = resolved(data) if (data := os.environ.get("ERRANDRY_TEST_DATA")) else None
     for name in sorted(set(options.parts), key=list(PARTS).index):
-        if options.data or name in ("depots", "replanning") or (name == "wide" and options.folder):
+        if options.data or name in ("depots", "replanning") or (name in ("wide", "numeric") and options.folder):
             PARTS[name](options)
         else:
             print(f"skipped {name}: ERRANDRY_TEST_DATA is not set")
