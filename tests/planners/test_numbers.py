@@ -139,6 +139,12 @@ def test_compiled_kernels_take_the_same_steps_with_the_same_work(cases, kind):
         assert plain.work == compiled.work, seed
 
 
+def test_a_limit_holds_though_only_the_action_that_nears_it_reads_it():
+    raised, room = Effect(updates=(Update("increase", X, Count(1)),)), Comparison("<", X, Count(1))
+    picks = [GroundAction("pick", (str(fact),), 1.0, add=[fact], tests=[room], effects=[raised]) for fact in (0, 1)]
+    assert solve(_problem(picks, All(0b11), X.encoded(0)), _plain()).status == "no_plan"
+
+
 @pytest.mark.parametrize(("kind", "goal"), [("increase", 7), ("increase", -1), ("decrease", -7)])
 def test_a_counter_without_a_bound_does_not_hide_that_there_is_no_plan(kind, goal):
     step = GroundAction("step", (), 0.0, effects=[Effect(updates=(Update(kind, X, Count(2)),))])

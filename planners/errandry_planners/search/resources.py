@@ -8,7 +8,7 @@ from operator import ge
 from errandry.logic.formulas import All, Formula, support, union
 from errandry.logic.numbers import Fluent
 from errandry.logic.schemas import GroundAction
-from errandry_planners.search.trends import comparisons, demand, merged, movement, threshold, updates_of
+from errandry_planners.search.trends import Trend, comparisons, demand, merged, movement, threshold, updates_of
 
 _MAX_RIVALS = 24
 """A state is compared with so many of the latest that differ from it only in resources."""
@@ -17,17 +17,21 @@ _MAX_RIVALS = 24
 class Resources:
     """What the fluents are to some actions and a goal. A *resource* is one of which more, or less, is never worse.
 
+    Args:
+        presuming: Take more for resources, as `demand` does. Plans stay valid, but a cheaper one may be missed.
+
     Attributes:
         signs: Of each resource: 1 where more is better, and -1 where less is.
         rest: The bits of a state besides their values.
     """
 
     def __init__(self, actions: Sequence[GroundAction], goal: Formula, presuming: bool = False) -> None:
-        up, down = demand(actions, [goal], presuming)
+        wanted = demand(actions, [goal])
+        presumed = demand(actions, [goal], presuming=True) if presuming else wanted
         changed = dict.fromkeys(update.fluent for action in actions for update in updates_of(action))
-        signs = {each: bool(up & each.digits) - bool(down & each.digits) for each in changed}
+        signs = {each: _sign(wanted, each) or _sign(presumed, each) for each in changed}
         self.signs = {each: sign for each, sign in signs.items() if sign}
-        self._read = ~union(each.digits for each in changed if not each.digits & (up | down))
+        self._read = ~union(each.digits for each in changed if not each.digits & wanted.either)
         self.rest = ~union(each.digits for each in self.signs)
         self._ceilings = list(_ceilings(actions, goal))
 
@@ -66,6 +70,10 @@ class Labels:
         rivals[:] = [*(each for each in rivals[1 - _MAX_RIVALS :] if each[2] not in self.beaten), (cost, levels, state)]
         self.beaten.discard(state)
         return True
+
+
+def _sign(wanted: Trend, fluent: Fluent) -> int:
+    return bool(wanted.up & fluent.digits) - bool(wanted.down & fluent.digits)
 
 
 def _ceilings(actions: Sequence[GroundAction], goal: Formula) -> Iterator[tuple[Fluent, int, float]]:
