@@ -3,7 +3,7 @@
 Each solves each problem in a fresh process, with 20 CPU seconds and 3 GB; the best of three where it takes under 0.5 s.
 errandry has two times: the `seconds` that `errandry plan` reports, and its whole process's CPU time. Fast Downward's
 (lama-first) is the CPU time of its driver, translator and search. Mimir's and pyperplan's are times to parse,
-ground and search, after imports. Costs are in brackets. The parts `depots` and `replanning` need no data.
+ground and search, after imports. Costs are in brackets. `depots`, `replanning` and `charging` need no data.
 
 The part `numeric` needs Java, `up-enhsp` and `up-lpg`. Their times are whole processes, and steps are in brackets.
 """
@@ -11,8 +11,10 @@ The part `numeric` needs Java, `up-enhsp` and `up-lpg`. Their times are whole pr
 import argparse
 import csv
 import os
+import random
 import re
 import sys
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -175,8 +177,36 @@ def replanning(_):
         row(cubes, skills, f"{times['planned'][0]:.0f} ms", f"{median(times['replanned']):.1f} ms")
 
 
-PARTS = {each.__name__: each for each in (sorting, ipc, wide, numeric, depots, optimal, replanning)}
-"""In the order that they run. The last two import errandry, whose memory would count in that of `depots`."""
+def charging(options):
+    """Plan rounds among 25 places, and set their costs against those that 30 times the effort finds."""
+    import errandry
+    from errandry_planners.domains import domain_of
+    from errandry_planners.search.budget import Budget
+    from errandry_planners.search.masks import cost_of
+    from errandry_planners.search.problem import Problem
+    from errandry_planners.search.solve import THOROUGH, solve
+
+    header("Parcels", "Median CPU time of the first plan", "Cost over the best found", "Worst")
+    places, plugin = [f"w{n}" for n in range(25)], Path(__file__).parents[1] / "tests/support/plugins/haulier.py"
+    for parcels in (2, 4, 6):
+        times, excess = [], []
+        for rng in map(random.Random, range(options.seed, options.seed + 8)):
+            trips = {f"x{n}": rng.sample(places, 2) for n in range(parcels)}
+            first, last = ([f"lies_in({x}, {trip[end]})" for x, trip in trips.items()] for end in (0, 1))
+            facts = ["at(w0)", "dock(w1)", "battery() == 100", *first]
+            world = {"objects": {"Place": places, "Parcel": list(trips)}, "facts": facts}
+            with tempfile.TemporaryDirectory() as folder:
+                (path := Path(folder, "round.yaml")).write_text("name: round\nuses: [haulier]")
+                task = errandry.load(path, [plugin], {"world": world, "goal": " and ".join(last)}).program(0).overall
+            problem, began = Problem(domain_of(task), task.model.start), time.process_time()
+            cost = cost_of(solve(problem, Budget(60), effort=THOROUGH).plan)
+            times.append(time.process_time() - began)
+            excess.append(cost / cost_of(solve(problem, Budget(60), effort=30 * THOROUGH).plan))
+        row(parcels, f"{median(times):.2f} s", f"{geometric_mean(excess):.3f}", f"{max(excess):.3f}")
+
+
+PARTS = {each.__name__: each for each in (sorting, ipc, wide, numeric, depots, optimal, replanning, charging)}
+"""In the order that they run. The last three import errandry, whose memory would count in that of `depots`."""
 
 
 def resolved(text):
@@ -190,14 +220,18 @@ def main():
     parser.add_argument("--only", type=lambda text: re.compile(text).search, default="", help="a regex for names")
     parser.add_argument("--folder", type=resolved, help="for wide or numeric: other problems, each by its domain.pddl")
     parser.add_argument("--mission", type=resolved, nargs=2, metavar=("YAML", "PLUGIN"), help="for depots: your own")
-    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="for depots")
+    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="for depots and charging")
     parser.add_argument("--no-warm-up", dest="warm_up", action="store_false", help="if the kernels are compiled")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
     options.data = resolved(data) if (data := os.environ.get("ERRANDRY_TEST_DATA")) else None
     for name in sorted(set(options.parts), key=list(PARTS).index):
-        if options.data or name in ("depots", "replanning") or (name in ("wide", "numeric") and options.folder):
+        if (
+            options.data
+            or name in ("depots", "replanning", "charging")
+            or (name in ("wide", "numeric") and options.folder)
+        ):
             PARTS[name](options)
         else:
             print(f"skipped {name}: ERRANDRY_TEST_DATA is not set")
