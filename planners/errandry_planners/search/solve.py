@@ -31,9 +31,11 @@ QUICK, THOROUGH = 1_500, 100_000
 _LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
 """A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
 _STAGES = 16_000
-_BLIND = _ROUND = 300_000
+_BLIND = 300_000
+_ROUND = 300_000
+"""For each half of a lone vehicle's plan: the order of its stops, and the way through them."""
 _WORK_A_STATE = 50
-"""With numbers there are no stages, so Dijkstra's algorithm gets at least a part of the budget's patience."""
+"""With numbers there are no stages, so Dijkstra's algorithm gets at least the budget's patience over this."""
 _SMALL, _ACTIONS_A_GOAL = 500, 12
 """A problem is small with at most so many actions, or so many for each conjunct of its goal."""
 
