@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from errandry.logic.certainty import predicates_read
-from errandry.logic.formulas import TRUE, Formula, indices, polarities, support
+from errandry.logic.formulas import TRUE, Formula, conjuncts, indices, polarities, support
 from errandry.logic.joins import Row
 from errandry.logic.model import Model
 from errandry.logic.numbers import Fluent
@@ -31,6 +31,15 @@ class Refill(NamedTuple):
     def gain(self, state: int) -> float:
         """Give how much better it makes the fluent."""
         return self.sign * (self.fluent.value(self.op.apply(state)) - self.fluent.value(state))
+
+    def spent(self, state: int) -> int:
+        """Give a state with the fluent used up."""
+        return self.fluent.written(state, 0.0 if self.sign > 0 else _PLENTY)
+
+    def has_enough(self, state: int) -> bool:
+        """Tell whether enough is left for the refill itself. A test that only wants more used up is no bar."""
+        tests = [part for part in conjuncts(self.op.test) if support(part) & self.fluent.mask] if self.op.test else []
+        return all(test.holds(state) or test.holds(self.spent(state)) for test in tests)
 
 
 class Handling:
@@ -113,7 +122,7 @@ class Roles:
                 for fluent in dict.fromkeys(update.fluent for update in op.when.updates) if op.when else ():
                     up, down = presumed if fluent.mask & plain.up & plain.down else plain
                     refill = Refill(op, fluent, bool(fluent.mask & up) - bool(fluent.mask & down))
-                    if refill.gain(fluent.written(self._sample, 0.0 if refill.sign > 0 else _PLENTY)) > 0:
+                    if refill.gain(refill.spent(self._sample)) > 0:
                         found.append((refill, self._routes_to(op.action.name, handling)))
         return self._refills[handling]
 

@@ -167,7 +167,7 @@ class Scheduler:
         is_barred = True
         for refill, routes in ways:
             if (route := routes.before(refill.op, state)) is not None:
-                if follow(route.steps, state) is not None:
+                if (there := follow(route.steps, state)) is not None and refill.has_enough(there):
                     return True
                 is_barred = False
         return is_barred and is_midway
