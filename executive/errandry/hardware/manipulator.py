@@ -1,11 +1,14 @@
-"""The hardware of the fetch job's mobile manipulator."""
+"""The hardware of the mobile manipulator, in the fetch job and on its rounds."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from errandry.hardware import Base, Gripper, Joints, Lidar, Pose
 from errandry.navigation import Pose2
 from errandry.robot import Clock
+
+if TYPE_CHECKING:
+    from errandry.maps import GridMap
 
 
 class Detector(Protocol):
@@ -15,7 +18,7 @@ class Detector(Protocol):
     field_of_view: float
 
     def detect(self, name: str) -> Pose | None:
-        """The noisy pose of `mug` or `person` in the base's frame, whose origin is on the floor, if it is seen."""
+        """The noisy pose of `person` or a named mug in the base's frame, whose origin is on the floor, if seen."""
 
 
 class Briefing(NamedTuple):
@@ -27,8 +30,33 @@ class Briefing(NamedTuple):
     """Where the middle of the mug's foot must end. Its yaw points from the surface's free edge into the room."""
 
 
-@runtime_checkable
-class ManipulatorHardware(Clock, Protocol):
+class Battery(Protocol):
+    """A battery's gauge."""
+
+    @property
+    def level(self) -> float:
+        """The charge that is left, in per cent."""
+
+    @property
+    def charging(self) -> bool:
+        """Whether the dock supplies it."""
+
+
+class Site(NamedTuple):
+    """What a robot on its rounds is told, in the frame of its map."""
+
+    map: "GridMap"
+    dock: Pose2
+    """It starts here, facing this way."""
+    stations: Mapping[str, Pose2]
+    """The place in front of each room's counter to which it drives."""
+    spots: Mapping[tuple[str, str], Pose]
+    """By mug and room, where the mug's foot belongs. The yaw points from the counter's free edge into the room."""
+    mugs: Mapping[str, str]
+    """The room in which each mug starts."""
+
+
+class MobileManipulatorHardware(Clock, Protocol):
     """A wheeled base with an arm of seven joints, a gripper, a lidar and a detector."""
 
     base: Base
@@ -36,4 +64,21 @@ class ManipulatorHardware(Clock, Protocol):
     gripper: Gripper
     lidar: Lidar
     detector: Detector
+
+
+@runtime_checkable
+class ManipulatorHardware(MobileManipulatorHardware, Protocol):
+    """The fetch job's robot, which is briefed on one errand."""
+
     errand: Briefing
+
+
+@runtime_checkable
+class CourierHardware(MobileManipulatorHardware, Protocol):
+    """The same robot on its rounds, with a battery and a map."""
+
+    battery: Battery
+    site: Site
+
+    def report(self, pose: Pose2) -> None:
+        """Tell the site where the robot believes it is."""
