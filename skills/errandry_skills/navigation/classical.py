@@ -10,6 +10,7 @@ from errandry.hardware.motion import within_limits
 from errandry.maps import GridMap
 from errandry.navigation import Anchor, BaseLimits, Navigator, Pose2, Reading, Scan, Twist
 from errandry_skills.navigation.local import LocalPlanner, Situation
+from errandry_skills.navigation.localisation import Localiser
 from errandry_skills.navigation.movers import MoverTracker
 from errandry_skills.navigation.obstacles import CELL, ObstacleLayer
 from errandry_skills.navigation.rollouts import RolloutPlanner
@@ -32,18 +33,22 @@ AT_REST = 0.02
 class ClassicalNavigator(Navigator):
     """A navigator that routes through unknown space, and replans as it learns. A `local` planner replaces that stage.
 
+    Given a `localiser`, it uses that in place of SLAM, and starts from the obstacles on its map.
+
     When it is shut in or stuck, it turns on the spot for a while so that its beams sweep away what has left. Then it
-    forgets every obstacle and tries afresh, and only if that ends the same way does it report `no_route`.
+    forgets every obstacle that it has seen and tries afresh. Only if that ends the same way does it report `no_route`.
     """
 
-    def __init__(self, limits: BaseLimits, local: LocalPlanner | None = None) -> None:
+    def __init__(
+        self, limits: BaseLimits, local: LocalPlanner | None = None, localiser: Localiser | None = None
+    ) -> None:
         self.limits = limits
-        self.slam = Slam()
+        self.slam = localiser or Slam()
         self.route: NDArray[np.float64] | None = None
         self._local = local or RolloutPlanner(limits)
         self._movers = MoverTracker()
-        self._obstacles = ObstacleLayer()
-        self._memory: deque[tuple[Anchor, Scan]] = deque(maxlen=_REMEMBERED)
+        self._obstacles = self._given_obstacles()
+        self._memory: deque[tuple[Anchor, Scan]] = deque(maxlen=0 if localiser else _REMEMBERED)
         self._revision = self.slam.revision
         self._reading: Reading | None = None
         self._readings = 0
@@ -56,7 +61,7 @@ class ClassicalNavigator(Navigator):
         return self.slam.pose
 
     def grid(self) -> GridMap:
-        """Give the map that it has built."""
+        """Give the map that it has built, or was given."""
         return self.slam.grid()
 
     def anchor(self, pose: Pose2 | None = None) -> Anchor:
@@ -94,6 +99,14 @@ class ClassicalNavigator(Navigator):
             wanted = self._drive(self._reading._replace(velocity=self._command), self._goal)
         self._command, self._steered_at = within_limits(self._command, wanted, self.limits), self._readings
         return self._command
+
+    def route_length(self, goal: Pose2) -> float | None:
+        """Measure the way that it would now take to a place, if it knows of one."""
+        route = find_route(self._obstacles, self.pose, goal, self.limits.radius)
+        return None if route is None else float(np.hypot(*np.diff(route, axis=0).T).sum())
+
+    def _given_obstacles(self) -> ObstacleLayer:
+        return ObstacleLayer.of(self.slam.grid()) if isinstance(self.slam, Localiser) else ObstacleLayer()
 
     def _is_fixed(self, place: Pose2) -> bool:
         """Tell whether many scans have found something near a place in the base's frame."""
@@ -147,6 +160,6 @@ class ClassicalNavigator(Navigator):
         if self._has_forgotten:
             self.progress = "no_route"
             return
-        self._has_forgotten, self._obstacles = True, ObstacleLayer()
+        self._has_forgotten, self._obstacles = True, self._given_obstacles()
         self._memory.clear()
         self._begin()

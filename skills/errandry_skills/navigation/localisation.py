@@ -16,7 +16,7 @@ from scipy import ndimage
 
 from errandry.errors import InputError
 from errandry.maps import GridMap
-from errandry.navigation import Pose2, Scan
+from errandry.navigation import Anchor, Pose2, Scan
 from errandry_skills.navigation.clouds import Array, returns
 from errandry_skills.navigation.odometry import odometry_sigma
 
@@ -42,6 +42,8 @@ class Hypothesis(NamedTuple):
 
 class ParticleFilter:
     """A localiser that starts at `start` or anywhere, and searches again when no hypothesis has fitted for a while."""
+
+    UNSAVED = ("_grid", "_field", "_search_field")
 
     def __init__(self, grid: GridMap, rng: np.random.Generator, start: Pose2 | None = None) -> None:
         if not grid.free.any():
@@ -132,6 +134,30 @@ class ParticleFilter:
         order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > _RULED_OUT)]
         kept = order[_distinct(self._means()[order])]
         self._particles, self._log_weights = self._particles[kept], weights[kept]
+
+
+class Localiser:
+    """The filter in the place of a navigator's SLAM, for a robot that is told where it starts. The map is fixed."""
+
+    UNSAVED = ("_grid",)
+    revision = 0
+
+    def __init__(self, grid: GridMap, rng: np.random.Generator, start: Pose2) -> None:
+        self.pose = start
+        self._grid, self._filter = grid, ParticleFilter(grid, rng, start)
+
+    def update(self, odometry: Pose2, scan: Scan) -> None:
+        """Take in a reading."""
+        self.pose = self._filter.update(odometry, scan) or self.pose
+
+    def grid(self) -> GridMap:
+        return self._grid
+
+    def anchor(self, pose: Pose2 | None = None) -> Anchor:
+        return Anchor(0, self.pose if pose is None else pose)
+
+    def resolve(self, anchor: Anchor) -> Pose2:
+        return anchor.offset
 
 
 def _ends(scan: Scan, max_beams: int) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from errandry.maps import GridMap
 from errandry.navigation import Pose2, Scan
 
 CELL = 0.1
@@ -38,6 +39,24 @@ class ObstacleLayer:
         self.evidence = np.zeros((1, 1), np.int8)
         self.seen = np.zeros((1, 1), np.bool_)
         self.spots = np.zeros((1, 1, 2), np.float32)
+
+    @classmethod
+    def of(cls, grid: GridMap) -> "ObstacleLayer":
+        """Start from a map, whose free cells count as seen and whose occupied cells as firm obstacles."""
+        layer, (rows, columns) = cls(), np.subtract(grid.cells.shape, 1).tolist()
+        for corner in (0, 0), (0, columns), (rows, 0), (rows, columns):
+            layer.include(grid.centre(*corner))
+
+        def located(cells: NDArray[np.bool_]) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.float64]]:
+            cos, sin = math.cos(grid.origin.yaw), math.sin(grid.origin.yaw)
+            middles = (np.argwhere(cells)[:, ::-1] + 0.5) * grid.resolution @ np.array([[cos, sin], [-sin, cos]])
+            within, whole = np.modf((middles + grid.origin[:2] - layer.corner) / CELL)
+            return tuple(whole.astype(np.intp).T[::-1]), within
+
+        layer.seen[located(grid.free | grid.occupied)[0]] = True
+        solid, spots = located(grid.occupied)
+        layer.evidence[solid], layer.spots[solid] = _MAX, spots
+        return layer
 
     def add(self, pose: Pose2, scan: Scan) -> None:
         """Take in a scan made at a pose."""
