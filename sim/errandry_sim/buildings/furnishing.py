@@ -46,10 +46,15 @@ def room_count(rng: random.Random, rooms: int | None) -> int:
 
 
 def furnish(
-    rng: random.Random, walls: Sequence[Block], rooms: Mapping[str, Area], doorways: Sequence[Area], furniture: bool
+    rng: random.Random,
+    walls: Sequence[Block],
+    rooms: Mapping[str, Area],
+    doorways: Sequence[Area],
+    furniture: bool,
+    counter: float | None = None,
 ) -> Building:
     """Add surfaces, the start and, if asked, furniture to empty rooms, or raise `Crowded`."""
-    interiors = {name: _Interior(rng, name, area, doorways) for name, area in rooms.items()}
+    interiors = {name: _Interior(rng, name, area, doorways, counter) for name, area in rooms.items()}
     delivery = interiors["lounge"].add_surface()
     if delivery is None:
         raise Crowded
@@ -71,14 +76,17 @@ def furnish(
 class _Interior:
     """One room's blocks, and the floor that must stay clear."""
 
-    def __init__(self, rng: random.Random, name: str, area: Area, doorways: Sequence[Area]) -> None:
-        self.rng, self.name, self.area = rng, name, area
+    def __init__(
+        self, rng: random.Random, name: str, area: Area, doorways: Sequence[Area], counter: float | None
+    ) -> None:
+        self.rng, self.name, self.area, self.counter = rng, name, area, counter
         self.blocks: list[Block] = []
         self.clear = [zone for doorway in doorways if overlap(zone := grown(doorway, _DOORWAY_CLEARANCE), area)]
 
     def add_surface(self) -> Surface | None:
+        lengths = (self.counter, self.counter) if self.counter and not self.blocks else _SURFACE_LENGTH
         for _ in range(_TRIES):
-            area, apron, front = self._along_a_side(_SURFACE_LENGTH)
+            area, apron, front = self._along_a_side(lengths)
             if self._vacant(area) and not any(overlap(apron, block.area) for block in self.blocks):
                 self.blocks.append(Block(area, draw(self.rng, *_SURFACE_HEIGHT), "surface"))
                 self.clear += [apron, grown(area, _ELBOW_ROOM)]

@@ -32,13 +32,16 @@ _HALF = WALL_THICKNESS / 2
 Cell = tuple[int, int]
 
 
-def generate(seed: int, rooms: int | None = None) -> Building:
-    """Make the building of a seed. Unless `rooms` is given, the seed also decides how many it has."""
+def generate(seed: int, rooms: int | None = None, counter: float | None = None) -> Building:
+    """Make the building of a seed. Unless `rooms` is given, the seed also decides how many it has.
+
+    `counter` is the length (m) of each room's first surface, which is otherwise drawn like the rest.
+    """
     rng = random.Random(f"building {seed}")
     count = room_count(rng, rooms)
     while True:
         with suppress(Crowded):
-            return Plan(rng, count).building()
+            return Plan(rng, count).building(counter)
 
 
 class Plan:
@@ -61,11 +64,11 @@ class Plan:
                 if not self._sound():
                     self.corridor.add(cell)
 
-    def building(self) -> Building:
+    def building(self, counter: float | None = None) -> Building:
         """Put up the walls and furnish the rooms, or raise `Crowded`."""
         doorways = self.doorways()
         areas = {name: grown(self.area(cell), -_HALF) for name, cell in zip(ROOM_NAMES, self.rooms, strict=False)}
-        return furnish(self.rng, self.walls(doorways), areas, doorways, furniture=True)
+        return furnish(self.rng, self.walls(doorways), areas, doorways, furniture=True, counter=counter)
 
     def area(self, cell: Cell) -> Area:
         """Give a cell, out to the middle of its walls."""

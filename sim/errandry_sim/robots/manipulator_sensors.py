@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from errandry.hardware import Base, Gripper, Joints, Lidar, Pose
-from errandry.hardware.manipulator import Briefing, Detector
+from errandry.hardware.manipulator import Battery, Briefing, Detector, Site
 from errandry.navigation import Pose2, Scan, Twist
 from errandry_sim.buildings.sensing import Detection, Sensing
 from errandry_sim.buildings.sensors import LidarModel, OdometryModel
@@ -85,7 +85,7 @@ class SimDetector:
 
     def detect(self, name: str) -> Pose | None:
         """The thing's pose in the base's frame, if it is seen."""
-        if (found := self._things[name]()) is None:
+        if name not in self._things or (found := self._things[name]()) is None:
             return None
         (body, pose), base = found, self._machine.pose
         local = base.relative(pose)
@@ -102,29 +102,23 @@ class SimDetector:
         return Pose(*place, pose.roll, pose.pitch, local.yaw + YAW_NOISE * turn)
 
 
-class SimManipulator:
-    """The `ManipulatorHardware` of a `ManipulatorBody`, which the robot's controllers are given."""
+class SimMobileManipulator:
+    """The `MobileManipulatorHardware` of a `ManipulatorBody`, which the robot's controllers are given."""
 
     period = TICK
 
     def __init__(
-        self,
-        client: Client,
-        manipulator: ManipulatorBody,
-        sensing: Sensing,
-        detector: SimDetector,
-        briefing: Briefing,
-        seed: int,
+        self, client: Client, manipulator: ManipulatorBody, sensing: Sensing, detector: SimDetector, seed: int
     ) -> None:
         lidar_noise, drift = np.random.default_rng([seed, 1]).spawn(2)
         self._base = SimBase(manipulator, OdometryModel(sensing, drift))
+        self._machine = manipulator
         self._ticks = 0
         self.base: Base = self._base
         self.arm: Joints = manipulator.arm
         self.gripper: Gripper = manipulator.gripper
         self.lidar: Lidar = SimLidar(client, manipulator, LidarModel(sensing, lidar_noise))
         self.detector: Detector = detector
-        self.errand = briefing
 
     @property
     def time(self) -> float:
@@ -134,3 +128,23 @@ class SimManipulator:
         """Count a tick."""
         self._ticks += 1
         self._base.step()
+
+
+class SimManipulator(SimMobileManipulator):
+    """The fetch job's `ManipulatorHardware`. Its scene gives it the briefing."""
+
+    errand: Briefing
+
+
+class SimCourier(SimMobileManipulator):
+    """The `CourierHardware`. Its scene gives it the battery and the site."""
+
+    UNSAVED = ("site",)
+    battery: Battery
+    site: Site
+    worst_error = 0.0
+    """Metres between a reported pose and the true one."""
+
+    def report(self, pose: Pose2) -> None:
+        """Score the robot's estimate of its pose."""
+        self.worst_error = max(self.worst_error, self._machine.pose.distance(pose))

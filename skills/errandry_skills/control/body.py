@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from errandry.hardware.manipulator import ManipulatorHardware
+from errandry.hardware.manipulator import MobileManipulatorHardware
 from errandry.hardware.motion import towards
 from errandry.navigation import Twist
 from errandry.stance import Stance
@@ -66,7 +66,7 @@ class Manner:
 class BodyController:
     """The arm's controller. `servo` moves the arm a tick at a time, and `tuck` folds it. Left alone, the arm stops."""
 
-    def __init__(self, hardware: ManipulatorHardware) -> None:
+    def __init__(self, hardware: MobileManipulatorHardware) -> None:
         self.manner = Manner()
         self.holding = False
         self.let_go = False

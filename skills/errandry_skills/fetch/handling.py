@@ -11,7 +11,7 @@ from errandry.robot import wait_until
 from errandry_skills.fetch.things import Mug, Room
 
 if TYPE_CHECKING:
-    from errandry_skills.fetch.robot import Manipulator
+    from errandry_skills.fetch.robot import Manipulator, MobileManipulator
 
 GRIP_HEIGHT = 0.065
 """Metres above its foot at which a mug is held."""
@@ -67,7 +67,7 @@ def delivered(robot: "Manipulator", mug: Mug) -> bool:
     needs=["base", "arm"],
     cost=2.7,
 )
-def approach(robot: "Manipulator", mug: Mug, room: Room) -> Ticks:
+def approach(robot: "MobileManipulator", mug: Mug, room: Room) -> Ticks:
     """Drive up to the mug while reaching for it, until the open hand is round it."""
 
     def aim() -> Pose:
@@ -85,7 +85,7 @@ def approach(robot: "Manipulator", mug: Mug, room: Room) -> Ticks:
     needs=["base", "arm"],
     cost=0.2,
 )
-def grasp(robot: "Manipulator", mug: Mug) -> Ticks:
+def grasp(robot: "MobileManipulator", mug: Mug) -> Ticks:
     """Close the fingers on the mug, with the base held still."""
     robot.drive.cancel()
     robot.body.close()
@@ -97,7 +97,7 @@ def grasp(robot: "Manipulator", mug: Mug) -> Ticks:
 
 
 @skill(requires="holding(mug) and not lifted(mug)", effects="lifted(mug)", needs=["base", "arm"], cost=0.6)
-def lift(robot: "Manipulator", mug: Mug) -> Ticks:
+def lift(robot: "MobileManipulator", mug: Mug) -> Ticks:
     """Raise the mug with the base held still, and start to fold the arm."""
     robot.drive.cancel()
     robot.body.tuck()
@@ -115,7 +115,11 @@ def lift(robot: "Manipulator", mug: Mug) -> Ticks:
 )
 def place(robot: "Manipulator", mug: Mug) -> Ticks:
     """Drive up to the mug's place while reaching for it, stand the mug there, and draw the arm back."""
-    spot = robot.hardware.errand.place
+    yield from put_down(robot, robot.hardware.errand.place)
+
+
+def put_down(robot: "MobileManipulator", spot: Pose) -> Ticks:
+    """Stand the held mug on a spot, whose yaw points from the surface's free edge into the room."""
 
     def aim() -> Pose:
         if not robot.body.holding:
@@ -135,20 +139,20 @@ def place(robot: "Manipulator", mug: Mug) -> Ticks:
         raise Failed("misplaced")
 
 
-def _is_astray(robot: "Manipulator", spot: Pose) -> bool:
+def _is_astray(robot: "MobileManipulator", spot: Pose) -> bool:
     """Whether the detector shows that the mug does not stand at its place."""
     if (foot := robot.sightings.mug) is None:
         return robot.sightings.lost
     return math.dist(foot[:3], spot[:3]) > ASTRAY or max(abs(foot.roll), abs(foot.pitch)) > TOPPLED
 
 
-def _reach(robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> Ticks:
+def _reach(robot: "MobileManipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> Ticks:
     from errandry_skills.fetch.reaching import ReachMotion  # It needs numba, which loading the plugin must not.
 
     return ReachMotion(robot, aim, lobby).run()
 
 
-def await_arm(robot: "Manipulator", done: Callable[[], bool]) -> Ticks:
+def await_arm(robot: "MobileManipulator", done: Callable[[], bool]) -> Ticks:
     """Wait for the arm or the fingers to finish a move, or fail."""
     if not (yield from wait_until(robot, done, MOVE_SECONDS)):
         raise Failed("arm_stuck", f"the arm or the fingers took more than {MOVE_SECONDS:g} s")

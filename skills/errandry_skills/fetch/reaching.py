@@ -16,7 +16,7 @@ from errandry_skills.control.profiles import steer
 from errandry_skills.fetch.stances import HORIZON, SQUARE, Surroundings
 
 if TYPE_CHECKING:
-    from errandry_skills.fetch.robot import Manipulator
+    from errandry_skills.fetch.robot import MobileManipulator
 
 PATIENCE = 90.0
 """Seconds before a target counts as unreachable."""
@@ -50,9 +50,9 @@ NARROW = 0.11
 
 
 class ReachMotion:
-    """One reach. `aim` gives the grasp point's target in the start frame; an empty hand grips across its yaw."""
+    """One reach. `aim` gives the grasp point's target on the robot's map; an empty hand grips across its yaw."""
 
-    def __init__(self, robot: "Manipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> None:
+    def __init__(self, robot: "MobileManipulator", aim: Callable[[], Pose], lobby: Pose2 | None = None) -> None:
         self._robot = robot
         self._base = robot.hardware.base
         self._aim = aim

@@ -1,12 +1,12 @@
-"""The robot that the fetch skills are given."""
+"""The mobile manipulator's controllers, and the robot that the fetch skills are given."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Set
 from typing import TYPE_CHECKING, Any
 
 from errandry import Robot
-from errandry.hardware.manipulator import ManipulatorHardware
+from errandry.hardware.manipulator import ManipulatorHardware, MobileManipulatorHardware
 from errandry.navigation import NAVIGATION_PERIOD, Navigator, Pose2
 from errandry.stance import Outlook, StancePolicy
 from errandry_skills.fetch.drive import Drive
@@ -16,26 +16,23 @@ from errandry_skills.fetch.sightings import Sightings
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-TRAIL_SPACING = 0.2
-"""Metres between the points of the path that `sketch` draws."""
+TRAIL_SPACING, TRAIL_POINTS = 0.2, 2000
+"""Metres between the points of the path that `sketch` draws, and how many are kept."""
 
 
 def fixed_stance(outlook: Outlook) -> None:
     """Leave every grasp to the body's own manner."""
 
 
-class Manipulator(Robot):
+class MobileManipulator(Robot):
     """A wheeled base with an arm.
 
     Attributes:
         stance: Chooses where the base stands for a grasp, and how heavy it is.
-        room: The room that it last navigated to.
-        seen_from: The room in which it last saw the mug with no doorway in between.
-        setbacks: How often it has failed to reach each room.
     """
 
     def __init__(
-        self, hardware: ManipulatorHardware, navigator: Navigator, stance: StancePolicy = fixed_stance
+        self, hardware: MobileManipulatorHardware, navigator: Navigator, stance: StancePolicy = fixed_stance
     ) -> None:
         from errandry_skills.control.body import BodyController
 
@@ -45,27 +42,20 @@ class Manipulator(Robot):
         self.sightings = Sightings(hardware, self.drive)
         self.body = BodyController(hardware)
         self.stance = stance
-        self.room = min(hardware.errand.rooms, key=lambda name: math.hypot(*hardware.errand.rooms[name][:2]))
-        self.seen_from: str | None = None
-        self.setbacks: Counter[str] = Counter()
-        self.trail = [Pose2(0.0, 0.0)]
+        self.trail = deque([navigator.pose], TRAIL_POINTS)
         self._ticks = 0
         self._ticks_per_reading = round(NAVIGATION_PERIOD / hardware.period)
         self._sense()
 
     @property
     def pose(self) -> Pose2:
-        """Where it believes it is, in the frame that it started in."""
+        """Where it believes it is, in its navigator's frame."""
         return self.drive.pose
 
     @property
     def at_rest(self) -> bool:
         """Whether the wheels and the arm have stopped."""
         return self.drive.at_rest and self.body.at_rest
-
-    def is_in(self, room: str) -> bool:
-        """Whether the latest scan shows that it is in a room. Furniture may hide that."""
-        return in_same_room(self.pose.relative(self.hardware.errand.rooms[room]), self.scan)
 
     def update(self) -> None:
         """Sense when a reading is due, and run the arm's controller."""
@@ -97,7 +87,7 @@ class Manipulator(Robot):
         self.body.resume()
 
     def sketch(self) -> "Image | None":
-        """Draw the map that it has built, with its path."""
+        """Draw its map, with its path."""
         from errandry_skills.fetch.sketch import draw_map
 
         grid, mug = self.drive.navigator.grid(), self.sightings.mug
@@ -115,11 +105,35 @@ class Manipulator(Robot):
         self.scan = self.hardware.lidar.scan()
         self.drive.observe(self.scan)
         self.sightings.update(self.scan, self.body.holding)
-        self._note_room()
         if self.pose.distance(self.trail[-1]) > TRAIL_SPACING:
             self.trail.append(self.pose)
 
-    def _note_room(self) -> None:
+
+class Manipulator(MobileManipulator):
+    """The mobile manipulator on an errand in a building that it has no map of.
+
+    Attributes:
+        room: The room that it last navigated to.
+        seen_from: The room in which it last saw the mug with no doorway in between.
+        setbacks: How often it has failed to reach each room.
+    """
+
+    hardware: ManipulatorHardware
+
+    def __init__(
+        self, hardware: ManipulatorHardware, navigator: Navigator, stance: StancePolicy = fixed_stance
+    ) -> None:
+        self.room = min(hardware.errand.rooms, key=lambda name: math.hypot(*hardware.errand.rooms[name][:2]))
+        self.seen_from: str | None = None
+        self.setbacks: Counter[str] = Counter()
+        super().__init__(hardware, navigator, stance)
+
+    def is_in(self, room: str) -> bool:
+        """Whether the latest scan shows that it is in a room. Furniture may hide that."""
+        return in_same_room(self.pose.relative(self.hardware.errand.rooms[room]), self.scan)
+
+    def _sense(self) -> None:
+        super()._sense()
         mug, rooms = self.sightings.mug, self.hardware.errand.rooms
         if mug is None:
             self.seen_from = None

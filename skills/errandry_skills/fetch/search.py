@@ -8,7 +8,7 @@ from errandry import Failed, Ticks, belief, predicate, skill
 from errandry.navigation import Pose2, Twist
 from errandry.robot import wait_until
 from errandry_skills.fetch.handling import await_arm, delivered
-from errandry_skills.fetch.robot import Manipulator
+from errandry_skills.fetch.robot import Manipulator, MobileManipulator
 from errandry_skills.fetch.rooms import IN_ROOM
 from errandry_skills.fetch.things import Mug, Room
 
@@ -100,7 +100,7 @@ def navigate(robot: Manipulator, room: Room) -> Ticks:
 
     previous, robot.room = robot.room, room
     try:
-        yield from _travel(robot, goal, TRAVEL_SECONDS, mug_is_near)
+        yield from travel(robot, goal, TRAVEL_SECONDS, mug_is_near)
     except BaseException as ending:
         robot.room = previous
         robot.setbacks[room] += isinstance(ending, Failed)
@@ -134,7 +134,7 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
     if found():
         return
     try:
-        yield from _travel(robot, centre, TRAVEL_SECONDS, found)
+        yield from travel(robot, centre, TRAVEL_SECONDS, found)
         unseen = _far_parts(robot, centre)
         yield from _turn(robot, math.tau - robot.hardware.detector.field_of_view / 2, found)
         for _ in range(MAX_VIEWPOINTS):
@@ -142,7 +142,7 @@ def locate(robot: Manipulator, mug: Mug, room: Room) -> Ticks:
                 break
             yield from _look_at(robot, min(unseen, key=robot.pose.distance), found)
             unseen = [part for part in unseen if not _is_covered(robot, part)]
-        yield from _travel(robot, centre, TRAVEL_SECONDS, lambda: robot.is_in(room))
+        yield from travel(robot, centre, TRAVEL_SECONDS, lambda: robot.is_in(room))
     finally:
         robot.drive.cancel()
 
@@ -153,7 +153,7 @@ def forget(robot: Manipulator, mug: Mug) -> None:
     robot.sightings.forget()
 
 
-def _travel(robot: Manipulator, goal: Pose2, seconds: float, enough: Callable[[], bool]) -> Ticks:
+def travel(robot: MobileManipulator, goal: Pose2, seconds: float, enough: Callable[[], bool]) -> Ticks:
     """Let the navigator drive until the robot is near the goal, or `enough` holds. It leaves the base rolling."""
 
     def has_arrived() -> bool:
@@ -202,7 +202,7 @@ def _look_at(robot: Manipulator, part: Pose2, enough: Callable[[], bool]) -> Tic
     x, y, _ = robot.pose.relative(part)
     share = max(0.0, 1 - robot.hardware.detector.reach / 2 / math.hypot(x, y))
     with suppress(Failed):
-        yield from _travel(robot, robot.pose.compose(Pose2(share * x, share * y)), VIEWPOINT_SECONDS, enough)
+        yield from travel(robot, robot.pose.compose(Pose2(share * x, share * y)), VIEWPOINT_SECONDS, enough)
     x, y, _ = robot.pose.relative(part)
     yield from _turn(robot, math.atan2(y, x), enough)
 

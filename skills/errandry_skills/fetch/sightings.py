@@ -3,7 +3,7 @@
 import math
 
 from errandry.hardware import Pose
-from errandry.hardware.manipulator import ManipulatorHardware
+from errandry.hardware.manipulator import MobileManipulatorHardware
 from errandry.navigation import Pose2, Scan
 from errandry_skills.fetch.drive import Drive
 
@@ -30,12 +30,14 @@ class Sightings:
     """Estimates of the mug and a person. The mug's is in the odometry frame, steady relative to the base in a grasp.
 
     Attributes:
+        watched: The name of the mug that it looks for.
         in_view: The latest frame showed the mug.
         lost: It has been missed, several times, from where it was seen and should be seen again.
     """
 
-    def __init__(self, hardware: ManipulatorHardware, drive: Drive) -> None:
+    def __init__(self, hardware: MobileManipulatorHardware, drive: Drive) -> None:
         self._hardware, self._drive = hardware, drive
+        self.watched = "mug"
         self.in_view = False
         self.lost = False
         self._person: tuple[Pose2, float] | None = None
@@ -48,7 +50,7 @@ class Sightings:
 
     @property
     def mug(self) -> Pose | None:
-        """The mug's foot in the start frame, where it is believed to be. The yaw is its handle's."""
+        """The mug's foot in the navigator's frame, where it is believed to be. The yaw is its handle's."""
         if self._estimate is None:
             return None
         if self._travel < BY_ODOMETRY:
@@ -75,7 +77,7 @@ class Sightings:
             self._person = self._drive.pose.compose(Pose2(person.x, person.y)), self._hardware.time + PERSON_MEMORY
         if holding:
             self.forget()
-        elif (seen := detector.detect("mug")) is not None:
+        elif (seen := detector.detect(self.watched)) is not None:
             self._take_in(seen, odometry)
         else:
             self.in_view = False

@@ -7,6 +7,7 @@ import numpy as np
 
 from errandry.hardware import Pose
 from errandry.navigation import Pose2
+from errandry.scene import Shape
 from errandry_sim.buildings.building import Surface
 from errandry_sim.bullet.client import Client
 from errandry_sim.robots.arm import pads
@@ -88,6 +89,10 @@ class SimMug:
         seconds = (len(self._recent) - 1) * TICK
         angle = 2 * min(math.dist(orientation, turned), math.dist(orientation, [-each for each in turned]))
         return math.dist(position, then) <= STILL[0] * seconds and angle <= STILL[1] * seconds
+
+    def figure(self) -> Shape:
+        """Draw it, larger than life."""
+        return Shape(*self.foot[:2], 0, 0.12, 0.12, "#d9362b", is_disc=True)
 
     def make_slippery(self, rng: np.random.Generator) -> None:
         """Have the grip slacken once, at a drawn height on its way up, for long enough that it slides out."""

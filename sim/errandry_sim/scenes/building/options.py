@@ -12,7 +12,7 @@ from errandry.scene import Scene
 from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.furnishing import MIN_ROOMS
 from errandry_sim.buildings.generator import generate
-from errandry_sim.buildings.rooms import ROOM_NAMES
+from errandry_sim.buildings.rooms import ROOM_NAMES, room_names
 from errandry_sim.buildings.sensing import Detection, Sensing
 
 USUAL_ROOM, DESTINATION = ROOM_NAMES[:2]
@@ -52,7 +52,7 @@ class BuildingOptions(Scene):
         rng = random.Random(f"errand {seed}")
         drawn, roll = rng.randint(MIN_ROOMS, len(ROOM_NAMES)), rng.random()
         count = self.rooms or (drawn if self.map is None else len(self.building(seed).rooms))
-        rooms = [*ROOM_NAMES[:count], *(f"room{number + 1}" for number in range(len(ROOM_NAMES), count))]
+        rooms = room_names(count)
         if self.mug == "absent":
             return Draw(rooms, None)
         astray = self.mug == "elsewhere" or roll < self.disturbances.elsewhere

@@ -12,13 +12,11 @@ from errandry.scene import Area, FloorPlan, Shape
 from errandry_sim.buildings.areas import grown, overlap
 from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.crowd import PERSON_RADIUS
-from errandry_sim.buildings.interior import add_building
 from errandry_sim.buildings.rooms import ROOM_ERROR
 from errandry_sim.bullet.camera import CameraView
-from errandry_sim.bullet.world import PhysicalWorld
-from errandry_sim.robots.manipulator import LIMITS, ManipulatorBody
 from errandry_sim.robots.manipulator_sensors import SimDetector, SimManipulator
 from errandry_sim.scenes.building.disturbances import Blockage, Borrower, Person
+from errandry_sim.scenes.building.indoors import IndoorWorld
 from errandry_sim.scenes.building.mug import RADIUS, SimMug, spot_on
 from errandry_sim.scenes.building.options import BuildingOptions
 
@@ -27,23 +25,16 @@ PLACE_SET_BACK = 0.18
 PLACE_TOLERANCE = 0.1
 LIFTED = 0.05
 """Metres above whatever is under it at which a held mug counts as lifted."""
-_DRAWN = {"wall": "#3d4756", "furniture": "#8fa5b3", "surface": "#cfa26b"}
 
 
-class BuildingWorld(PhysicalWorld):
+class BuildingWorld(IndoorWorld):
     """The robot, the building and the mug, in a physics server of their own."""
 
-    UNSAVED = (*PhysicalWorld.UNSAVED, "building")
     hardware: SimManipulator
 
     def __init__(self, scene: BuildingOptions, building: Building, seed: int, gui: bool = False) -> None:
-        super().__init__(gui)
-        self.building, self.origin = building, building.start
-        client = self.client
-        add_building(client, building)
-        self.machine = ManipulatorBody(client, building.start)
-        self.bumps = 0
-        self._bumping = False
+        super().__init__(building, gui)
+        self.origin, client = building.start, self.client
         room_errors, hiding, noise, fate, walking, blocking, moving = np.random.default_rng(seed).spawn(7)
 
         self.mug = None
@@ -64,8 +55,8 @@ class BuildingWorld(PhysicalWorld):
             "person": lambda: self._person.sighting() if self._person else None,
         }
         self._detector = SimDetector(client, self.machine, scene.detector, things, noise)
-        briefing = self._briefing(room_errors)
-        self.hardware = SimManipulator(client, self.machine, scene.sensors, self._detector, briefing, seed)
+        self.hardware = SimManipulator(client, self.machine, scene.sensors, self._detector, seed)
+        self.hardware.errand = self._briefing(room_errors)
 
     def advance(self) -> None:
         """Work the scene's mechanisms, and step the physics."""
@@ -77,11 +68,7 @@ class BuildingWorld(PhysicalWorld):
             self._borrower.step("mug" in self._detector.seen)
         if self.mug:
             self.mug.update()
-        self.machine.step()
-        self.hardware.step()
-        bumping = self.machine.bumping()
-        self.bumps += bumping and not self._bumping
-        self._bumping = bumping
+        super().advance()
 
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
         """Read a fact from the true state. A mug is in no room while it is held, or once it is delivered."""
@@ -105,19 +92,17 @@ class BuildingWorld(PhysicalWorld):
 
     def measures(self) -> Mapping[str, float]:
         """Count the times that the base touched anything, and measure how far the mug is from its place."""
-        return {"base_contacts": self.bumps, **({"mug_error": self._miss(self.mug)} if self.mug else {})}
+        return {**super().measures(), **({"mug_error": self._miss(self.mug)} if self.mug else {})}
 
     def scenery(self) -> list[Shape]:
         """Draw the rooms, the blocks and the place."""
-        rooms = [Shape.of(area, "#f1f3ee") for area in self.building.rooms.values()]
-        blocks = [Shape.of(block.area, _DRAWN[block.kind]) for block in self.building.blocks]
-        return [*rooms, *blocks, Shape(self.place.x, self.place.y, 0, 0.2, 0.2, "#ffffff", is_disc=True)]
+        return [*super().scenery(), Shape(self.place.x, self.place.y, 0, 0.2, 0.2, "#ffffff", is_disc=True)]
 
     def figures(self) -> dict[str, Shape]:
         """Draw the robot, and any mug, person and crate."""
-        figures = {"robot": Shape(*self.machine.pose, 2 * LIMITS.radius, 2 * LIMITS.radius, "#2a6fdb", is_disc=True)}
+        figures = super().figures()
         if self.mug:
-            figures["mug"] = Shape(*self.mug.foot[:2], 0, 0.12, 0.12, "#d9362b", is_disc=True)
+            figures["mug"] = self.mug.figure()
         if sighting := self._person and self._person.sighting():
             _, pose = sighting
             figures["person"] = Shape(*pose.planar, 2 * PERSON_RADIUS, 2 * PERSON_RADIUS, "#d98a2b", is_disc=True)
@@ -146,7 +131,4 @@ class BuildingWorld(PhysicalWorld):
 
     def view(self) -> CameraView:
         """Follow the robot from above, and come closer when it is near the mug's surface or the place."""
-        robot = self.machine.pose
-        goal = self.mug.foot if self.mug and not self.mug.held else self.place
-        near = math.exp(-((robot.distance(goal) / 1.6) ** 2))
-        return CameraView((robot.x + 0.45, robot.y + 0.2, 0.7), 6.0 - 1.8 * near, 25, -50 + 10 * near)
+        return self._view_near(self.mug.foot if self.mug and not self.mug.held else self.place)
