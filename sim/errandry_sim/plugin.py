@@ -10,6 +10,7 @@ from errandry_sim.scenes.building.scene import BuildingScene
 from errandry_sim.scenes.described.scene import DescribedScene
 from errandry_sim.scenes.door_lane.scene import DoorLane
 from errandry_sim.scenes.errand_2d.scene import ErrandScene
+from errandry_sim.scenes.rounds.scene import RoundsScene
 
 
 @hook
@@ -21,4 +22,10 @@ def register_backends() -> Mapping[str, BackendFactory]:
 @hook
 def register_scenes() -> Mapping[str, type[Scene]]:
     """Offer the scenes."""
-    return {"door_lane": DoorLane, "building": BuildingScene, "described": DescribedScene, "errand_2d": ErrandScene}
+    return {
+        "door_lane": DoorLane,
+        "building": BuildingScene,
+        "described": DescribedScene,
+        "errand_2d": ErrandScene,
+        "rounds": RoundsScene,
+    }
