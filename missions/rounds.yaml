@@ -19,24 +19,28 @@ hand:
   - for: {m: Mug, r: Room}
     if: wanted(lies_in(m, r)) and battery() >= 8 + metres(r, lounge)
     do: {place: {mug: m, room: r}}
-  - for: {m: Mug, r: Room}
-    if: any(wanted(lies_in(m, b)) for b in Room) and battery() >= 8 + metres(r, lounge)
-    do: {pick: {mug: m, room: r}}
+  - for: {m: Mug}
+    if: any(wanted(lies_in(m, r)) for r in Room) and any(at(r) and battery() >= 8 + metres(r, lounge) for r in Room)
+    do: {pick: {mug: m}}
   # A mug that has been overtaken is carried along, and put down beside the one that is wanted.
-  - for: {r: Room}
-    if: any(lies_in(m, r) and wanted(lies_in(m, b)) for m in Mug for b in Room) and battery() >= 13 + metres(r, lounge)
-    do: {place: {room: r}}
+  - for: {m: Mug}
+    if: >
+      any(wanted(lies_in(m, r)) for r in Room)
+      and any(at(r) and lies_in(m, r) and battery() >= 13 + metres(r, lounge) for r in Room)
+    do: place
   # Charging while in the lounge saves a trip later.
   - if: battery() < 70
     do: charge
   - for: {b: Room}
     if: >
-      any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room) for m in Mug)
+      any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
+          for m in Mug)
       and any(at(a) and battery() >= metres(a, b) + 8 + metres(b, lounge) for a in Room)
     do: {drive: {b: b}}
   - for: {b: Room}
     if: >
-      any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room) for m in Mug)
+      any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
+          for m in Mug)
       and battery() >= metres_to(b) + 8 + metres(b, lounge)
     do: {rejoin: {room: b}}
   - do: charge
