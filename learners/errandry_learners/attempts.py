@@ -1,5 +1,7 @@
 """One attempt at a task, a skill at a time. The Gymnasium environment and the tabular trainers both drive it."""
 
+import logging
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from errandry.errors import InputError
@@ -11,9 +13,15 @@ from errandry.selectors.base import Task
 from errandry.training import Attempt, TrainingSpec, evaluation
 from errandry_learners.objective import LearnerState, objective_of
 
+NEXT_ORDER = 0.5
+"""The share of the next order's value that finishing one earns, so that it does not pay to strand the robot."""
+
 
 class Transition(NamedTuple):
-    """One call, as a learner experiences it. `length` is 1, or its seconds if the attempt is timed."""
+    """One call, as a learner experiences it. `length` is 1, or its seconds if the attempt is timed.
+
+    If it finished an order, `following` is the state in which the next one starts.
+    """
 
     before: LearnerState
     action: str
@@ -21,10 +29,14 @@ class Transition(NamedTuple):
     succeeded: bool
     length: float
     reward: float
+    following: LearnerState | None = None
 
 
 class TaskEpisode:
-    """One attempt at a task. It ends at the goal or a dead end, and is cut short at the mission's limits."""
+    """One attempt at a task or an order. It ends at the goal or a dead end, and is cut short at the mission's limits.
+
+    `objective` changes with the node's task, and `state` is always in its bits.
+    """
 
     latest: Step
 
@@ -32,8 +44,9 @@ class TaskEpisode:
         self, mission: Mission, task: int, backend: str, seed: int, timed: bool = False, max_skills: int | None = None
     ) -> None:
         self.rehearsal = Rehearsal(mission, task, backend, seed)
-        self.objective = objective_of(self.rehearsal.task)
-        self.view = self.objective.view(self.rehearsal.facts)
+        self.view = self._look()
+        self._following: LearnerState | None = None
+        self._began = 0.0
         self.skills = 0
         self.total_reward = 0.0
         self._timed = timed
@@ -48,27 +61,46 @@ class TaskEpisode:
     def truncated(self) -> bool:
         """Whether a limit has cut it short, or no skill can start."""
         spent = self.skills >= self._max_skills or self.rehearsal.context.out_of_time or not self.view.able
-        return spent and not self.terminated
+        return (spent or self.rehearsal.is_over) and not self.terminated
 
     @property
     def summary(self) -> Attempt:
         """How it has gone."""
-        return Attempt(self.view.done, self.total_reward, self.skills, self.rehearsal.context.time)
+        return Attempt(self.view.done, self.total_reward, self.skills, self.rehearsal.context.time - self._began)
 
     def act(self, action: int) -> Transition:
         """Call one of the objective's actions."""
-        return self.call(self.objective.request(action))
+        return self.call(self.objective.request(action), self.objective.actions[action])
 
-    def call(self, request: Request) -> Transition:
+    def call(self, request: Request, name: str = "") -> Transition:
         """Call a skill. One that cannot start is refused, and costs what a failure does."""
         before, step = self.view, self.rehearsal.call(request)
         self.latest, succeeded = step, step.outcome == "succeeded"
-        self.view = self.objective.view(self.rehearsal.facts)
+        is_served = self.rehearsal.follow()
+        self.view = self._look() if self.rehearsal.task.model is self.rehearsal.context.model else before
+        if is_served:
+            self._following = None if self.rehearsal.is_over else self.view
+            self.view = before._replace(done=True, dead=False)
         length = step.end - step.start if self._timed else 1.0
         reward = self.objective.reward(before, self.view, succeeded, length)
         self.skills += 1
         self.total_reward += reward
-        return Transition(before, request.name, self.view, succeeded, length, reward)
+        return Transition(before, name or request.name, self.view, succeeded, length, reward, self._following)
+
+    def go_on(self) -> bool:
+        """Become the attempt at the next order, if it has just finished one and there is another."""
+        following, self._following = self._following, None
+        if following is None or following.dead or not following.able:
+            return False
+        self.view, self.skills, self.total_reward, self._began = following, 0, 0.0, self.rehearsal.context.time
+        return True
+
+    def _look(self) -> LearnerState:
+        rehearsal = self.rehearsal
+        self.objective = objective_of(rehearsal.task, rehearsal.first_task)
+        rehearsal.context.knowledge.absorb()
+        self.state = rehearsal.facts
+        return self.objective.view(self.state)
 
 
 def provenance(spec: TrainingSpec) -> dict[str, Any]:
@@ -84,3 +116,24 @@ def tasks_by_goal(mission: Mission) -> dict[int, Task]:
         raise InputError("the mission has no goal and no `achieve`, so there is nothing to learn", mission.file.where)
     first = {str(task.goal): number for number, task in reversed(list(enumerate(tasks)))}
     return {number: tasks[number] for number in sorted(first.values())}
+
+
+def sample_starts(spec: TrainingSpec) -> list[tuple[Task, int]]:
+    """Give the tasks and states in which some attempts begin, or say why a node would have none."""
+    mission, starts = spec.mission, []
+    finders = [name for name, skill in mission.declared.skills.items() if skill.discovers]
+    on_model = spec.backend == "model"
+    advice = "; on `model` no skill returns a value or discovers an object, so give another --backend" * on_model
+    for number, first in tasks_by_goal(mission).items():
+        for seed in range(20 if on_model else 3):
+            if number < len(mission.program(seed).tasks):
+                with closing(Rehearsal(mission, number, spec.backend, seed)) as rehearsal:
+                    starts += [] if rehearsal.task.is_stand_in else [(rehearsal.task, rehearsal.facts)]
+        if not any(task.number == number for task, _ in starts):
+            advice = "; give the mission some `orders` like those to come" if first.takes_orders else advice
+            raise InputError(f"there is nothing to learn: this node is never asked for a skill{advice}", first.where)
+    if all(task.goal.holds(state) for task, state in starts):
+        raise InputError(f"there is nothing to learn: the goal holds at the start{advice * bool(finders)}", first.where)
+    if finders and on_model:
+        logging.getLogger("errandry").warning("on `model`, %s discovers nothing to train with", finders[0])
+    return starts

@@ -15,15 +15,15 @@ from errandry_learners.attempts import TaskEpisode
 from errandry_learners.objective import objective_of
 
 Observation = NDArray[np.float32]
-_LARGEST_FEATURE = 1e6
+_LARGEST = 1e6
 
 
 class MissionEnv(gymnasium.Env[Observation, int]):
     """A mission as an environment in which one step is one skill, on any backend.
 
-    The observation is the `learning:` section's features or, with none, a 0 or 1 for each fact. `action_names` and
-    `observation_names` label the spaces. The mask is in `info["action_mask"]` and from `action_masks()`. The
-    reward's shaping assumes that the learner's γ is `discount`.
+    The observation is the `learning:` section's features or, with none, a 0 or 1 for each fact and then each quantity.
+    `action_names` and `observation_names` label the spaces. The mask is in `info["action_mask"]` and from
+    `action_masks()`. The reward's shaping assumes that the learner's γ is `discount`.
 
     Args:
         task: Which of the mission's `achieve` nodes, counting from 0.
@@ -40,12 +40,19 @@ class MissionEnv(gymnasium.Env[Observation, int]):
         self.spec = EnvSpec("errandry/Mission-v0", lambda **_: MissionEnv(mission, backend, task, timed))
         self._task, self._backend, self._timed = task, backend, timed
         self._attempt: TaskEpisode | None = None
-        objective = objective_of(tasks[task])
-        self.action_names, self.discount = objective.actions, objective.section.discount
-        self._columns = {} if objective.features else {f: n for n, f in enumerate(tasks[task].model.facts.listed)}
+        self._checked = objective = objective_of(tasks[task])
+        self.action_names, self.discount = list(objective.actions), objective.section.discount
+        facts = tasks[task].model.facts
+        if tasks[task].is_stand_in and not objective.features:
+            cause = "the facts do not show this node's goal; give `features` that do, such as with wanted(FACT)"
+            raise InputError(cause, tasks[task].where)
+        flags = [] if objective.features else facts.among((1 << len(facts.listed)) - 1)
+        quantities = [] if objective.features else [facts.listed[index] for index in facts.fluents]
+        self._columns = {fact: number for number, fact in enumerate([*flags, *quantities])}
         self.observation_names = [each.name for each in objective.features] or list(map(str, self._columns))
-        low, high = (-_LARGEST_FEATURE, _LARGEST_FEATURE) if objective.features else (0, 1)
-        self.observation_space = gymnasium.spaces.Box(low, high, (len(self.observation_names),), np.float32)
+        is_flag = np.arange(len(self.observation_names)) < len(flags)
+        low, high = (np.where(is_flag, *pair).astype(np.float32) for pair in ((0, -_LARGEST), (1, _LARGEST)))
+        self.observation_space = gymnasium.spaces.Box(low, high, dtype=np.float32)
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))  # type: ignore[assignment]
 
     def reset(
@@ -56,9 +63,9 @@ class MissionEnv(gymnasium.Env[Observation, int]):
         self.close()
         world = int(self.np_random.integers(TRAINING_SEEDS)) if seed is None else seed
         self._attempt = attempt = TaskEpisode(self.mission, self._task, self._backend, world, self._timed)
-        facts = () if attempt.objective.features else attempt.rehearsal.task.model.facts.listed
-        if attempt.objective.actions != self.action_names or not self._columns.keys() >= set(facts):
-            raise InputError(f"the world of seed {world} has other objects; use `actions: skills` and `features`")
+        if attempt.objective.task.is_stand_in:
+            raise InputError(f"with seed {world} on {self._backend}, the node gets no order, or no value for its goal")
+        self._check_spaces()
         return self._observe(), {"action_mask": self.action_masks().astype(np.int8)}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -67,6 +74,7 @@ class MissionEnv(gymnasium.Env[Observation, int]):
         if not 0 <= action < len(self.action_names):
             raise gymnasium.error.InvalidAction(f"{action} is not in {self.action_space}")
         transition = attempt.act(int(action))
+        self._check_spaces()
         info = {
             "action_mask": self.action_masks().astype(np.int8),
             "outcome": attempt.latest.outcome,
@@ -94,11 +102,22 @@ class MissionEnv(gymnasium.Env[Observation, int]):
             raise gymnasium.error.ResetNeeded("call reset() first")
         return self._attempt
 
+    def _check_spaces(self) -> None:
+        objective = self._running.objective
+        if objective is not self._checked:
+            facts = () if objective.features else objective.task.model.facts.listed
+            if objective.actions != self.action_names or not self._columns.keys() >= set(facts):
+                seed = self._running.rehearsal.context.seed
+                raise InputError(f"the world of seed {seed} has other objects; use `actions: skills` and `features`")
+            self._checked = objective
+
     def _observe(self) -> Observation:
-        state, features = self._running.rehearsal.facts, self._running.objective.features
-        if features:
-            values = np.nan_to_num([feature.value(state) for feature in features])
-            return np.array(values.clip(-_LARGEST_FEATURE, _LARGEST_FEATURE), np.float32)
-        observation = np.zeros(len(self.observation_names), np.float32)
-        observation[[self._columns[fact] for fact in self._running.rehearsal.task.model.facts.among(state)]] = 1
-        return observation
+        state, objective = self._running.state, self._running.objective
+        if objective.features:
+            values = np.array([feature.value(state) for feature in objective.features])
+        else:
+            facts, values = objective.task.model.facts, np.zeros(len(self._columns))
+            values[[self._columns[fact] for fact in facts.among(state)]] = 1
+            for index, fluent in facts.fluents.items():
+                values[self._columns[facts.listed[index]]] = fluent.value(state)
+        return np.array(np.nan_to_num(values).clip(-_LARGEST, _LARGEST), np.float32)

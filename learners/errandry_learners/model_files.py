@@ -35,6 +35,8 @@ def model_beside(task: Task, suffix: str) -> Path:
 def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: Callable[[Path], T]) -> tuple[Path, T]:
     """Read the model that the user gave, or else the one beside the mission file, unless it is already read."""
     path = episode.model_file or model_beside(task, suffix)
+    if (read, path) in episode.shared:
+        return path, episode.shared[read, path]
     if episode.model_file is None and not path.exists():
         command = f"errandry train MISSION --selector {selector} --out {path}"
         raise InputError(
@@ -43,6 +45,7 @@ def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: C
     stat = path.stat() if path.exists() else None
     model: T = _read_once(read, path, stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
     episode.models_read.append(path)
+    episode.shared[read, path] = model
     return path, model
 
 

@@ -1,19 +1,23 @@
 """A task's `learning:` section: what a learner sees, what it may do, and what it is paid."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from pydantic import Field
 
-from errandry.declarations import Object
-from errandry.errors import blaming
-from errandry.logic.actions import Action, Request, call_name
-from errandry.logic.formulas import FALSE, TRUE, Formula, Number, conjuncts, count
-from errandry.logic.syntax import spell
+from errandry.errors import InputError, blaming
+from errandry.logic.actions import Actions, Request, call_name
+from errandry.logic.formulas import FALSE, conjuncts, count
+from errandry.logic.parser import Scope
+from errandry.logic.references import Reference
+from errandry.logic.schemas import GroundAction
+from errandry.logic.syntax import mentioned_terms
 from errandry.mission.sections import ConditionText
-from errandry.reading.entry import Entry, Section
+from errandry.reading.entry import Section
 from errandry.selectors.base import Stuck, Task
+from errandry_learners.features import numeric_features, read_feature, read_number
 
 _CACHE_SIZE = 50_000
 
@@ -24,13 +28,6 @@ class Rewards(Section):
     skill: float = Field(-0.1, description="For each call or, in semi-Markov learning, each second.")
     failure: float = Field(-0.3, description="Further, if it did not succeed.")
     goal: float = 20.0
-
-
-class WhichObject(Section):
-    """A feature whose value is the first object that meets a condition."""
-
-    variable: dict[str, str] = Field(alias="for", min_length=1, max_length=1)
-    test: ConditionText = Field(alias="if")
 
 
 class Learning(Section):
@@ -45,19 +42,11 @@ class Learning(Section):
     actions: Literal["ground", "skills"] = "ground"
 
 
-class Feature(NamedTuple):
-    """A number read from a state. With `labels`, it is an index into them."""
-
-    name: str
-    value: Callable[[int], float]
-    labels: Sequence[str] = ()
-
-
 class LearnerState(NamedTuple):
     """One state of a task, as a learner sees it."""
 
     key: str
-    """The features' values by name or, with no features, the true facts."""
+    """The features' values by name or, with no features, the true facts and the quantities."""
     able: tuple[int, ...]
     """The actions that can start."""
     progress: float
@@ -66,26 +55,42 @@ class LearnerState(NamedTuple):
 
 
 class Objective:
-    """A compiled `learning:` section. By default, features are the facts and progress counts true goal conjuncts."""
+    """A compiled `learning:` section. By default, features are the facts and progress counts true goal conjuncts.
 
-    def __init__(self, task: Task) -> None:
+    Attributes:
+        first: The objective of the node's task before the run. Those of its later tasks add to the same `actions`.
+        is_coarse: Whether it bins numbers, or its node's goal or objects have changed.
+    """
+
+    def __init__(self, task: Task, first: "Objective | None" = None) -> None:
         self.task = task
+        self.first: Objective = first or self
         self.section = Learning() if task.learning.data is None else task.learning.parse(Learning, "`learning`")
-        model, entry = task.model, task.learning
-        self.features = [self._feature(name, each) for name, each in entry["features"].parts.items()]
-        self._dead_end = FALSE if entry["dead_end"].data is None else self._condition(entry["dead_end"], task.scope)
-        has_progress = entry["progress"].data is not None
-        self._progress = self._number(entry["progress"]) if has_progress else count(conjuncts(task.goal.formula))
+        model, entry, scope = task.model, task.learning, task.scope if first else _first_scope(task)
+        self._label = cache(self._find_label)
+        features = entry["features"].parts.items()
+        self.features = [read_feature(name, each, model, scope, self._label) for name, each in features]
+        self._in_key = sorted(self.features, key=lambda each: each.name) or numeric_features(task)
+        self.is_coarse = first is not None or any(each.bin for each in self._in_key)
+        dead_end, progress = entry["dead_end"], entry["progress"]
+        with blaming(dead_end.where):
+            self._dead_end = FALSE if dead_end.data is None else model.condition(str(dead_end.data), scope).formula
+        has_progress = progress.data is not None
+        self._progress = read_number(progress, model, scope) if has_progress else count(conjuncts(task.goal.formula))
         self._is_by_skill = self.section.actions == "skills"
-        self._skills = [model.request(name, {}, {}) for name in model.operators] if self._is_by_skill else []
-        ground = (call_name(*each[:2]) for each in model.actions.ground)
-        self.actions = list(model.operators if self._is_by_skill else ground)
-        self._numbers = {name: number for number, name in enumerate(self.actions)}
+        self._grounds: defaultdict[str, list[GroundAction]] = defaultdict(list)
+        queued = (each.names - task.orders[0].names for each in task.orders if each.priority == task.orders[0].priority)
+        self._queued = {name for names in queued for name in names if self._label(name) != name}
+        """Objects whose orders have yet to have their turn. A table leaves them alone."""
+        for ground in filter(self._is_offered, model.actions.ground):
+            self._grounds[self._name(ground)].append(ground)
+        self.actions: list[str] = first.actions if first else []
+        self._numbers: dict[str, int] = first._numbers if first else {}
+        for name in model.operators if self._is_by_skill else self._grounds:
+            if self._numbers.setdefault(name, len(self.actions)) == len(self.actions):
+                self.actions.append(name)
+        self.request = cache(self._request)
         self.view = lru_cache(_CACHE_SIZE)(self._learner_state)
-
-    def request(self, number: int) -> Request:
-        """Give the call that one of `actions` stands for."""
-        return self._skills[number] if self._is_by_skill else self.task.model.actions[number].request
 
     def reward(
         self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
@@ -107,49 +112,60 @@ class Objective:
             return paid + later - before.progress
         return paid
 
+    def potential(self, state: LearnerState) -> float:
+        """Give what shaping takes off every value in a state."""
+        return 0.0 if self.section.shaping == "none" else state.progress
+
     def stop_at_dead_end(self, state: int) -> None:
         """Raise `Stuck` where training would have ended the attempt, since nothing was learnt beyond that."""
         if self._dead_end.holds(state):
             raise Stuck("this is the `dead_end` of the `learning:` section")
 
     def _learner_state(self, state: int) -> LearnerState:
-        if self.features:
-            values = ((each, each.value(state)) for each in sorted(self.features, key=lambda each: each.name))
-            key = " ".join(f"{f.name}={f.labels[int(v)] if f.labels else format(v, 'g')}" for f, v in values)
-        else:
-            key = " ".join(sorted(self.task.model.facts.names(state))) or "nothing"
-        able = dict.fromkeys(self._numbers[self._name(action)] for action in self.task.model.applicable(state))
+        model = self.task.model
+        offered = filter(self._is_offered, (action.ground for action in model.applicable(state)))
+        able = dict.fromkeys(self._numbers[self._name(action)] for action in offered)
+        parts = [each.written(state) for each in self._in_key]
+        if not self.features:
+            parts[:0] = sorted(model.facts.names(state))
+        if self.is_coarse:  # a precondition may hold or not in states that look alike
+            parts.append(f"able~{len(able)}")
         done = self.task.goal.holds(state)
         dead = not done and self._dead_end.holds(state)
-        return LearnerState(key, tuple(able), self._progress.value(state), done, dead)
+        return LearnerState(" ".join(parts) or "nothing", tuple(able), self._progress.value(state), done, dead)
 
-    def _name(self, action: Action) -> str:
-        return action.skill.name if self._is_by_skill else action.request.name
+    def _request(self, number: int) -> Request:
+        """Give the call that one of `actions` stands for. Among objects with one label, the skill's order decides."""
+        model, name = self.task.model, self.actions[number]
+        if self._is_by_skill:
+            return model.request(name, {}, {})
+        actions = Actions(self._grounds[name], model.action)
+        return actions[0].request if len(actions) == 1 else Request(actions[0].skill, actions)
 
-    def _condition(self, entry: Entry, scope: Any) -> Formula:
-        with blaming(entry.where):
-            return self.task.model.condition(str(entry.data), scope).formula
+    def _is_offered(self, action: GroundAction) -> bool:
+        return self._is_by_skill or self._queued.isdisjoint(action.objects)
 
-    def _number(self, entry: Entry) -> Number:
-        with blaming(entry.where):
-            return self.task.model.number(str(entry.data), self.task.scope)
+    def _name(self, action: GroundAction) -> str:
+        return action.name if self._is_by_skill else call_name(action.name, list(map(self._label, action.objects)))
 
-    def _feature(self, name: str, entry: Entry) -> Feature:
-        if not isinstance(entry.data, dict):
-            entry.parse(str, f"the feature '{name}'")
-            return Feature(name, self._number(entry).value)
-        ((variable, kind),) = entry.parse(WhichObject, f"the feature '{name}'").variable.items()
-        vocabulary = self.task.model.vocabulary
-        with blaming(entry["for"].where):
-            objects: list[Object] = vocabulary.members(vocabulary.kind(kind))
-        tests = [TRUE, *(self._condition(entry["if"], {**self.task.scope, variable: each}) for each in objects)]
-
-        def which(state: int) -> float:
-            return next((number for number, test in enumerate(tests) if number and test.holds(state)), 0)
-
-        return Feature(name, which, ["none", *map(spell, objects)])
+    def _find_label(self, name: str) -> str:
+        """Call an object that came during the run `the Parcel` if the goal or its order names it, or `a Parcel`."""
+        if self.first is self or self.first.task.model.vocabulary.find(name):
+            return name
+        named = self.task.orders[0].names if self.task.orders else mentioned_terms(self.task.goal.syntax)
+        return f"{'the' if name in named else 'a'} {type(name).__name__}"
 
 
-def objective_of(task: Task) -> Objective:
-    """Compile a task's objective, once."""
-    return task.once(Objective, lambda: Objective(task))
+def _first_scope(task: Task) -> Scope:
+    """Refuse saved values to a task that is not made anew when they change."""
+
+    def refuse(slot: str) -> NoReturn:
+        raise InputError(f"`learning` can read '{slot.split()[0]}' only in a node whose goal reads it too")
+
+    saved = {name: replace(each, source=refuse) for name, each in task.scope.items() if isinstance(each, Reference)}
+    return task.scope if task.is_stand_in else {**task.scope, **saved}
+
+
+def objective_of(task: Task, first: Task | None = None) -> Objective:
+    """Compile a task's objective, once. `first` is the task that its node had before the run."""
+    return task.once(Objective, lambda: Objective(task, objective_of(first) if first and first is not task else None))

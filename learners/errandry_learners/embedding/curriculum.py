@@ -59,9 +59,8 @@ class Curriculum:
         self.plain = Variation(mission)
         model = mission.program().model
         self._alike = [name for name in model.vocabulary.objects.values() if name not in lexicon.named]
-        self._literals = [
-            str(f) for f in model.facts.listed if not f.knowledge and set(f.objects) <= set(lexicon.named)
-        ]
+        facts = model.facts.among((1 << len(model.facts.listed)) - 1)
+        self._literals = [str(f) for f in facts if not f.knowledge and set(f.objects) <= set(lexicon.named)]
         for name, each in model.vocabulary.predicates.items():
             if len(kinds := list(each.parameters.values())) == 1:
                 self._literals.append(f"any({name}(x_) for x_ in {kinds[0].__name__})")

@@ -12,15 +12,17 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from errandry.logic.actions import Action
-from errandry.logic.formulas import All, conjuncts, polarities, union
+from errandry.logic.formulas import All, conjuncts, polarities, support, union
 from errandry.selectors.base import Task
-from errandry_learners.embedding.lexicon import Lexicon
+from errandry_learners.embedding.levels import Levels, shortfall, updated
+from errandry_learners.embedding.lexicon import ORDERS, Lexicon
 
 FLAGS = 12
 """Bits at the low end of each of a row's three parts."""
 SETS = (8, 6, 4)
 """In the parts for the skill's declaration, for what it would do here, and for the state."""
 _COST_STEPS = 8
+"""For a lexicon without levels or orders. Otherwise all the flags are used."""
 _CACHE_SIZE = 20_000
 _MANY_FAILURES = 3
 
@@ -67,10 +69,12 @@ class Describer:
         self._declared_width, self._local_width, _ = widths(lexicon)
         self._members: defaultdict[int, int] = defaultdict(int)
         """The facts that each combination of words describes."""
+        self._levels = levels = Levels(model.facts, lexicon)
         about: defaultdict[str, int] = defaultdict(int)
         for index, fact in enumerate(model.facts.listed):
-            if not fact.knowledge:
-                self._members[lexicon.mask(fact.predicate, fact.objects)] |= 1 << index
+            words = lexicon.mask(*fact[:2]) if levels.plain >> index & 1 else levels.words.get(1 << index)
+            if words and not fact.knowledge:
+                self._members[words] |= 1 << index
                 for name in fact.objects:
                     about[name] |= 1 << index
         fixed: defaultdict[str, int] = defaultdict(int)
@@ -81,7 +85,12 @@ class Describer:
         self._about = cache(lambda action: union(about[name] for name in action.objects))
         self._fixed = cache(lambda action: union(fixed[name] for name in action.objects))
         self._declared = cache(lambda action: self._declaration(action, lexicon))
+        self._cost_steps = FLAGS if levels.words or ORDERS in lexicon.words else _COST_STEPS
         self._goals = [(part, *polarities(part, directed=True)) for part in conjuncts(task.goal.formula)]
+        self._numeric_goals = [part for part, _, _ in self._goals if support(part) & model.facts.numbers]
+        ordered = task.orders[0].names if task.orders and ORDERS in lexicon.words else ()
+        self._ordered = union(about[name] for name in ordered if name not in lexicon.named)
+        """The facts about the unnamed objects of the order that is being served."""
         self._options = lru_cache(_CACHE_SIZE)(self._find_options)
 
     def options(self, state: int, history: CallHistory) -> list[Option]:
@@ -104,7 +113,7 @@ class Describer:
 
     def tallies(self, state: int) -> list[float]:
         """Count the true facts of each word. Only the critic gets these, in training."""
-        counts = [0.0] * self._size
+        counts, state = [0.0] * self._size, self._levels.of(state)
         for words, facts in self._members.items():
             counts[words.bit_length() - 1] += (state & facts).bit_count()
         return counts
@@ -117,43 +126,59 @@ class Describer:
         return low | sum(words << (FLAGS + number * self._size) for number, words in enumerate(sets))
 
     def _declaration(self, action: Action, lexicon: Lexicon) -> int:
-        """Encode a skill's cost on a scale of doublings, its parameters' types, its preconditions and its effects."""
+        """Encode a skill's parameters' types, its preconditions and its effects. An increase counts as adding."""
         requires, effect = action.requires.formula, action.effect
         true, false = (requires.true, requires.false) if isinstance(requires, All) else (0, 0)
         maybe_true, maybe_false = polarities(requires, directed=True)
-        add, delete = effect.may_add, effect.may_delete
+        add, delete = effect.may_add | updated(action, "increase"), effect.may_delete | updated(action, "decrease")
         sets = (true, false, maybe_true & ~true, maybe_false & ~false, add, delete, action.observes)
         types = union(lexicon.mask(kind.__name__) for kind in action.skill.parameters.values())
-        doublings = math.log2(4 * action.ground.cost + 1)
-        return self._pack([doublings > step for step in range(_COST_STEPS)], [types, *map(self._words, sets)])
+        return self._pack([], [types, *(self._words(each & self._levels.plain) for each in sets)])
+
+    def _cost(self, action: Action, state: int) -> int:
+        """Encode a cost as flags, on a scale of doublings."""
+        return (1 << math.ceil(min(math.log2(4 * action.cost(state) + 1), self._cost_steps))) - 1
 
     def _find_options(self, state: int) -> list[tuple[Action, int, int, int]]:
-        words, unknown = self._words, self._model.facts.unknown(state)
+        words, unknown, numbers = self._words, self._model.facts.unknown(state), self._model.facts.numbers
         unmet = [(true & ~state, false & state) for part, true, false in self._goals if not part.holds(state)]
-        to_add, to_delete = union(true for true, _ in unmet), union(false for _, false in unmet)
-        kept = union(true & state for part, true, _ in self._goals if part.holds(state))
-        scene = self._pack([], [words(state), words(to_add | to_delete), words(unknown)]) << self._local_width
+        to_add, to_delete = union(true for true, _ in unmet) & ~numbers, union(false for _, false in unmet) & ~numbers
+        kept = union(true & state for part, true, _ in self._goals if part.holds(state)) & ~numbers
+        short = union(support(part) for part in self._numeric_goals if not part.holds(state)) & numbers
+        true, lacking = self._levels.of(state), to_add | to_delete | short & self._levels.plain
+        scene = self._pack([], [words(true), words(lacking), words(unknown)]) << self._local_width
         able = []
         for action in self._model.applicable(state):
-            add, delete = action.effect.changes(state)
-            able.append((action, (add & ~state) | (action.observes & unknown), delete & state))
-        possible, certain = state | union(each[1] for each in able), state & ~union(each[2] for each in able)
+            gains, losses = self._levels.changes(action, state)
+            able.append((action, gains | (action.observes & unknown), losses))
+        possible = state | union(each[1] for each in able)
+        certain = state & ~(union(each[2] for each in able) & ~numbers)
         waiting: defaultdict[tuple[int, int], int] = defaultdict(int)
         """What the skills that cannot start would add, by the literals that they lack."""
+        measuring = []
+        """The same, with its whole precondition, for each that compares numbers."""
         for action in self._model.actions.candidates(possible, certain):
-            if isinstance(requires := action.requires.formula, All):
-                waiting[requires.true & ~state, requires.false & state] |= action.effect.add | action.observes
+            requires, adds = action.requires.formula, action.effect.add | action.observes
+            if numbers and action.requires.support & numbers:
+                measuring += [] if requires.holds(state) else [(requires, adds | updated(action, "increase"))]
+            elif isinstance(requires, All):
+                waiting[requires.true & ~state, requires.false & state] |= adds
         waiting.pop((0, 0), None)
         found = []
         for action, gains, losses in able:
-            about = self._about(action)
-            supplies = union(adds for (true, false), adds in waiting.items() if not (true & ~gains or false & ~losses))
-            helps_goal, harms_goal = bool(gains & to_add or losses & to_delete), bool(losses & kept)
+            about, after = self._about(action), action.apply(state) if numbers else state
+            supplies = union(adds for (on, off), adds in waiting.items() if not (on & ~gains or off & ~losses))
+            supplies |= union(adds for requires, adds in measuring if requires.holds(after))
+            nearer = [(shortfall(part, after), shortfall(part, state)) for part in self._numeric_goals]
+            helps_goal = bool(gains & to_add or losses & to_delete) or any(new < old for new, old in nearer)
+            harms_goal = bool(losses & kept) or any(new > old for new, old in nearer)
             flags = [False] * 4  # left for the call history
             flags += [helps_goal, harms_goal, not (gains or losses), action.prefer.holds(state), bool(supplies)]
-            sets = [words(gains), words(losses), words(supplies), words(about & state) | self._fixed(action)]
-            sets += [words(about & unknown), words(about & (to_add | to_delete))]
-            row = self._declared(action) | ((self._pack(flags, sets) | scene) << self._declared_width)
+            flags += [bool(self._ordered & each) for each in (gains | losses, supplies, about & state)]
+            sets = [words(gains), words(losses), words(supplies), words(about & true) | self._fixed(action)]
+            sets += [words(about & unknown), words(about & lacking)]
+            declared = self._declared(action) | self._cost(action, state)
+            row = declared | ((self._pack(flags, sets) | scene) << self._declared_width)
             found.append((action, row, gains, losses))
         return found
 

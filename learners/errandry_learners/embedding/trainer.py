@@ -11,8 +11,9 @@ from typing import NamedTuple
 import torch
 
 from errandry.errors import InputError
+from errandry.selectors.base import Task
 from errandry.training import Attempt, Trainer, TrainingSpec
-from errandry_learners.attempts import TaskEpisode, provenance, tasks_by_goal
+from errandry_learners.attempts import NEXT_ORDER, TaskEpisode, provenance, sample_starts, tasks_by_goal
 from errandry_learners.embedding.curriculum import Curriculum, Variation, sample_tasks
 from errandry_learners.embedding.description import CallHistory, Option, describer_of
 from errandry_learners.embedding.lexicon import Lexicon
@@ -46,6 +47,8 @@ class EmbeddingSettings:
 
 OFF_THE_MODEL = EmbeddingSettings(skill_calls=20_000, environments=4, steps=32)
 FINE_TUNING = replace(OFF_THE_MODEL, skill_calls=1_500, learning_rate=1e-4, entropy=0.003, curiosity=0.0)
+CALLS_WITH_ORDERS = 40_000
+"""Each order has a world to be compiled, so calls are dearer."""
 
 
 class _Sample(NamedTuple):
@@ -63,15 +66,16 @@ class _Environment:
     """One attempt in progress."""
 
     def __init__(self, variation: Variation, attempt: TaskEpisode, lexicon: Lexicon) -> None:
-        self.variation, self.attempt = variation, attempt
-        self.describer = describer_of(attempt.rehearsal.task, lexicon)
-        self.memory = CallHistory()
+        self.variation, self.attempt, self._lexicon = variation, attempt, lexicon
+        self._task: Task | None = None
         self.best, self.stalled = attempt.view.progress, 0
         self.ended = False
         self.look()
 
     def look(self) -> None:
-        self.state = self.attempt.rehearsal.facts
+        if (task := self.attempt.objective.task) is not self._task:
+            self._task, self.describer, self.memory = task, describer_of(task, self._lexicon), CallHistory()
+        self.state = self.attempt.state
         self.options = self.describer.options(self.state, self.memory)
         self.tallies = self.describer.tallies(self.state)
 
@@ -88,16 +92,23 @@ class EmbeddingTrainer(Trainer):
         self._rng = random.Random(f"training {spec.seed}")
         self._dice = torch.Generator().manual_seed(spec.seed)
         tasks, on_model = sample_tasks(spec.mission, self._tasks), spec.backend == "model"
+        program = spec.mission.program()
+        own = set(program.model.vocabulary.objects.values()) if program.is_dynamic else None
+        is_plain = not (program.is_dynamic or program.model.facts.numbers)
+        starts = [(task, task.model.start) for task in tasks] if is_plain else sample_starts(spec)
         if spec.start_from is None:
             with torch.random.fork_rng():
                 torch.manual_seed(spec.seed)
-                self.policy = EmbeddingPolicy(Lexicon.of(tasks))
+                self.policy = EmbeddingPolicy(Lexicon.of(starts, own))
             self.settings = EmbeddingSettings() if on_model else OFF_THE_MODEL
         else:
             self.policy = read_policy(spec.start_from)
             check_fit(self.policy, tasks[0], spec.start_from)
             self.settings = replace(EmbeddingSettings(), learning_rate=5e-4) if on_model else FINE_TUNING
-        self._curriculum = Curriculum(spec.mission, self.policy.lexicon, self._rng) if on_model else None
+        if on_model and program.takes_orders:
+            self.settings = replace(self.settings, skill_calls=CALLS_WITH_ORDERS)
+        can_vary = on_model and not program.takes_orders
+        self._curriculum = Curriculum(spec.mission, self.policy.lexicon, self._rng) if can_vary else None
         self._optimiser = torch.optim.Adam(self.policy.parameters(), eps=1e-5, fused=True)
         self._met: Counter[int] = Counter()
         self._calls = self._finished = 0
@@ -160,8 +171,9 @@ class EmbeddingTrainer(Trainer):
             each.look()
             section = attempt.objective.section
             reward, discount = transition.reward, section.discount**transition.length
-            if attempt.view.dead or not (each.options or attempt.view.done):
-                reward += discount * min(0.0, section.rewards.skill) / (1 - section.discount)  # no escape from costs
+            onward, share = (transition.following, NEXT_ORDER) if transition.following else (attempt.view, 1.0)
+            if is_lost := onward.dead or not (each.options or onward.done):
+                reward += share * discount * min(0.0, section.rewards.skill) / (1 - section.discount)  # costs go on
             elif transition.succeeded and attempt.view.progress >= each.best:
                 kind = each.describer.kind(each.state)
                 self._met[kind] += 1
@@ -170,8 +182,9 @@ class EmbeddingTrainer(Trainer):
             each.stalled = 0 if attempt.view.progress > each.best else each.stalled + 1
             each.best = max(each.best, attempt.view.progress)
             cut_short = attempt.truncated or (each.stalled >= self.settings.patience and not attempt.terminated)
-            if cut_short and each.options:  # only cut short, so what would have followed still counts
-                reward += discount * self._evaluate([each])[1][0]
+            if (cut_short or transition.following) and not is_lost:  # what would have followed still counts
+                shaped = attempt.objective.potential(onward) * self.settings.reward_scale if transition.following else 0
+                reward += share * discount * (self._evaluate([each])[1][0] + shaped)
             each.ended = attempt.terminated or cut_short
             samples.append(_Sample(options, tallies, pick, log_prob, value, reward, discount, each.ended))
         self._calls += len(samples)
@@ -180,13 +193,16 @@ class EmbeddingTrainer(Trainer):
     def _restart_ended(self, environments: list[_Environment]) -> Iterator[Attempt]:
         for place, each in enumerate(environments):
             if each.ended:
-                attempt = each.attempt
-                each.variation.successes += attempt.view.done
-                environments[place] = self._start()
-                attempt.rehearsal.close()
+                attempt, summary = each.attempt, each.attempt.summary
+                each.variation.successes += summary.success
+                if attempt.go_on():
+                    environments[place] = _Environment(each.variation, attempt, self.policy.lexicon)
+                else:
+                    environments[place] = self._start()
+                    attempt.rehearsal.close()
                 if self._finished != self.spec.attempts:
                     self._finished += 1
-                    yield attempt.summary
+                    yield summary
 
     def _update(self, steps: list[list[_Sample]], next_values: list[float]) -> None:
         settings = self.settings

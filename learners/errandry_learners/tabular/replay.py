@@ -7,13 +7,13 @@ nothing but executed skills is ever learnt from.
 
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from errandry_learners.attempts import Transition
+from errandry_learners.attempts import NEXT_ORDER, Transition
 from errandry_learners.objective import LearnerState, Objective
 from errandry_learners.tabular.table import Values
 
@@ -29,6 +29,8 @@ EXPLORING_SHARE = 0.8
 """With the number of attempts fixed, the last round starts after this share of them at the latest."""
 THRIFTY_ATTEMPTS = 6
 """Without improvement."""
+CIRCLING = 4
+"""Visits to a state with nothing tried meanwhile, after which an attempt stops seeking what a coarse state may hide."""
 _TOLERANCE = 1e-6
 _EXPLORING_TOLERANCE = 1e-2
 _MARGIN = 1e-3
@@ -75,12 +77,15 @@ class ReplayLearner:
         self._is_random = False
         self._quiet = -1
         self._guide: Floats | None = None
+        self._visits: Counter[int] = Counter()
+        self._is_circling = False
 
     def begin(self, objective: Objective) -> None:
         """Start an attempt. After a round with nothing left to try, ask for more trials, or finish."""
         self._objective = objective
         model = objective.task.model
         self._is_random |= bool(model.facts.hidden) or any(each.faults for each in model.operators.values())
+        self._is_random |= objective.first.task.is_stand_in
         self._quiet += 1
         if self._thrifty and self._outcomes and not self._is_random:
             values = self._replay(optimistic=False)
@@ -89,7 +94,8 @@ class ReplayLearner:
                 self._start_values.append(best)
             recent = self._start_values[-THRIFTY_ATTEMPTS:]
             self.finished = len(recent) == THRIFTY_ATTEMPTS and recent[-1] < recent[0] + _MARGIN
-        self._guide = None
+        self._guide, self._is_circling = None, False
+        self._visits.clear()
         self._round_attempts += 1
         self._exploring_left -= 1
         if not self._is_random:
@@ -107,9 +113,13 @@ class ReplayLearner:
         pairs = [self._pairs[index][names[number]] for number in state.able]
         if untried := [n for n, pair in zip(state.able, pairs, strict=True) if self._is_untried(pair)]:
             self._quiet, self._guide = -1, None
+            self._visits.clear()
             return max(untried, key=lambda number: (self._promise(names[number]), self._rng.random()))
+        self._visits[index] += self._objective.is_coarse
+        if self._visits[index] == CIRCLING:
+            self._guide, self._is_circling = None, True
         if self._guide is None:
-            self._guide = self._replay(optimistic=self._round < len(ROUNDS) - 1)
+            self._guide = self._replay(optimistic=self._round < len(ROUNDS) - 1 and not self._is_circling)
         values = [self._guide[pair.number] for pair in pairs]
         if max(values) < self._floors[index] + _MARGIN:
             return None
@@ -117,20 +127,22 @@ class ReplayLearner:
 
     def learn(self, transition: Transition) -> None:
         """Remember an outcome."""
-        before, name, after, succeeded, length, _ = transition
+        before, name, after, succeeded, length, _, following = transition
         pair = self._pairs[self._index_of(before)][name]
-        ending = _DEAD_END if after.dead else _GOAL
-        target = ending if after.done or after.dead else self._index_of(after)
+        onward = following or after
+        ending = _DEAD_END if onward.dead else _GOAL
+        target = ending if onward.done or onward.dead else self._index_of(onward)
         if target not in pair.outcomes:
             self._is_random |= bool(pair.outcomes)
             self._guide = None
             pair.outcomes[target] = len(self._outcomes)
             self._outcomes.append([pair.number, max(target, -1), 0, 0.0, 0.0])
         reward = self._objective.reward(before, after, succeeded, length, DISCOUNT)
-        discount = DISCOUNT ** max(length, 0.01)
+        discount = DISCOUNT ** max(length, 0.01) * (NEXT_ORDER if following else 1)
+        reward += discount * self._objective.potential(following) if following and not following.dead else 0
         row = self._outcomes[pair.outcomes[target]]
         row[2] += 1
-        row[3] += reward + discount * self._hopeless * after.dead  # ending in a dead end is no escape from costs
+        row[3] += reward + discount * self._hopeless * onward.dead  # ending in a dead end is no escape from costs
         row[4] += discount
         pair.calls += 1
         pair.successes += succeeded
@@ -154,10 +166,6 @@ class ReplayLearner:
         """The return of calling skills for ever without reaching the goal."""
         return min(0.0, self._objective.section.rewards.skill) / (1 - DISCOUNT)
 
-    def _potential(self, state: LearnerState) -> float:
-        """What shaping takes off every value in a state."""
-        return 0.0 if self._objective.section.shaping == "none" else state.progress
-
     def _promise(self, name: str) -> float:
         """The progress that an action has made in other states, on average."""
         calls, gain = self._gains[name]
@@ -170,7 +178,7 @@ class ReplayLearner:
         index = self._states.setdefault(state.key, len(self._states))
         if index == len(self._pairs):
             self._pairs.append({})
-            self._floors.append(self._hopeless - self._potential(state))
+            self._floors.append(self._hopeless - self._objective.potential(state))
         for number in state.able:
             if (name := self._objective.actions[number]) not in self._pairs[index]:
                 self._pairs[index][name] = _Pair(len(self._owners), {})

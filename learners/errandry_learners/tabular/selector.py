@@ -2,6 +2,9 @@
 
 import logging
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 
 from errandry.errors import InputError, Where
 from errandry.logic.model import Model
@@ -12,24 +15,55 @@ from errandry_learners.objective import Objective, objective_of
 from errandry_learners.tabular.table import Table, TableFile, Values, read_tables
 
 _MAX_LISTED = 4
+_BIN = re.compile(r"~(-?\d[\d.e+-]*)(?= |$)")
+
+
+class _Rows:
+    """A node's table for one run. `first` is its task before the run."""
+
+    def __init__(self, first: Task, episode: Episode) -> None:
+        path, file = open_model(first, episode, "q", Q_SUFFIX, read_tables)
+        table = table_for(objective_of(first), file, Where(str(path)))
+        self.first = first
+        self.values = table.states if table.features else _less_unread_facts(table.states, first.model)
+
+    def near(self, key: str) -> Iterator[dict[str, float]]:
+        """Give a state's row, and then those of the states that differ from it only in bins, the nearest first."""
+        yield self.values.get(key, {})
+        if edges := _BIN.findall(key):
+
+            def distance(other: str) -> float:
+                pairs = zip(map(float, edges), map(float, _BIN.findall(other)), strict=True)
+                return sum(abs(a - b) / (abs(a) + abs(b)) for a, b in pairs if a != b)
+
+            yield from (self.values[each] for each in sorted(self._alike[_BIN.sub("~", key)], key=distance))
+
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        alike = defaultdict(list)
+        for key in self.values:
+            alike[_BIN.sub("~", key)].append(key)
+        return alike
 
 
 class QSelector(Selector):
     """A selector that is greedy in a trained Q-table. It does not learn while it runs."""
 
     def __init__(self, task: Task, episode: Episode) -> None:
-        self.objective = objective_of(task)
-        path, file = open_model(task, episode, "q", Q_SUFFIX, read_tables)
-        table = table_for(self.objective, file, Where(str(path)))
-        self.values = table.states if table.features else _less_unread_facts(table.states, task.model)
+        if (node := (QSelector, task.number, task.where)) not in episode.shared:
+            objective_of(task)  # a mistake in the mission comes before a missing model
+            episode.shared[node] = _Rows(task, episode)
+        self._rows: _Rows = episode.shared[node]
+        self.objective, self.values = objective_of(task, self._rows.first), self._rows.values
 
     def choose(self, situation: Situation) -> Choice:
         """Look the state up."""
         self.objective.stop_at_dead_end(situation.state)
         objective, state = self.objective, self.objective.view(situation.state)
-        row = self.values.get(state.key, {})
-        known = [number for number in state.able if objective.actions[number] in row]
-        if not known:
+        for row in self._rows.near(state.key):
+            if known := [number for number in state.able if objective.actions[number] in row]:
+                break
+        else:
             raise Stuck(f"the Q-table has no skill for the state [{state.key}]; train it where that can happen")
         known.sort(key=lambda number: -row[objective.actions[number]])
         scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_MAX_LISTED])
@@ -63,7 +97,8 @@ def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
 def _is_call(name: str, model: Model) -> bool:
     """Tell whether a name such as `move(a, b)` fits a skill and its objects, though that call may never start."""
     skill, _, inside = name.removesuffix(")").partition("(")
-    objects = [model.vocabulary.find(each) for each in inside.split(", ")]
+    labels = {f"{word} {name}": kind(name) for name, kind in model.vocabulary.types.items() for word in ("a", "the")}
+    objects = [model.vocabulary.find(each) or labels.get(each) for each in inside.split(", ")]
     kinds = list(model.operators[skill].skill.parameters.values()) if skill in model.operators else []
     return len(kinds) == len(objects) and all(map(isinstance, objects, kinds))
 

@@ -66,7 +66,8 @@ def write_tables(path: Path, mission: str, training: dict[str, Any], learnt: Map
     tables = {}
     for objective, values in learnt.items():
         states = {key: {name: round(value, 6) for name, value in best_first(row)} for key, row in values.items()}
-        table = Table(features=objective.section.features, actions=objective.actions, states=states)
+        met = sorted({name for row in states.values() for name in row}.difference(objective.actions))
+        table = Table(features=objective.section.features, actions=[*objective.actions, *met], states=states)
         tables[str(objective.task.goal)] = table
     file = TableFile(format=FORMAT, version=VERSION, mission=mission, training=training, tables=tables)
     text = json.dumps(file.model_dump(), indent=1, ensure_ascii=False)

@@ -1,17 +1,26 @@
 """Training Q-tables: one for each goal that a mission's `achieve` nodes have."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 from errandry.errors import InputError, look_up
 from errandry.training import TRAINING_SEEDS, Attempt, Trainer, TrainingSpec
-from errandry_learners.attempts import TaskEpisode, Transition, provenance, tasks_by_goal
+from errandry_learners.attempts import TaskEpisode, Transition, provenance, sample_starts, tasks_by_goal
 from errandry_learners.objective import LearnerState, Objective, objective_of
 from errandry_learners.tabular.replay import ReplayLearner
 from errandry_learners.tabular.table import Values, write_tables
 from errandry_learners.tabular.tutorial import TutorialLearner
+
+_NEEDS_FEATURES = (
+    "this node's goal or objects change during a run, so a table of facts would fit only the ones that it has met."
+    " Say what matters, without their names, as in"
+    ' learning: {features: {here: {for: {x: Place}, if: at(x)}, left: "count(not packed(p) for p in Part)",'
+    ' target: {for: {x: Place}, if: "any(wanted(lies_in(p, x)) for p in Part)"}}}. Or train --selector embedding'
+)
 
 
 class Learner(Protocol):
@@ -52,25 +61,45 @@ class QTrainer(Trainer):
         recipe = look_up("recipe", spec.recipe, RECIPES)
         self._objectives = {number: objective_of(task) for number, task in tasks_by_goal(spec.mission).items()}
         self.learners = {number: recipe(self._rng, spec) for number in self._objectives}
+        if spec.mission.program().is_dynamic:
+            sample_starts(spec)
 
     def attempts(self) -> Iterator[Attempt]:
         """Train the tables one after another."""
-        spec = self.spec
         for number, learner in self.learners.items():
-            for _ in range(spec.attempts or learner.attempts):
-                world = self._rng.randrange(TRAINING_SEEDS)
-                attempt = TaskEpisode(spec.mission, number, spec.backend, world, spec.timed, learner.max_skills)
-                try:
+            with closing(self._attempts_at(number, learner)) as attempts:
+                for attempt in islice(attempts, self.spec.attempts or learner.attempts):
+                    yield attempt
+                    if learner.finished and self.spec.attempts is None:
+                        break
+
+    def _attempts_at(self, number: int, learner: Learner) -> Generator[Attempt, None, None]:
+        spec = self.spec
+        while True:
+            world = self._rng.randrange(TRAINING_SEEDS)
+            attempt = TaskEpisode(spec.mission, number, spec.backend, world, spec.timed, learner.max_skills)
+            with closing(attempt.rehearsal):
+                while True:
                     learner.begin(attempt.objective)
                     while not (attempt.terminated or attempt.truncated):
+                        self._check(attempt.objective)
                         if (action := learner.choose(attempt.view)) is None:
                             break
                         learner.learn(attempt.act(action))
-                finally:
-                    attempt.rehearsal.close()
-                yield attempt.summary
-                if learner.finished and spec.attempts is None:
-                    break
+                    summary = attempt.summary
+                    if not attempt.go_on():
+                        break
+                    yield summary
+            yield summary
+
+    def _check(self, objective: Objective) -> None:
+        """Refuse a task that has changed since before the run, unless a table can follow that."""
+        if objective.first is objective:
+            return
+        if self.spec.recipe == "tutorial":
+            raise InputError("the tutorial recipe needs a fixed goal and fixed objects", objective.task.where)
+        if not objective.features:
+            raise InputError(_NEEDS_FEATURES, objective.task.where)
 
     def save(self, path: Path) -> None:
         """Write the tables."""
