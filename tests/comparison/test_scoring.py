@@ -10,10 +10,11 @@ import pytest
 import errandry
 from errandry.comparison.bundle import Bundle
 from errandry.comparison.jobs import EpisodeJob, EpisodeResult
-from errandry.comparison.report import cells, notes, write_reports
+from errandry.comparison.report import cells, headings, notes, write_reports
 from errandry.comparison.study import Row
 from errandry.comparison.summary import summary
 from tests.support.ferry_studies import MOOR, compare, spoil
+from tests.support.paths import VINEYARD
 
 OWN = "{achieve: {goal: moored(), selector: planner}}"
 
@@ -116,3 +117,28 @@ def test_a_failed_training_is_not_shown_as_trained(study, write, cli):
     again = shlex.split(raised["failed_episodes"][0]["command"])
     assert again[1] == "train"
     assert "'other'" in cli(*again[1:]).stderr
+
+
+def test_a_row_has_late_and_undone_orders_and_the_plugins_measures(write, tmp_path):
+    text = """
+        name: v
+        uses: [vineyard]
+        world: {objects: {Row: [shed, east]}, facts: [at(shed), fuel() == 25]}
+        hand: [{if: at(shed), do: drive}]
+        orders:
+          - {goal: at(east), deadline: 4}
+          - {goal: sprayed(east), at: 10}
+          - {goal: at(shed), at: 500, id: withdrawn}
+          - {cancel: withdrawn, at: 400}
+    """
+    study = errandry.Study([write("v.yaml", text)], ["hand", "planner"], episodes=1, plugins=[VINEYARD])
+    mission = errandry.load(study.missions[0], [VINEYARD])
+    rows = [Row("v.yaml", "v", "nominal", name, Bundle.of(mission, "model"), []) for name in study.selectors]
+    for row in rows:
+        row.played = {study.seed: EpisodeJob("", row.bundle, row.selector, None, study.seeds)().episodes[0]}
+    hand, planner = results = [summary(study, row, rows) for row in rows]
+    assert hand["failures"] == [{"stage": "selector", "cause": "impossible", "count": 1}]
+    assert headings(results)[8:11] == ["Late orders", "Undone orders", "refuellings"]
+    assert (cells(hand, results)[8:11], cells(planner, results)[8:11]) == (["1.0", "1.0", "0"], ["1.0", "0.0", "1"])
+    assert "<th>Late orders</th>" in write_reports(results, tmp_path).read_text()
+    assert next(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))["orders_undone"] == "1.0"

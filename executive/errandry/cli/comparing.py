@@ -64,7 +64,7 @@ def compare(
             complain("interrupted", f"the episodes so far are in {out}; run the same command again to go on")
             raise
         output.document(report.document(rows))
-        output.table([report.HEADINGS, *map(report.cells, rows)])
+        output.table([report.headings(rows), *(report.cells(row, rows) for row in rows)])
         for note in report.notes(rows):
             output.line(note)
         for row in rows:

@@ -1,10 +1,11 @@
 """The two things that a worker does: play episodes, and train a model."""
 
+import math
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from errandry.comparison import reads
 from errandry.comparison.bundle import Bundle, unpack
 from errandry.comparison.file_set import digest, materialise
 from errandry.errors import InputError, describe
+from errandry.orders.order import OrderText
 from errandry.runtime.execution import Execution
 from errandry.runtime.results import Result
 from errandry.training.running import train
@@ -37,6 +39,8 @@ class EpisodeResult:
         stage: What ended it in failure: a skill, `selector`, `tree`, `limit`, `stop`, `referee`, `setup` or `crash`.
         cause: The short name of the reason.
         decision_ms: The compared selector's median and slowest choice.
+        orders: How many there were in `all`, and how many were `late` and `undone`, if the mission takes any.
+        measures: Those of the scene and the plugins that are finite.
     """
 
     seed: int
@@ -49,6 +53,8 @@ class EpisodeResult:
     cause: str = ""
     reason: str = ""
     decision_ms: Sequence[float] = ()
+    orders: Mapping[str, int] = field(default_factory=dict)
+    measures: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def may_be_the_machines_fault(self) -> bool:
@@ -118,7 +124,18 @@ def _played(result: Result, execution: Execution) -> EpisodeResult:
         stage=stage,
         cause=cause,
         reason=result.reason,
+        orders=_orders(result, execution),
+        measures={name: float(value) for name, value in result.measures.items() if math.isfinite(value)},
     )
+
+
+def _orders(result: Result, execution: Execution) -> dict[str, int]:
+    """Count an order that was yet to come as undone, so that ending early earns nothing. A cancelled one is not."""
+    if (book := execution.context.orders) is None:
+        return {}
+    total = sum(isinstance(each, OrderText) for each in book.messages)
+    settled = sum(order.outcome in ("done", "cancelled") for order in result.orders)
+    return {"all": total, "late": sum(order.late for order in result.orders), "undone": total - settled}
 
 
 def _timed(played: EpisodeResult, execution: Execution) -> EpisodeResult:
@@ -139,9 +156,13 @@ def _blame(result: Result, execution: Execution) -> tuple[str, str]:
             return step.skill, step.codes[0]
     if (failure := execution.context.failure) is None:
         return "tree", "failed"
-    nodes = [node for node in execution.node_ids if isinstance(node, Achieve) and node.task.where == failure.where]
-    is_compared = any(node.own_selector in (None, execution.selector) for node in nodes)
-    return "selector" if is_compared and "stuck" in failure.codes else "tree", next(iter(failure.codes), "failed")
+    is_compared = any(
+        node.own_selector in (None, execution.selector)
+        for node in execution.node_ids
+        if isinstance(node, Achieve) and failure.where in (node.task.where, execution.context.place_of(node))
+    )
+    gave_up = is_compared and not {"stuck", "impossible"}.isdisjoint(failure.codes)
+    return "selector" if gave_up else "tree", next(iter(failure.codes), "failed")
 
 
 class TrainedModel(NamedTuple):

@@ -20,13 +20,26 @@ _OPENINGS = (rb'\{\s*"format": "errandry-comparison"', rb"mission,suite,selector
 Row = Mapping[str, Any]
 
 
-def cells(row: Row) -> list[str]:
-    """Write a row out for a person, under `HEADINGS`."""
+def headings(rows: Sequence[Row]) -> list[str]:
+    """Give `HEADINGS`, with those of the orders and measures that any of the rows has."""
+    return [*HEADINGS[:8], *(heading for heading, _, _ in _further(rows)), *HEADINGS[8:]]
+
+
+def _further(rows: Sequence[Row]) -> list[tuple[str, str, str]]:
+    """List the columns that only some missions have, each as its heading and its two keys in a row."""
+    counts = ("late", "undone") if any(row["orders"] for row in rows) else ()
+    measures = dict.fromkeys(name for row in rows for name in row["measures"])
+    return [(f"{name.title()} orders", "orders", name) for name in counts] + [(m, "measures", m) for m in measures]
+
+
+def cells(row: Row, rows: Sequence[Row] = ()) -> list[str]:
+    """Write a row out for a person, under `headings(rows)`."""
     return [
         *(row[name] for name in ("mission", "suite", "selector")),
         _succeeded(row),
         "{:.0%}–{:.0%}".format(*row["success_ci"]) if row["success_ci"] else "",
         *(interval(row[name]) for name in ("skills", "refusals", "seconds")),
+        *(interval(row[part].get(name), ".1f" if part == "orders" else ".4g") for _, part, name in _further(rows)),
         interval((row["versus_hand"] or {}).get("seconds"), "+.1f"),
         "" if row["decision_ms"] is None else "{median:.2g} / {slowest:.3g}".format(**row["decision_ms"]),
         _training(row),
@@ -88,14 +101,14 @@ def write_reports(rows: Sequence[Row], folder: str | Path) -> Path:
     from errandry.comparison.charts import charts
 
     data, table, page = report_files(folder)
-    helpers = {"headings": HEADINGS, "cells": cells, "interval": interval}
+    helpers = {"headings": headings, "cells": cells, "interval": interval}
     html = render(__package__, "report.html", rows=rows, charts=charts(rows), notes=notes(rows), **helpers)
     write_texts({data: json.dumps(document(rows), indent=1) + "\n", table: _csv(rows), page: html})
     return page
 
 
 def _csv(rows: Sequence[Row]) -> str:
-    flat = [_flatten(row) for row in rows]
+    flat = [_flatten(row, rows) for row in rows]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(flat[0]), lineterminator="\n")
     writer.writeheader()
@@ -103,19 +116,23 @@ def _csv(rows: Sequence[Row]) -> str:
     return text.getvalue()
 
 
-def _flatten(row: Row) -> dict[str, Any]:
+def _flatten(row: Row, rows: Sequence[Row]) -> dict[str, Any]:
     flat = {name: row[name] for name in ("mission", "suite", "selector", "backend", "episodes", "successes", "crashes")}
     flat["success_low"], flat["success_high"] = row["success_ci"] or (None, None)
     versus, training = row["versus_hand"] or {}, row["training"] or {}
     estimates = {name: row[name] for name in ("skills", "refusals", "seconds")}
     estimates |= {f"{name}_vs_hand": versus.get(name) for name in ("success", "skills", "refusals", "seconds")}
-    for name, estimate in estimates.items():
-        values = (estimate["mean"], *estimate["ci"]) if estimate else (None,) * 3
-        flat.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+    further = {f"{part}_{name}": row[part].get(name) for _, part, name in _further(rows)}
     costs = {"training_calls": training.get("skill_calls"), "training_seconds": training.get("wall_seconds")}
     costs |= {f"decision_ms_{name}": (row["decision_ms"] or {}).get(name) for name in ("median", "slowest")}
     origins = {name: row[name] for name in ("source", "unasked", "reused", "model")}
-    return {**flat, **costs, "failures": cells(row)[-1], **origins}
+    return {**flat, **_spread(estimates), **costs, "failures": cells(row)[-1], **origins, **_spread(further)}
+
+
+def _spread(estimates: Mapping[str, Row | None]) -> dict[str, float | None]:
+    """Give each estimate three columns."""
+    triples = {name: (each["mean"], *each["ci"]) if each else (None,) * 3 for name, each in estimates.items()}
+    return {name + end: triple[n] for name, triple in triples.items() for n, end in enumerate(("", "_low", "_high"))}
 
 
 def _inert(value: Any) -> Any:

@@ -142,7 +142,7 @@ def _is_able(name: str, registry: Registry, tasks: Sequence[Task]) -> bool:
     except MissingExtra as missing:
         logging.getLogger("errandry").warning("%s is left out, since %s", name, missing)
         return False
-    return name != "hand" or all(task.hand for task in tasks)
+    return name != "hand" or all(task.has("hand") for task in tasks)
 
 
 def _models(study: Study, source: str, mission: Mission, selector: str, code: Code) -> list[LearnedModel]:

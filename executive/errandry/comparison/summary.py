@@ -79,6 +79,8 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
         "skills": bootstrap([each.skills for each in won]),
         "refusals": bootstrap([each.refusals for each in episodes]),
         "seconds": bootstrap([each.seconds for each in won]),
+        "orders": _by_name([each.orders for each in episodes]),
+        "measures": _by_name([each.measures for each in episodes]),
         "decision_ms": {"median": median(medians), "slowest": max(slowest)} if medians else None,
         "versus_hand": None,
     }
@@ -89,6 +91,12 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
             **{name: bootstrap([getattr(a, name) - getattr(b, name) for a, b in both]) for name in _MEASURES},
         }
     return scores
+
+
+def _by_name(figures: Sequence[Mapping[str, float]]) -> dict[str, Any]:
+    """Estimate each figure's mean over the episodes that have it."""
+    names = dict.fromkeys(name for each in figures for name in each)
+    return {name: bootstrap([each[name] for each in figures if name in each]) for name in names}
 
 
 def _curve(history: Sequence[dict[str, Any]], points: int = 25) -> list[tuple[int, float]]:
