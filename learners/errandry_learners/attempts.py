@@ -66,7 +66,8 @@ class TaskEpisode:
     @property
     def summary(self) -> Attempt:
         """How it has gone."""
-        return Attempt(self.view.done, self.total_reward, self.skills, self.rehearsal.context.time - self._began)
+        ended = self.latest.end if self.skills else self.rehearsal.context.time  # without the wait for the next order
+        return Attempt(self.view.done, self.total_reward, self.skills, ended - self._began)
 
     def act(self, action: int) -> Transition:
         """Call one of the objective's actions."""

@@ -1,23 +1,20 @@
 """A task's `learning:` section: what a learner sees, what it may do, and what it is paid."""
 
-from collections import defaultdict
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from pydantic import Field
 
 from errandry.errors import InputError, blaming
-from errandry.logic.actions import Actions, Request, call_name
 from errandry.logic.formulas import FALSE, conjuncts, count
 from errandry.logic.parser import Scope
 from errandry.logic.references import Reference
-from errandry.logic.schemas import GroundAction
-from errandry.logic.syntax import mentioned_terms
 from errandry.mission.sections import ConditionText
 from errandry.reading.entry import Section
 from errandry.selectors.base import Stuck, Task
 from errandry_learners.features import numeric_features, read_feature, read_number
+from errandry_learners.repertoire import Repertoire
 
 _CACHE_SIZE = 50_000
 
@@ -58,7 +55,7 @@ class Objective:
     """A compiled `learning:` section. By default, features are the facts and progress counts true goal conjuncts.
 
     Attributes:
-        first: The objective of the node's task before the run. Those of its later tasks add to the same `actions`.
+        first: The objective of the node's task before the run.
         is_coarse: Whether it bins numbers, or its node's goal or objects have changed.
     """
 
@@ -67,9 +64,10 @@ class Objective:
         self.first: Objective = first or self
         self.section = Learning() if task.learning.data is None else task.learning.parse(Learning, "`learning`")
         model, entry, scope = task.model, task.learning, task.scope if first else _first_scope(task)
-        self._label = cache(self._find_label)
+        self._repertoire: Repertoire = Repertoire(task, self.section.actions == "skills", first and first._repertoire)
+        self.actions, self.request = self._repertoire.names, self._repertoire.request
         features = entry["features"].parts.items()
-        self.features = [read_feature(name, each, model, scope, self._label) for name, each in features]
+        self.features = [read_feature(name, each, model, scope, self._repertoire.label) for name, each in features]
         self._in_key = sorted(self.features, key=lambda each: each.name) or numeric_features(task)
         self.is_coarse = first is not None or any(each.bin for each in self._in_key)
         dead_end, progress = entry["dead_end"], entry["progress"]
@@ -77,19 +75,6 @@ class Objective:
             self._dead_end = FALSE if dead_end.data is None else model.condition(str(dead_end.data), scope).formula
         has_progress = progress.data is not None
         self._progress = read_number(progress, model, scope) if has_progress else count(conjuncts(task.goal.formula))
-        self._is_by_skill = self.section.actions == "skills"
-        self._grounds: defaultdict[str, list[GroundAction]] = defaultdict(list)
-        queued = (each.names - task.orders[0].names for each in task.orders if each.priority == task.orders[0].priority)
-        self._queued = {name for names in queued for name in names if self._label(name) != name}
-        """Objects whose orders have yet to have their turn. A table leaves them alone."""
-        for ground in filter(self._is_offered, model.actions.ground):
-            self._grounds[self._name(ground)].append(ground)
-        self.actions: list[str] = first.actions if first else []
-        self._numbers: dict[str, int] = first._numbers if first else {}
-        for name in model.operators if self._is_by_skill else self._grounds:
-            if self._numbers.setdefault(name, len(self.actions)) == len(self.actions):
-                self.actions.append(name)
-        self.request = cache(self._request)
         self.view = lru_cache(_CACHE_SIZE)(self._learner_state)
 
     def reward(
@@ -122,38 +107,15 @@ class Objective:
             raise Stuck("this is the `dead_end` of the `learning:` section")
 
     def _learner_state(self, state: int) -> LearnerState:
-        model = self.task.model
-        offered = filter(self._is_offered, (action.ground for action in model.applicable(state)))
-        able = dict.fromkeys(self._numbers[self._name(action)] for action in offered)
+        able = self._repertoire.able(state)
         parts = [each.written(state) for each in self._in_key]
         if not self.features:
-            parts[:0] = sorted(model.facts.names(state))
+            parts[:0] = sorted(self.task.model.facts.names(state))
         if self.is_coarse:  # a precondition may hold or not in states that look alike
             parts.append(f"able~{len(able)}")
         done = self.task.goal.holds(state)
         dead = not done and self._dead_end.holds(state)
-        return LearnerState(" ".join(parts) or "nothing", tuple(able), self._progress.value(state), done, dead)
-
-    def _request(self, number: int) -> Request:
-        """Give the call that one of `actions` stands for. Among objects with one label, the skill's order decides."""
-        model, name = self.task.model, self.actions[number]
-        if self._is_by_skill:
-            return model.request(name, {}, {})
-        actions = Actions(self._grounds[name], model.action)
-        return actions[0].request if len(actions) == 1 else Request(actions[0].skill, actions)
-
-    def _is_offered(self, action: GroundAction) -> bool:
-        return self._is_by_skill or self._queued.isdisjoint(action.objects)
-
-    def _name(self, action: GroundAction) -> str:
-        return action.name if self._is_by_skill else call_name(action.name, list(map(self._label, action.objects)))
-
-    def _find_label(self, name: str) -> str:
-        """Call an object that came during the run `the Parcel` if the goal or its order names it, or `a Parcel`."""
-        if self.first is self or self.first.task.model.vocabulary.find(name):
-            return name
-        named = self.task.orders[0].names if self.task.orders else mentioned_terms(self.task.goal.syntax)
-        return f"{'the' if name in named else 'a'} {type(name).__name__}"
+        return LearnerState(" ".join(parts) or "nothing", able, self._progress.value(state), done, dead)
 
 
 def _first_scope(task: Task) -> Scope:

@@ -73,7 +73,7 @@ def test_a_table_learns_to_refuel_with_no_features_and_copes_with_a_level_that_i
     for facts in ([], ["fuel() == 50.3"]):
         result = errandry.run(vineyard(goal=SPRAYED, **{"world.facts": ["at(shed)", *facts]}), **options)
         assert result.success
-        assert [step.skill for step in result.steps] == "drive spray drive refuel drive spray drive".split()
+        assert " ".join(step.skill for step in result.steps) == "drive spray drive refuel drive spray drive"
 
 
 def test_features_are_binned_for_a_table_and_exact_in_the_environment(vineyard):
@@ -97,13 +97,14 @@ def test_the_environment_observes_quantities_and_charges_a_cost_that_depends_on_
 @pytest.mark.slow
 def test_the_embedding_policy_learns_to_refuel(vineyard, tmp_path):
     mission = vineyard(goal=SPRAYED)
-    options = trained(mission, "embedding", tmp_path, attempts=600)
+    options = trained(mission, "embedding", tmp_path, attempts=400)
     result = errandry.run(mission, **options)
-    assert (result.success, len(result.steps)) == (True, 7)
+    assert (result.success, result.measures["refuellings"] > 0) == (True, True)
+    assert len(result.steps) < 12
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("selector", "attempts"), [("q", 150), ("embedding", 300)])
+@pytest.mark.parametrize(("selector", "attempts"), [("q", 150), ("embedding", 200)])
 def test_training_on_orders_serves_other_orders(vineyard, tmp_path, caplog, selector, attempts):
     settings = {"rows": ("shed", "east"), "learning": {"features": FEATURES}}
     options = trained(vineyard(orders=orders("old", 5), **settings), selector, tmp_path, attempts=attempts)

@@ -25,8 +25,8 @@ class _Reached(BaseException):
 class _Handover(Selector):
     is_quick = True
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, task: Task, reads_rules: bool) -> None:
+        self._task, self.reads_rules = task, reads_rules
 
     def choose(self, situation: Situation) -> Choice:
         raise _Reached(self._task)
@@ -44,13 +44,15 @@ class Rehearsal(Run):
         is_over: Whether `follow` has found that the node will ask for nothing more.
     """
 
-    def __init__(self, mission: Mission, index: int = 0, backend: str | None = None, seed: int = 0) -> None:
+    def __init__(
+        self, mission: Mission, index: int = 0, backend: str | None = None, seed: int = 0, reads_rules: bool = False
+    ) -> None:
         super().__init__(mission, backend=backend, seed=seed)
         if not self.program.tasks:
             cause = "the mission has no goal and no `achieve`, so there is nothing to choose"
             raise InputError(cause, mission.file.where)
         self.task = self.first_task = self.program.tasks[index]
-        self.is_over = False
+        self.is_over, self._reads_rules = False, reads_rules
         self._start_backend()
         if self.task.takes_orders and seed % 2:
             self._shuffle_orders(random.Random(f"orders {seed}"))
@@ -71,9 +73,9 @@ class Rehearsal(Run):
 
     def make_selector(self, task: Task, own: str | None = None) -> Selector:
         """Make a selector that needs no training or, for the rehearsed task, one that hands over."""
-        return (
-            _Handover(task) if task.number == self.task.number else super().make_selector(task, task.untrained_selector)
-        )
+        if task.number == self.task.number:
+            return _Handover(task, self._reads_rules)
+        return super().make_selector(task, task.untrained_selector)
 
     def call(self, request: Request) -> Step:
         """Run one call to its end, or to the mission's limit on seconds."""

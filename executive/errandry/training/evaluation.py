@@ -54,7 +54,7 @@ def _attempts(mission: Mission, index: int, name: str, model: Path | None, backe
     """Give the success of a selector at one task, seed by seed. A seed in which the goal holds already is left out."""
     for seed in range(SEEDS[backend])[: SHIFTS if mission.program().tasks[index].takes_orders else None]:
         if index < len(mission.program(seed).tasks):
-            with closing(Rehearsal(mission, index, backend, seed)) as rehearsal:
+            with closing(Rehearsal(mission, index, backend, seed, reads_rules=model is None)) as rehearsal:
                 if rehearsal.task.goal.holds(rehearsal.facts):
                     continue
                 success = False

@@ -21,6 +21,8 @@ _MAX_LISTED = 4
 class EmbeddingSelector(Selector):
     """A selector that follows a trained `EmbeddingPolicy`. It neither searches nor learns while it runs."""
 
+    reads_rules = False
+
     def __init__(self, task: Task, episode: Episode) -> None:
         path, self.policy = open_model(task, episode, "embedding", EMBEDDING_SUFFIX, read_policy)
         check_fit(self.policy, task, path)

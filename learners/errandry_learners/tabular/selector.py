@@ -2,12 +2,13 @@
 
 import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
 from errandry.errors import InputError, Where
 from errandry.logic.model import Model
+from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry.text import listed
 from errandry_learners.model_files import Q_SUFFIX, open_model
@@ -49,12 +50,27 @@ class _Rows:
 class QSelector(Selector):
     """A selector that is greedy in a trained Q-table. It does not learn while it runs."""
 
+    reads_rules = False
+
     def __init__(self, task: Task, episode: Episode) -> None:
         if (node := (QSelector, task.number, task.where)) not in episode.shared:
             objective_of(task)  # a mistake in the mission comes before a missing model
             episode.shared[node] = _Rows(task, episode)
         self._rows: _Rows = episode.shared[node]
-        self.objective, self.values = objective_of(task, self._rows.first), self._rows.values
+        self.objective = objective_of(task, self._rows.first)
+        self._chosen = 0, 0
+        self._taken: Counter[tuple[int, int]] = Counter()
+        """The choices since the latest failure, by the true state. Where features are coarse, the best may circle."""
+
+    def begin(self) -> None:
+        """Forget the choices so far."""
+        self._taken.clear()
+
+    def learn(self, step: Step) -> None:
+        """Count a choice, so that it gives way to the next best if the very same state comes again."""
+        self._taken[self._chosen] += 1
+        if step.outcome != "succeeded" or not self.objective.is_coarse:
+            self._taken.clear()
 
     def choose(self, situation: Situation) -> Choice:
         """Look the state up."""
@@ -65,7 +81,8 @@ class QSelector(Selector):
                 break
         else:
             raise Stuck(f"the Q-table has no skill for the state [{state.key}]; train it where that can happen")
-        known.sort(key=lambda number: -row[objective.actions[number]])
+        known.sort(key=lambda number: (self._taken[situation.state, number], -row[objective.actions[number]]))
+        self._chosen = situation.state, known[0]
         scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_MAX_LISTED])
         return Choice(objective.request(known[0]), f"Q-values: {scores}")
 
