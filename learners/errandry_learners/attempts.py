@@ -15,6 +15,8 @@ from errandry_learners.objective import LearnerState, objective_of
 
 NEXT_ORDER = 0.5
 """The share of the next order's value that finishing one earns, so that it does not pay to strand the robot."""
+_NO_ORDERS = "; give the mission some `orders` like those to come"
+_NO_VALUES = "; on `model` no skill returns a value, so give another --backend"
 
 
 class Transition(NamedTuple):
@@ -120,21 +122,28 @@ def tasks_by_goal(mission: Mission) -> dict[int, Task]:
 
 
 def sample_starts(spec: TrainingSpec) -> list[tuple[Task, int]]:
-    """Give the tasks and states in which some attempts begin, or say why a node would have none."""
+    """Give the tasks and states in which some attempts begin, or say why there is nothing to learn from them."""
     mission, starts = spec.mission, []
-    finders = [name for name, skill in mission.declared.skills.items() if skill.discovers]
-    on_model = spec.backend == "model"
-    advice = "; on `model` no skill returns a value or discovers an object, so give another --backend" * on_model
     for number, first in tasks_by_goal(mission).items():
-        for seed in range(20 if on_model else 3):
+        for seed in range(20 if spec.backend == "model" else 3):
             if number < len(mission.program(seed).tasks):
                 with closing(Rehearsal(mission, number, spec.backend, seed)) as rehearsal:
                     starts += [] if rehearsal.task.is_stand_in else [(rehearsal.task, rehearsal.facts)]
         if not any(task.number == number for task, _ in starts):
-            advice = "; give the mission some `orders` like those to come" if first.takes_orders else advice
+            advice = _NO_ORDERS if first.takes_orders else _NO_VALUES if spec.backend == "model" else ""
             raise InputError(f"there is nothing to learn: this node is never asked for a skill{advice}", first.where)
-    if all(task.goal.holds(state) for task, state in starts):
-        raise InputError(f"there is nothing to learn: the goal holds at the start{advice * bool(finders)}", first.where)
-    if finders and on_model:
-        logging.getLogger("errandry").warning("on `model`, %s discovers nothing to train with", finders[0])
     return starts
+
+
+def warn_of_gaps(spec: TrainingSpec) -> None:
+    """Say what a training on `model` will not meet, since only a robot can give it."""
+    if spec.backend != "model":
+        return
+    warn, model = logging.getLogger("errandry").warning, spec.mission.program().model
+    if finders := [name for name, skill in model.vocabulary.skills.items() if skill.discovers]:
+        warn("on `model`, %s discovers nothing; to learn what follows it, give another --backend", finders[0])
+    for fluent in model.facts.fluents_in(model.facts.observed):
+        if not model.start & fluent.mask:
+            name = model.facts.listed[fluent.index]
+            warn("on `model`, %s is not sensed and has no value; put `%s == NUMBER` in world.facts", name, name)
+            break

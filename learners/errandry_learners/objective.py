@@ -64,7 +64,8 @@ class Objective:
         self.first: Objective = first or self
         self.section = Learning() if task.learning.data is None else task.learning.parse(Learning, "`learning`")
         model, entry, scope = task.model, task.learning, task.scope if first else _first_scope(task)
-        self._repertoire: Repertoire = Repertoire(task, self.section.actions == "skills", first and first._repertoire)
+        by_skill = self.section.actions == "skills"
+        self._repertoire: Repertoire = Repertoire(task, by_skill, first._repertoire if first else None)
         self.actions, self.request = self._repertoire.names, self._repertoire.request
         features = entry["features"].parts.items()
         self.features = [read_feature(name, each, model, scope, self._repertoire.label) for name, each in features]

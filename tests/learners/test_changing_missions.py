@@ -139,10 +139,16 @@ def test_a_goal_may_read_a_saved_value(own, tmp_path):
         (SAVING % "need" + GAP, "model", "never asked for a skill; on `model` no skill returns a value"),
         (SAVING % "need", "bare", "a table of facts would fit only the ones that it has met"),
         (SAVING % "2" + GAP, "bare", "`learning` can read 'need' only in a node whose goal reads it too"),
-        ("goal: all(packed(n) for n in Nut)", "model", "the goal holds at the start; on `model`"),
         ("tree: {take_orders: {until: looked()}}", "model", "give the mission some `orders`"),
     ],
 )
 def test_what_cannot_be_learnt_is_refused_with_what_to_do(own, tmp_path, text, backend, message):
     with pytest.raises(InputError, match=message):
         errandry.train(own(NUTS, text), "q", tmp_path / "q", backend=backend)
+
+
+def test_training_on_the_model_warns_of_what_only_a_robot_gives(own, tmp_path, caplog):
+    code = NUTS + "    from errandry import quantity\n    @quantity\n    def heat(robot) -> float: ...\n"
+    errandry.train(own(code, "goal: looked() or heat() > 3"), "q", tmp_path / "q")
+    assert "scan discovers nothing" in caplog.text
+    assert "put `heat() == NUMBER` in world.facts" in caplog.text

@@ -87,8 +87,8 @@ def test_a_table_of_any_size_is_read_once_for_all_seeds(tmp_path):
     assert path.stat().st_size > 35_000_000
     assert errandry.run(mission, selector="q", backend="model", model=path).success
     missions = mission, errandry.load("fetch_mug")
-    make, episode = mission.registry.get("selector", "q"), Episode(random.Random(0), path)
-    first, second = (make(each.program(1).tasks[0], episode).values for each in missions)
+    make = mission.registry.get("selector", "q")
+    first, second = (make(each.program(1).tasks[0], Episode(random.Random(0), path)).values for each in missions)
     assert first is second
     assert first == states
 

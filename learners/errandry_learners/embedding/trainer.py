@@ -13,7 +13,7 @@ import torch
 from errandry.errors import InputError
 from errandry.selectors.base import Task
 from errandry.training import Attempt, Trainer, TrainingSpec
-from errandry_learners.attempts import NEXT_ORDER, TaskEpisode, provenance, sample_starts, tasks_by_goal
+from errandry_learners.attempts import NEXT_ORDER, TaskEpisode, provenance, sample_starts, tasks_by_goal, warn_of_gaps
 from errandry_learners.embedding.curriculum import Curriculum, Variation, sample_tasks
 from errandry_learners.embedding.description import CallHistory, Option, describer_of
 from errandry_learners.embedding.lexicon import Lexicon
@@ -92,6 +92,7 @@ class EmbeddingTrainer(Trainer):
         self._rng = random.Random(f"training {spec.seed}")
         self._dice = torch.Generator().manual_seed(spec.seed)
         tasks, on_model = sample_tasks(spec.mission, self._tasks), spec.backend == "model"
+        warn_of_gaps(spec)
         program = spec.mission.program()
         own = set(program.model.vocabulary.objects.values()) if program.is_dynamic else None
         is_plain = not (program.is_dynamic or program.model.facts.numbers)

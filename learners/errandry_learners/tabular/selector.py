@@ -57,7 +57,7 @@ class QSelector(Selector):
             objective_of(task)  # a mistake in the mission comes before a missing model
             episode.shared[node] = _Rows(task, episode)
         self._rows: _Rows = episode.shared[node]
-        self.objective = objective_of(task, self._rows.first)
+        self.objective, self.values = objective_of(task, self._rows.first), self._rows.values
         self._chosen = 0, 0
         self._taken: Counter[tuple[int, int]] = Counter()
         """The choices since the latest failure, by the true state. Where features are coarse, the best may circle."""

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from errandry.errors import InputError, look_up
 from errandry.training import TRAINING_SEEDS, Attempt, Trainer, TrainingSpec
-from errandry_learners.attempts import TaskEpisode, Transition, provenance, sample_starts, tasks_by_goal
+from errandry_learners.attempts import TaskEpisode, Transition, provenance, sample_starts, tasks_by_goal, warn_of_gaps
 from errandry_learners.objective import LearnerState, Objective, objective_of
 from errandry_learners.tabular.replay import ReplayLearner
 from errandry_learners.tabular.table import Values, write_tables
@@ -61,7 +61,8 @@ class QTrainer(Trainer):
         recipe = look_up("recipe", spec.recipe, RECIPES)
         self._objectives = {number: objective_of(task) for number, task in tasks_by_goal(spec.mission).items()}
         self.learners = {number: recipe(self._rng, spec) for number in self._objectives}
-        if spec.mission.program().is_dynamic:
+        warn_of_gaps(spec)
+        if any(each.task.is_stand_in for each in self._objectives.values()):
             sample_starts(spec)
 
     def attempts(self) -> Iterator[Attempt]:
