@@ -132,14 +132,18 @@ class ReplayLearner:
         onward = following or after
         ending = _DEAD_END if onward.dead else _GOAL
         target = ending if onward.done or onward.dead else self._index_of(onward)
+        goes_on = after.done and self._objective.task.takes_orders
+        if goes_on and not following:  # or a state would seem worse for having come up in the last order
+            target = 0
         if target not in pair.outcomes:
             self._is_random |= bool(pair.outcomes)
             self._guide = None
             pair.outcomes[target] = len(self._outcomes)
             self._outcomes.append([pair.number, max(target, -1), 0, 0.0, 0.0])
         reward = self._objective.reward(before, after, succeeded, length, DISCOUNT)
-        discount = DISCOUNT ** max(length, 0.01) * (NEXT_ORDER if following else 1)
-        reward += discount * self._objective.potential(following) if following and not following.dead else 0
+        discount = DISCOUNT ** max(length, 0.01) * (NEXT_ORDER if goes_on else 1)
+        if goes_on and target >= 0:  # the next order's potential
+            reward += discount * (self._hopeless - self._floors[target])
         row = self._outcomes[pair.outcomes[target]]
         row[2] += 1
         row[3] += reward + discount * self._hopeless * onward.dead  # ending in a dead end is no escape from costs
