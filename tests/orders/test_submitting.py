@@ -125,7 +125,9 @@ def test_submit_sends_an_order_to_a_served_run(write, tmp_path, cli):
 def test_it_resumes_after_twenty_crashes_with_no_order_lost_or_served_twice(street, tmp_path):
     rng, record = random.Random(5), tmp_path / "record"
     planned = [delivery(f"x{n}", *rng.sample(range(4), 2), at=40 * n, priority=n % 4 // 3) for n in range(12)]
-    execution = errandry.Execution(street([*planned, {"goal": "at(p1)", "at": 3000}], places=4), backend="model", record=record)
+    execution = errandry.Execution(
+        street([*planned, {"goal": "at(p1)", "at": 3000}], places=4), backend="model", record=record
+    )
     for number in range(20):
         ticks = iter(range(rng.randrange(1, 5)))
         if number % 2:
