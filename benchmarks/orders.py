@@ -63,7 +63,7 @@ def late(seeds):
 
 def long(seeds):
     print("| Orders | CPU | Peak memory | A plan, median / worst | Objects at the end |\n|---|---|---|---|---|")
-    for shifts in (1, 10):  # the peak is the process's, so the shorter goes first
+    for shifts in (1, 5, 10):  # the peak is the process's, so the shortest goes first
         execution, seconds = shift(seeds[0], "planner", shifts)
         times = execution.context.decision_seconds[None]
         steps = zip(times, execution.result.steps, strict=False)
@@ -112,7 +112,7 @@ if __name__ == "__main__":
     PARTS = {"long": long, "late": late, "crashes": crashes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=70001)
+    parser.add_argument("--seed", type=int, default=71001)
     parser.add_argument("--shifts", type=int, default=20)
     asked = parser.parse_args()
     for part in asked.parts or PARTS:

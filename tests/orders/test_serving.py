@@ -3,11 +3,13 @@
 import gc
 import itertools
 import random
+import re
 
 import pytest
 
 import errandry
 from errandry.logic.model import Model
+from errandry_planners.pddl.writer import write_pddl
 from tests.support.missions import delivery
 from tests.support.runs import calls
 
@@ -76,6 +78,20 @@ def test_an_impossible_order_is_reported_and_the_others_go_on(street, guidance):
     assert (result.success, outcomes(result)) == (False, ["impossible", "done"])
     assert result.orders[0].reason.startswith("cannot achieve lies_in(a, p1): no ")
     assert result.orders[0].reason in result.reason
+
+
+def test_an_order_past_the_batterys_range_is_refused_without_trying_every_other_parcel(street):
+    others = [delivery(f"x{n}", n % 3, 3) for n in range(7)]
+    result = serve(street([delivery("far", 0, 11, priority=1), *others], places=12))
+    assert outcomes(result) == ["impossible"] + ["done"] * 7
+    assert result.orders[0].reason.endswith("no plan exists")
+
+
+def test_the_first_order_is_written_as_pddl(street, tmp_path):
+    _, problem = write_pddl(street([delivery("a", 0, 1, at=60)]), tmp_path)
+    assert re.search(r"\(:goal\s+\(lies.in a p1\)", problem.read_text())
+    with pytest.raises(errandry.InputError, match="no goal to write"):
+        write_pddl(street(), tmp_path)
 
 
 def test_an_order_whose_objects_break_the_model_harms_nothing(street):

@@ -51,6 +51,11 @@ class Handling:
         self._reads = self._own.reads | support(goal)
         self._next: dict[int, tuple[float, list[Op]]] = {}
 
+    def remaining(self, state: int) -> Sequence[Op]:
+        """List the cheapest own steps that are left."""
+        best = next(self._own.to(self.goal.holds, state & self._reads), None)
+        return best.steps if best else ()
+
     def next_steps(self, state: int) -> tuple[float, list[Op]]:
         """Give what the own steps still cost, and those that may come next. There are none while it is held up."""
         state &= self._reads
@@ -125,6 +130,13 @@ class Roles:
                     if refill.gain(refill.spent(self._sample)) > 0:
                         found.append((refill, self._routes_to(op.action.name, handling)))
         return self._refills[handling]
+
+    def narrowed(self, goals: Sequence[Formula], under_way: Iterable[Formula], state: int) -> list[GroundAction]:
+        """List the actions, with only the handling that is about some goals or finishes those under way."""
+        handling = frozenset().union(*map(self._handling_skills, goals))
+        own = dict.fromkeys(op for goal in goals for op in self._about(goal, handling))
+        own |= dict.fromkeys(op for goal in under_way for op in self.handling(goal, state).remaining(state))
+        return [op.action for op in (*self._ops_of(self._ops.keys() - handling), *own)]
 
     def _routes_to(self, skill: str, handling: frozenset[str]) -> Routes:
         direct = {name for name, changes in self._changes.items() if changes & self._reads[skill]}

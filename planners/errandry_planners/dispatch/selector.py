@@ -16,9 +16,9 @@ from errandry_planners.dispatch.routes import relaxed_precondition
 from errandry_planners.dispatch.schedules import Schedule, Scheduler
 from errandry_planners.domains import domain_of
 from errandry_planners.search.budget import Budget
-from errandry_planners.search.masks import Op
+from errandry_planners.search.masks import Op, cost_of
 from errandry_planners.search.problem import Domain, Problem
-from errandry_planners.search.solve import QUICK, SearchResult, solve
+from errandry_planners.search.solve import QUICK, SearchResult, solve, solve_blind
 from errandry_planners.selector import planning_of
 from errandry_planners.setbacks import Call, Setbacks, no_plan
 
@@ -27,6 +27,9 @@ HORIZON = 6
 
 _MAX_JOINT = 3
 """Of the orders that one general search takes together."""
+
+_BRIEF = 500_000
+"""The work of a search of all the actions, for several orders or after an order's own. It needs no numba."""
 
 
 class Dispatcher(Selector):
@@ -112,9 +115,12 @@ class Dispatcher(Selector):
     def _horizon(self, time: float) -> list[OpenOrder]:
         """Pick the orders to schedule: by priority, then those that can still be in time, by deadline."""
         ranked = sorted(self.task.orders, key=lambda order: (-order.priority, order.deadline < time, order.deadline))
-        shared = Counter(name for order in ranked for name in order.names)
-        later = [each for each in ranked[HORIZON:] if any(shared[name] == 1 for name in each.names & self._handled)]
-        return ranked[:HORIZON] + later[:HORIZON]
+        return ranked[:HORIZON] + self._under_way(ranked[HORIZON:])[:HORIZON]
+
+    def _under_way(self, orders: Sequence[OpenOrder]) -> list[OpenOrder]:
+        """Keep the orders that have an object to themselves which a step has handled."""
+        shared = Counter(name for order in self.task.orders for name in order.names)
+        return [each for each in orders if any(shared[name] == 1 for name in each.names & self._handled)]
 
     def _schedule(self, state: int, time: float, banned: frozenset[Call]) -> None:
         orders = self._horizon(time)
@@ -165,7 +171,7 @@ class Dispatcher(Selector):
         return schedule
 
     def _is_possible(self, order: OpenOrder, state: int) -> bool:
-        return self._solve(order.goal.formula, state, frozenset(), effort=0).status != "no_plan"
+        return self._solve([order], order.goal.formula, state, frozenset(), effort=0).status != "no_plan"
 
     def _search(
         self,
@@ -178,9 +184,23 @@ class Dispatcher(Selector):
         numbers = self.task.model.facts.numbers
         ready = [join(Some, (relaxed_precondition(op, numbers) for op in ops)) for ops in refills]
         goal = join(All, [*(order.goal.formula for order in orders), *ready])
-        return self._solve(goal, scheduler.start.state, banned)
+        return self._solve(orders, goal, scheduler.start.state, banned)
 
-    def _solve(self, goal: Formula, state: int, banned: frozenset[Call], effort: int = QUICK) -> SearchResult:
-        whole = self._domain()
+    def _solve(
+        self, orders: Sequence[OpenOrder], goal: Formula, state: int, banned: frozenset[Call], effort: int = QUICK
+    ) -> SearchResult:
+        """Search all the actions. With numbers that may never end, so it is brief if the orders' own give an answer."""
+        whole, own = self._domain(), None
         problem = Problem(Domain(whole.actions, goal, whole.predicates), state & (1 << whole.width) - 1, banned)
-        return solve(problem, self._budget, effort=effort)
+        if whole.has_numbers:
+            goals, begun = ([o.goal.formula for o in each] for each in (orders, self._under_way(self.task.orders)))
+            actions = self._roles_without(banned, state).narrowed(goals, begun, state)
+            own = solve_blind(Problem(Domain(actions, goal, whole.predicates), problem.start), self._budget)
+        if own is None:
+            is_optional = whole.has_numbers and len(orders) > 1
+            return solve(problem, self._budget.within(_BRIEF) if is_optional else self._budget, effort=effort)
+        if own.plan and not effort:
+            return own
+        answers = solve(problem, self._budget.within(_BRIEF), effort=effort), own
+        settled = [each for each in answers if each.status != "out_of_budget"]
+        return min(settled, key=lambda each: (each.status != "solved", cost_of(each.plan)))

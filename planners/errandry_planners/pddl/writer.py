@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from errandry.analysis.tasks import first_form
 from errandry.declarations import Object
 from errandry.errors import InputError, Where, blaming
 from errandry.logic.actions import Action, Operator
@@ -71,9 +72,12 @@ class Export(NamedTuple):
 
 
 def write_pddl(mission: Mission, folder: str | Path, seed: int = 0) -> tuple[Path, Path]:
-    """Write domain.pddl and problem.pddl, for the mission's goal or else that of its last `achieve`."""
+    """Write domain.pddl and problem.pddl, for the mission's goal, or else its last `achieve` or first order."""
     program = mission.program(seed)
-    exported = export(program.overall if program.goal or not program.tasks else program.tasks[-1])
+    task = first_form(mission, program.overall if program.goal or not program.tasks else program.tasks[-1], seed)
+    if task is None:
+        raise InputError("it has no goal to write until an order or a saved value arrives", Where(str(mission.path)))
+    exported = export(task)
     paths = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
     for text in (exported.domain, exported.problem):
         if len(text) > MAX_BYTES or line_too_deep(text):

@@ -61,6 +61,10 @@ class Budget:
         self.waited = 0.0
         self._deadline = time.perf_counter() + seconds
 
+    def within(self, max_work: float) -> "Budget":
+        """Give a budget for a search that stops after so much work."""
+        return Budget(self.seconds, self._is_halted, max_work)
+
     def spend(self, generated: int, states: int, width: int = 1) -> None:
         """Count the states that a search on masks has generated, with so many kept, of so many facts."""
         self.share -= generated

@@ -31,7 +31,7 @@ QUICK, THOROUGH = 1_500, 100_000
 _LONG_PLAN, _LONG_PLAN_THRIFT = 30, 8
 """A problem that needs more steps than this is seldom small, so it gets an eighth of the effort."""
 _STAGES = 16_000
-_BLIND = 300_000
+_BLIND, _SOON = 300_000, 40_000
 _ROUND = 300_000
 """For each half of a lone vehicle's plan: the order of its stops, and the way through them."""
 _WORK_A_STATE = 50
@@ -76,6 +76,15 @@ def solve(problem: Problem, budget: Budget, optimal: bool = False, effort: int =
 def unreachable_goals(problem: Problem) -> list[Formula]:
     """List the parts of the goal that stay out of reach even if nothing is ever deleted."""
     return _Solver(problem, Budget(math.inf, max_work=sys.maxsize)).unreachable_goals()
+
+
+def solve_blind(problem: Problem, budget: Budget) -> SearchResult | None:
+    """Run Dijkstra's algorithm alone, presuming that more of a resource is better. None if it does not end soon."""
+    solver = _Solver(problem, budget)
+    with suppress(OutOfBudget):
+        if problem.domain.fits_masks and solver.search_blind():
+            return SearchResult("no_plan") if solver.plan is None else SearchResult("solved", solver.plan)
+    return None
 
 
 def reachable_actions(domain: Domain, state: int, more: int) -> list[int]:
@@ -153,6 +162,11 @@ class _Solver:
         if is_done and presumed.signs != self._resources(problem).signs:
             is_done = self._try_cheapest(problem, share)
         return self._plan is not None, is_done
+
+    def search_blind(self) -> bool:
+        """Try Dijkstra's algorithm with presumed resources. Tell whether it came to an end."""
+        problem = self._useful_masks()
+        return self._try_cheapest(problem, _SOON, resources=self._resources(problem, presuming=True))
 
     def _refuel(self, effort: int) -> bool:
         """Plan the round of a lone vehicle, with its stops ever freer to change places. Tell whether that worked."""
