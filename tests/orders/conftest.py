@@ -8,10 +8,10 @@ from tests.support.paths import COURIER
 def street(write):
     """Load a mission for the courier, who starts at p0 of p0 to p9."""
 
-    def street(orders=(), facts=(), places=10, **settings):
+    def street(orders=(), facts=(), places=10, plugin=COURIER, **settings):
         world = {"objects": {"Place": [f"p{n}" for n in range(places)]}, "facts": list(facts)}
         world["facts"] += [] if any(fact.startswith("at(") for fact in facts) else ["at(p0)"]
         path = write("m.yaml", "name: m\nuses: [courier]\ntree: take_orders")
-        return errandry.load(path, [COURIER], {"world": world, "orders": list(orders), **settings})
+        return errandry.load(path, [plugin], {"world": world, "orders": list(orders), **settings})
 
     return street

@@ -11,6 +11,7 @@ import errandry
 from errandry.logic.model import Model
 from errandry_planners.pddl.writer import write_pddl
 from tests.support.missions import delivery
+from tests.support.paths import COURIER
 from tests.support.runs import calls
 
 HAND = [
@@ -127,6 +128,12 @@ def test_an_order_that_would_strand_it_is_done_only_if_it_is_the_last(street):
     assert outcomes(serve(street([delivery("a", 0, 8)]))) == ["done"]
     result = serve(street([delivery("a", 0, 8), delivery("b", 0, 1, at=900)]))
     assert (outcomes(result), "no way to refill" in result.orders[0].reason) == (["impossible", "done"], True)
+
+
+def test_it_keeps_the_charge_that_docking_itself_needs(street, write):
+    plugin = write("courier.py", COURIER.read_text().replace('"at(p0)"', '"at(p0) and battery() >= 15"'))
+    result = serve(street([delivery("a", 0, 5), delivery("b", 0, 4, at=900), delivery("c", 0, 4)], plugin=plugin))
+    assert (outcomes(result), "no way to refill" in result.orders[0].reason) == (["impossible", "done", "done"], True)
 
 
 @pytest.mark.parametrize("goal", ["at(p3)", "battery() >= 90 and at(p1)", "any(carrying(p) for p in Parcel)"])

@@ -36,10 +36,10 @@ class Refill(NamedTuple):
         """Give a state with the fluent used up."""
         return self.fluent.written(state, 0.0 if self.sign > 0 else _PLENTY)
 
-    def has_enough(self, state: int) -> bool:
-        """Tell whether enough is left for the refill itself. A test that only wants more used up is no bar."""
+    def reserves(self, state: int) -> list[Formula]:
+        """List its tests that enough is left for the refill itself. One that only wants more used up is no bar."""
         tests = [part for part in conjuncts(self.op.test) if support(part) & self.fluent.mask] if self.op.test else []
-        return all(test.holds(state) or test.holds(self.spent(state)) for test in tests)
+        return [test for test in tests if not test.holds(self.spent(state))]
 
 
 class Handling:

@@ -48,9 +48,9 @@ class Scheduler:
         self._reachable = [each for each in self._refills if self._can_refill(each, state)]
 
     @property
-    def refills(self) -> list[list[Op]]:
-        """For each fluent that can be refilled from the start, the operators that do it."""
-        return [[refill.op for refill, _ in each] for each in self._reachable]
+    def refills(self) -> list[list[Refill]]:
+        """For each fluent that can be refilled from the start, the ways to do it."""
+        return [[refill for refill, _ in each] for each in self._reachable]
 
     def is_held_up(self, number: int) -> bool:
         """Tell whether an order has no step of its own that could come first."""
@@ -167,7 +167,8 @@ class Scheduler:
         is_barred = True
         for refill, routes in ways:
             if (route := routes.before(refill.op, state)) is not None:
-                if (there := follow(route.steps, state)) is not None and refill.has_enough(there):
+                there = follow(route.steps, state)
+                if there is not None and all(test.holds(there) for test in refill.reserves(there)):
                     return True
                 is_barred = False
         return is_barred and is_midway

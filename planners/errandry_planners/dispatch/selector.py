@@ -11,7 +11,7 @@ from errandry.logic.model import Model
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Impossible, OpenOrder, Selector, Situation, Task
 from errandry.text import counted
-from errandry_planners.dispatch.roles import Roles
+from errandry_planners.dispatch.roles import Refill, Roles
 from errandry_planners.dispatch.routes import relaxed_precondition
 from errandry_planners.dispatch.schedules import Schedule, Scheduler
 from errandry_planners.domains import domain_of
@@ -178,18 +178,21 @@ class Dispatcher(Selector):
         scheduler: Scheduler,
         orders: Sequence[OpenOrder],
         banned: frozenset[Call],
-        refills: Sequence[Sequence[Op]] = (),
+        refills: Sequence[Sequence[Refill]] = (),
     ) -> SearchResult:
         """Plan for some orders and, after them, to stand ready for one of each list of refills."""
-        numbers = self.task.model.facts.numbers
-        ready = [join(Some, (relaxed_precondition(op, numbers) for op in ops)) for ops in refills]
+        numbers, state = self.task.model.facts.numbers, scheduler.start.state
+        ready = [
+            join(Some, (join(All, [relaxed_precondition(way.op, numbers), *way.reserves(state)]) for way in ways))
+            for ways in refills
+        ]
         goal = join(All, [*(order.goal.formula for order in orders), *ready])
-        return self._solve(orders, goal, scheduler.start.state, banned)
+        return self._solve(orders, goal, state, banned)
 
     def _solve(
         self, orders: Sequence[OpenOrder], goal: Formula, state: int, banned: frozenset[Call], effort: int = QUICK
     ) -> SearchResult:
-        """Search all the actions. With numbers that may never end, so it is brief if the orders' own give an answer."""
+        """Search all the actions. With numbers that may never end, so it is brief where the orders' own answer."""
         whole, own = self._domain(), None
         problem = Problem(Domain(whole.actions, goal, whole.predicates), state & (1 << whole.width) - 1, banned)
         if whole.has_numbers:
