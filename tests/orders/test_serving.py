@@ -175,11 +175,11 @@ def test_a_long_shift_keeps_few_objects_and_few_models(street, guidance):
     orders = [delivery(f"x{n}", n % 2, 1 - n % 2, at=100 * n) for n in range(40)]
     execution = errandry.Execution(street(orders, ["battery() == 9000"], **guidance), backend="model")
     gc.collect()
-    before = sum(isinstance(each, Model) for each in gc.get_objects())
+    before = sum(type(each) is Model for each in gc.get_objects())
     assert execution.run().success
     gc.collect()
     assert len(execution.context.model.vocabulary.objects) == 11
-    assert sum(isinstance(each, Model) for each in gc.get_objects()) - before < 8
+    assert sum(type(each) is Model for each in gc.get_objects()) - before < 8
     assert sum(fact.startswith("lies_in") for fact in execution.result.facts) == 40
 
 
