@@ -5,14 +5,12 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
+from typing import Any, ForwardRef, get_type_hints, overload
 
 import pluggy
 
+from errandry.annotations import signature, unaliased
 from errandry.errors import InputError, Where
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 hook = pluggy.HookimplMarker("errandry")
 
@@ -43,7 +41,7 @@ class Failed(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Declared(Generic[P, R]):
+class Declared[**P, R]:
     """A plugin's function, with what its signature and docstring say. It can still be called."""
 
     function: Callable[P, R]
@@ -80,7 +78,7 @@ class Declared(Generic[P, R]):
 
     @cached_property
     def _signature(self) -> list[inspect.Parameter]:
-        found = list(inspect.signature(self.function).parameters.values())
+        found = list(signature(self.function).parameters.values())
         if self.takes_robot and (not found or _is_object(found[0])):
             raise InputError(f"the first parameter of '{self.name}' must be the robot", self.where)
         # The robot's annotation is left unread, so its class may be imported for type checkers alone.
@@ -92,9 +90,10 @@ class Declared(Generic[P, R]):
         """Give some of its annotations, with those that are written as text looked up."""
         written = SimpleNamespace(__annotations__=dict(annotations))
         try:
-            return get_type_hints(written, inspect.unwrap(self.function).__globals__, include_extras=True)
+            hints = get_type_hints(written, inspect.unwrap(self.function).__globals__, include_extras=True)
         except NameError as error:
             raise InputError(f"an annotation of '{self.name}' cannot be read: {error}", self.where) from None
+        return {name: unaliased(hint) for name, hint in hints.items()}
 
 
 def _is_object(parameter: inspect.Parameter) -> bool:
@@ -102,7 +101,7 @@ def _is_object(parameter: inspect.Parameter) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Predicate(Declared[P, R]):
+class Predicate[**P, R](Declared[P, R]):
     """A kind of fact. One that takes the robot is observed; one that does not is a belief."""
 
     @property
@@ -112,12 +111,12 @@ class Predicate(Declared[P, R]):
 
 
 @dataclass(frozen=True, eq=False)
-class Quantity(Declared[P, R]):
+class Quantity[**P, R](Declared[P, R]):
     """A kind of number. One that takes the robot is sensed; one that does not is believed."""
 
 
 @dataclass(frozen=True, eq=False)
-class Skill(Declared[P, R]):
+class Skill[**P, R](Declared[P, R]):
     """Something the robot can do. `skill` describes the fields."""
 
     requires: str = ""
@@ -138,34 +137,35 @@ AnyQuantity = Quantity[..., Any]
 AnySkill = Skill[..., Any]
 
 
-def predicate(function: Callable[P, R]) -> Predicate[P, R]:
+def predicate[**P, R](function: Callable[P, R]) -> Predicate[P, R]:
     """Declare a fact that is observed: `function(robot, *objects)` gives its value, or None to keep the last."""
     return Predicate(function, takes_robot=True)
 
 
-def belief(function: Callable[P, R]) -> Predicate[P, R]:
+def belief[**P, R](function: Callable[P, R]) -> Predicate[P, R]:
     """Declare a fact that is known only from the mission's facts and from skills' effects."""
     return Predicate(function, takes_robot=False)
 
 
-def quantity(function: Callable[P, R]) -> Quantity[P, R]:
+def quantity[**P, R](function: Callable[P, R]) -> Quantity[P, R]:
     """Declare a number. `function(robot, *objects)` senses it, or gives None to keep the last value.
 
     Without the robot it is believed: its first value is in the mission's facts, or else is `function(*objects)`.
     """
-    first = next(iter(inspect.signature(function).parameters.values()), None)
+    first = next(iter(signature(function).parameters.values()), None)
     if first is None:
         return Quantity(function, takes_robot=False)
-    if isinstance(first.annotation, str):  # it may name a class that is declared further down
-        kind = inspect.unwrap(function).__globals__.get(first.annotation)
+    kind = first.annotation.__forward_arg__ if isinstance(first.annotation, ForwardRef) else unaliased(first.annotation)
+    if isinstance(kind, str):  # it may name a class that is declared further down
+        kind = inspect.unwrap(function).__globals__.get(kind)
         return Quantity(function, not _is_object(first.replace(annotation=kind)) if kind else first.name == "robot")
-    return Quantity(function, takes_robot=not _is_object(first))
+    return Quantity(function, takes_robot=not _is_object(first.replace(annotation=kind)))
 
 
 @overload
-def skill(function: Callable[P, R], /) -> Skill[P, R]: ...
+def skill[**P, R](function: Callable[P, R], /) -> Skill[P, R]: ...
 @overload
-def skill(
+def skill[**P, R](
     *,
     requires: str = "",
     during: str = "",

@@ -4,11 +4,9 @@ import difflib
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from errandry.text import listed
-
-T = TypeVar("T")
 
 _NAMES_LISTED = 20
 
@@ -65,7 +63,7 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     return f"unknown {kind} '{name}'; {advice}"
 
 
-def look_up(kind: str, name: str, table: Mapping[str, T], where: Where | None = None) -> T:
+def look_up[T](kind: str, name: str, table: Mapping[str, T], where: Where | None = None) -> T:
     """Return `table[name]`, or raise an `InputError` that suggests the nearest name."""
     if name not in table:
         raise InputError(unknown(kind, name, table), where)

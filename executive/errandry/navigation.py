@@ -7,7 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
@@ -97,7 +97,7 @@ class BaseLimits:
     turn_acceleration: float = 5.0
 
 
-Progress: TypeAlias = Literal["idle", "driving", "arrived", "no_route"]
+type Progress = Literal["idle", "driving", "arrived", "no_route"]
 
 
 class Navigator(ABC):
@@ -135,4 +135,4 @@ class Navigator(ABC):
         return anchor.offset
 
 
-NavigatorFactory: TypeAlias = Callable[[BaseLimits], Navigator]
+type NavigatorFactory = Callable[[BaseLimits], Navigator]

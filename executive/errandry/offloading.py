@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Generator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from errandry.declarations import Failed
 from errandry.robot import Robot, watched
@@ -13,7 +13,6 @@ from errandry.robot import Robot, watched
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-T = TypeVar("T")
 
 _CLEAN_UP_SECONDS = 0.25
 """How long a halt waits for cancelled async work to clean up."""
@@ -22,11 +21,11 @@ _MAX_LAG = 0.1
 
 
 @overload
-def off_tick(
+def off_tick[T](
     robot: Robot, work: Callable[..., Awaitable[T]], *args: Any, cancel: Callable[[], object] | None = None
 ) -> Generator[None, None, T]: ...
 @overload
-def off_tick(
+def off_tick[T](
     robot: Robot, work: Callable[..., T], *args: Any, cancel: Callable[[], object] | None = None
 ) -> Generator[None, None, T]: ...
 @watched

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Generator, Set
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from errandry.declarations import Ticks
 
@@ -17,12 +17,11 @@ TIME_TOLERANCE = 1e-9
 MIN_TIMEOUT = 0.001
 """Seconds. The model's clock stops at each deadline, so a loop round a shorter one would keep it from advancing."""
 
-_Waiting = TypeVar("_Waiting", bound=Callable[..., Generator[None, None, Any]])
 WAITS_MADE: ContextVar[list[Ticks] | None] = ContextVar("waits_made", default=None)
 """While a skill's body runs, the list that gets the generators of `robot.wait`, `wait_until` and `off_tick`."""
 
 
-def watched(function: _Waiting) -> _Waiting:
+def watched[Waiting: Callable[..., Generator[None, None, Any]]](function: Waiting) -> Waiting:
     """Have a generator function note its generators in `WAITS_MADE`, so that one that never runs is found."""
 
     @functools.wraps(function)
@@ -32,7 +31,7 @@ def watched(function: _Waiting) -> _Waiting:
             made.append(ticks)
         return ticks
 
-    return cast(_Waiting, make)
+    return cast(Waiting, make)
 
 
 class Clock(Protocol):

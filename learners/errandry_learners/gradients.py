@@ -1,17 +1,16 @@
 """The arithmetic of proximal policy optimisation (PPO)."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
-Number = TypeVar("Number", float, Tensor)
-
 _MAX_GRAD_NORM = 0.5
 
 
-def estimate_advantages(steps: Sequence[tuple[Number, Number, Number]], later: Number, trace: float) -> list[Number]:
+def estimate_advantages[Number: (float, Tensor)](
+    steps: Sequence[tuple[Number, Number, Number]], later: Number, trace: float
+) -> list[Number]:
     """Give A = r + γ·(V′ + λ·A′) − V for each step's (r, V, γ). γ is 0 at an episode's end. `later` is the last V′."""
     advantages = [0 * later]
     for reward, value, discount in reversed(steps):

@@ -5,12 +5,10 @@ from functools import lru_cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from errandry.errors import InputError, MissingExtra
 from errandry.selectors.base import Episode, Task
-
-T = TypeVar("T")
 
 Q_SUFFIX, EMBEDDING_SUFFIX = ".q.json", ".embedding.safetensors"
 _CACHE_SIZE = 4
@@ -32,7 +30,9 @@ def model_beside(task: Task, suffix: str) -> Path:
     return task.folder / f"{task.mission}{suffix}"
 
 
-def open_model(task: Task, episode: Episode, selector: str, suffix: str, read: Callable[[Path], T]) -> tuple[Path, T]:
+def open_model[T](
+    task: Task, episode: Episode, selector: str, suffix: str, read: Callable[[Path], T]
+) -> tuple[Path, T]:
     """Read the model that the user gave, or else the one beside the mission file, unless it is already read."""
     path = episode.model_file or model_beside(task, suffix)
     if (read, path) in episode.shared:

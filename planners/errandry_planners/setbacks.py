@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Collection, Sequence
-from typing import TypeAlias
 
 from errandry.logic.formulas import All, union
 from errandry.logic.joins import Row
@@ -19,7 +18,7 @@ GIVE_UP_AFTER = 6
 GIVE_UP_AFTER_FAULTS = 20
 """With no other route it is tried this often. Injected faults are known to be chance, so they get more tries."""
 
-Call: TypeAlias = tuple[str, Row]
+type Call = tuple[str, Row]
 """An action's skill and objects, which outlive its model."""
 
 

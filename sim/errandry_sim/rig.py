@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice, repeat
-from typing import Generic, Self, TypeVar, cast
+from typing import Self, cast
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
@@ -16,11 +16,8 @@ from errandry.runtime.context import Context
 from errandry.scene import Scene, Simulation
 from errandry_sim.backend import SimulatedBackend
 
-W = TypeVar("W", bound=Simulation)
-R = TypeVar("R", bound=Robot)
 
-
-class Rig(Generic[W, R]):
+class Rig[W: Simulation, R: Robot]:
     """A world and its robot on the executive's tick, with no conditions checked. `watch` is called after each tick."""
 
     def __init__(self, scene: Scene, make_robot: Callable[..., R], seed: int) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from errandry.errors import Where
 from errandry.selectors.base import Task
@@ -18,5 +17,5 @@ class Finding:
     example: Sequence[str] = ()
 
 
-TaskCheck: TypeAlias = Callable[[Task], Iterable[Finding]]
+type TaskCheck = Callable[[Task], Iterable[Finding]]
 """It raises `InputError` for a mistake that would stop the mission from running."""

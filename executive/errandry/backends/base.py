@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from errandry.errors import InputError
 from errandry.logic.actions import Action
@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-T = TypeVar("T")
 
-Body: TypeAlias = Generator[None, None, Any]
+type Body = Generator[None, None, Any]
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Backend(ABC):
         """Go on with a new model, since the world's objects have changed."""
         self.readings = translation(self.readings)
 
-    def remember(self, value: T) -> T:
+    def remember[T](self, value: T) -> T:
         """Give back the value of the call that has just ended, which the run goes on to use. A tape may know it."""
         return value
 
@@ -83,7 +82,7 @@ class Backend(ABC):
         """Choose among a skill's actions, where a call left objects out."""
         return actions[0]
 
-    def recall(self, key: str, ask: Callable[[], T]) -> T:
+    def recall[T](self, key: str, ask: Callable[[], T]) -> T:
         """Give `ask()`, a number, a bool or a list of texts from outside the tree. A record's tape may know it."""
         return ask()
 
@@ -133,4 +132,4 @@ class Backend(ABC):
             self.simulation.close()
 
 
-BackendFactory: TypeAlias = Callable[[Setup], Backend]
+type BackendFactory = Callable[[Setup], Backend]

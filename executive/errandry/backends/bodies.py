@@ -7,6 +7,7 @@ from typing import Any
 
 from py_trees.common import Status
 
+from errandry.annotations import signature
 from errandry.backends.dropped_calls import find_dropped_call
 from errandry.declarations import AnySkill, Failed, Ticks
 from errandry.errors import Where
@@ -102,7 +103,7 @@ def _is_false(value: Any) -> bool:
 
 def _may_return_false(function: Callable[..., Any]) -> bool:
     """Tell whether the return annotation names bool, as `bool | None` and `Generator[None, None, bool]` do."""
-    return re.search(r"\bbool\b", str(inspect.signature(function).return_annotation)) is not None
+    return re.search(r"\bbool\b", str(signature(function).return_annotation)) is not None
 
 
 def _is_unstarted(wait: Ticks) -> bool:

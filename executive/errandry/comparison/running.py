@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 from errandry.comparison.bundle import Bundle
 from errandry.comparison.code import Code
@@ -23,7 +23,7 @@ from errandry.runtime.signals import deferring_interrupts
 _SEEDS_A_JOB = 25
 """On a backend with no scene to simulate, where an episode is quicker than sending it."""
 
-Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[str], None]]]
+type Progress = Callable[[str, int], AbstractContextManager[Callable[[str], None]]]
 
 
 def compare(

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent import futures
 from functools import partial
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from errandry.comparison import reads
 from errandry.comparison.code import Code
@@ -36,16 +36,13 @@ class Job(Protocol):
         """Give the result that stands for a crash."""
 
 
-J = TypeVar("J", bound=Job)
-
-
 class Workers(ABC):
     """Somewhere to run jobs. Each job checks that its worker has `code`."""
 
     def __init__(self, code: Code) -> None:
         self._code = code
 
-    def run(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
+    def run[J: Job](self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
         """Give each job with its result as it arrives. Those lost with a worker are run again, one part at a time."""
         lost: list[J] = []
         for job, result in self._attempt(jobs):
@@ -58,7 +55,7 @@ class Workers(ABC):
             yield job, job.crashed(_DIED) if result is None else result
 
     @abstractmethod
-    def _attempt(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
+    def _attempt[J: Job](self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
         """Run jobs once. The result of one that was lost is None."""
 
     @abstractmethod
@@ -88,7 +85,7 @@ class LocalWorkers(Workers):
         self._count = count
         self._workers: list[WorkerProcess] = []
 
-    def _attempt(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
+    def _attempt[J: Job](self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
         waiting = deque(jobs)
         running: dict[futures.Future[Any], tuple[WorkerProcess, J]] = {}
         while waiting or running:
@@ -144,7 +141,7 @@ class DaskWorkers(Workers):
             advice = "start them with --nworkers auto --nthreads 1 to use every core"
             logging.getLogger("errandry").warning("a Dask worker runs one job at a time; %s", advice)
 
-    def _attempt(self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
+    def _attempt[J: Job](self, jobs: Iterable[J]) -> Iterator[tuple[J, Any]]:
         """Jobs carry their files, and a result is held until its future is dropped, so few are out at a time."""
         waiting, running = deque(jobs), dict[Any, J]()
         arrivals = self._dask.as_completed(loop=self._client.loop)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
 
 from errandry.logic.numbers import OPERATIONS, Fluent, difference
 
@@ -137,8 +136,8 @@ class Arithmetic:
         return OPERATIONS[self.symbol](self.left.value(state), self.right.value(state))
 
 
-Formula: TypeAlias = All | Some | Comparison
-Number: TypeAlias = Count | Arithmetic | Fluent
+type Formula = All | Some | Comparison
+type Number = Count | Arithmetic | Fluent
 
 TRUE = All()
 FALSE = Some()

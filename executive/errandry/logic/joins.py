@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress
 from operator import itemgetter, not_
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from errandry.errors import InputError
 from errandry.logic.syntax import Variable
@@ -12,8 +12,8 @@ from errandry.logic.syntax import Variable
 MAX_ROWS = 1_000_000
 """Of one join, at any point on its way."""
 
-Row: TypeAlias = tuple[str, ...]
-_Positions: TypeAlias = tuple[int, ...]
+type Row = tuple[str, ...]
+type _Positions = tuple[int, ...]
 
 
 def picker(positions: Sequence[int]) -> Callable[[Row], Row]:
@@ -76,7 +76,7 @@ class Pattern(NamedTuple):
         return list(dict.fromkeys(term for term in self.terms if type(term) is Variable))
 
 
-_Step: TypeAlias = Callable[[list[Row]], list[Row]]
+type _Step = Callable[[list[Row]], list[Row]]
 
 
 class Join:

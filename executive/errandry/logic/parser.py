@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from errandry.declarations import Object
 from errandry.errors import InputError, unknown
@@ -44,7 +44,7 @@ class Wanted(NamedTuple):
     false: Sequence[Atom]
 
 
-Scope: TypeAlias = Mapping[str, type[Object] | Object | float | Reference | Wanted]
+type Scope = Mapping[str, type[Object] | Object | float | Reference | Wanted]
 """Names besides the world's: a variable with its type, a saved value, or another name for an object or a number."""
 
 _QUANTIFIERS: dict[str, Literal["all", "any", "count", "sum"]] = {

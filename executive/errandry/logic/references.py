@@ -9,6 +9,7 @@ from numbers import Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints, is_typeddict
 
+from errandry.annotations import signature, unaliased
 from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError, unknown
 from errandry.text import listed
@@ -125,8 +126,11 @@ def reference_to(skill: AnySkill, name: str, earlier: Reference | None) -> Refer
 
 def _returned_kind(skill: AnySkill) -> Any:
     """Give the type of a skill's value: X for `-> X` and for `-> Generator[None, None, X]`."""
+    written = signature(skill.function)
+    if written.return_annotation is written.empty:
+        return Any
     try:
-        kind = skill.resolved({"return": skill.function.__annotations__.get("return", Any)})["return"]
+        kind = skill.resolved({"return": written.return_annotation})["return"]
     except InputError:
         return Any
     if (get_origin(kind) or kind) in (Generator, Iterator):
@@ -136,6 +140,7 @@ def _returned_kind(skill: AnySkill) -> Any:
 
 def _options(kind: Any) -> list[Any]:
     """List the types in a union, without None."""
+    kind = unaliased(kind)
     if get_origin(kind) is Annotated:
         return _options(get_args(kind)[0])
     if get_origin(kind) in (Union, UnionType):
@@ -176,7 +181,7 @@ def _kind_of_part(whole: Reference, key: str | int) -> Any:
     try:
         fields = get_type_hints(plain)
     except NameError:
-        fields = dict.fromkeys(plain.__annotations__, Any)
+        return Any
     is_closed = dataclasses.is_dataclass(plain) or is_typeddict(plain) or hasattr(plain, "model_fields")
     if key not in fields and not hasattr(plain, key) and (is_closed or issubclass(plain, list | tuple)):
         names = [name for name in fields if not name.startswith(("_", "model_"))]

@@ -3,14 +3,14 @@
 import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 
 class Variable(str):
     """A skill's parameter or a quantifier's variable. Any other term is an object's name."""
 
 
-Binding: TypeAlias = Mapping[str, str]
+type Binding = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -125,9 +125,7 @@ class Operation:
     right: "Expression"
 
 
-Expression: TypeAlias = (
-    Atom | Known | Same | Not | Junction | Either | Quantified | Operation | Function | Assignment | float
-)
+type Expression = Atom | Known | Same | Not | Junction | Either | Quantified | Operation | Function | Assignment | float
 
 ALWAYS = Junction("and", ())
 NEVER = Junction("or", ())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from py_trees.behaviour import Behaviour
 
@@ -28,8 +28,6 @@ from errandry.runtime.late import Late, Source
 from errandry.selectors.base import Task
 from errandry.tree.leaves import SkillLeaf
 
-T = TypeVar("T")
-
 MAX_NODES = 50_000
 MAX_DEPTH = 100
 MAX_VALUES_READ = 5_000_000
@@ -37,7 +35,7 @@ MAX_VALUES_READ = 5_000_000
 _TOO_MANY_NODES = "the mission has more than {} nodes, rules and steps once it is expanded"
 _TOO_MANY_VALUES = "expanding the mission takes reading more than {} values"
 
-Blueprint: TypeAlias = Callable[[Context], Behaviour]
+type Blueprint = Callable[[Context], Behaviour]
 """Makes a fresh node for one run."""
 
 
@@ -130,7 +128,7 @@ class Compiler:
                 self.saved[slot] = reference_to(request.first.skill, slot, self.saved.get(slot))
         return lambda context: SkillLeaf(context, request, entry.where, save=slot)
 
-    def late(self, make: Callable[["Compiler"], T]) -> Late[T]:
+    def late[T](self, make: Callable[["Compiler"], T]) -> Late[T]:
         """Compile something that may read saved values, and that follows the world's objects."""
         reads: list[str] = []
         here = replace(self, scope={**self.saved, **self.scope}) if self.saved else self

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -22,8 +22,6 @@ from errandry.plugins.registry import Registry
 from errandry.reading.entry import Chance, Entry
 from errandry.scene import Inventory, Scene
 from errandry.text import composed
-
-T = TypeVar("T")
 
 
 def read_scene(world: Entry, registry: Registry) -> Scene | None:
@@ -42,7 +40,7 @@ def read_scene(world: Entry, registry: Registry) -> Scene | None:
     return _anchored(options.without(*empty).parse(scene, f"scene '{name}'"), options)
 
 
-def _anchored(value: T, entry: Entry) -> T:
+def _anchored[T](value: T, entry: Entry) -> T:
     """Make each path relative to the file that it is written in. A setting has no line, and its path stays as it is."""
     anchored: Any = value
     if isinstance(value, Path) and entry.where.line:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -14,8 +14,8 @@ from errandry.robot import TIME_TOLERANCE
 MAX_ORDER_VALUES = 20_000
 """In one order. Long text counts as several."""
 
-OrderId: TypeAlias = int | Annotated[str, Field(min_length=1, max_length=200)]
-OrderOutcome: TypeAlias = Literal["open", "done", "cancelled", "impossible"]
+OrderId = int | Annotated[str, Field(min_length=1, max_length=200)]
+type OrderOutcome = Literal["open", "done", "cancelled", "impossible"]
 
 
 class OrderText(Section):

@@ -5,6 +5,7 @@ import math
 from types import ModuleType
 from typing import Any
 
+from errandry.annotations import signature
 from errandry.declarations import Declared, Object, Predicate, Quantity, Skill
 from errandry.errors import InputError
 from errandry.logic.parser import RESERVED
@@ -48,7 +49,7 @@ def _check(declared: Declared[..., Any]) -> None:
         raise refuse(
             f"is a word of the condition language, so a {type(declared).__name__.lower()} cannot have that name"
         )
-    returned = inspect.signature(declared.function).return_annotation
+    returned = signature(declared.function).return_annotation
     if isinstance(declared, Predicate) and returned in (int, float, "int", "float"):
         raise refuse("returns a number, and a predicate is true or false; declare it with @quantity")
     if isinstance(declared, Quantity) and returned in (bool, "bool"):

@@ -1,12 +1,10 @@
 """A mission's `robot:` section, as plugins are given it."""
 
 import copy
-from typing import Any, TypeVar
+from typing import Any
 
 from errandry.errors import Where
 from errandry.reading.entry import Entry
-
-T = TypeVar("T")
 
 
 class Options(dict[str, Any]):
@@ -20,6 +18,6 @@ class Options(dict[str, Any]):
         """Give the place of a key, for an `InputError`."""
         return self._section[key].where
 
-    def parse(self, shape: type[T], name: str = "`robot`") -> T:
+    def parse[T](self, shape: type[T], name: str = "`robot`") -> T:
         """Validate the section against a pydantic model, or raise `InputError` with the line of the mistake."""
         return self._section.parse(shape, name)

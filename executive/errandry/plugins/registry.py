@@ -184,7 +184,7 @@ def _clash(kind: str, name: str, owners: Sequence[Plugin]) -> str:
 def _import_file(file: Path) -> ModuleType:
     name = f"errandry_plugin_{file.stem}"
     loader = SourceFileLoader(name, str(file))
-    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader)  # type: ignore[arg-type]
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     loader.exec_module(module)

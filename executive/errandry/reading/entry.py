@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Annotated, Any, TypeVar, get_args, overload
+from typing import Annotated, Any, get_args, overload
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from errandry.errors import InputError, Where, unknown
 
-T = TypeVar("T")
 Chance = Annotated[float, Field(ge=0, le=1)]
 
 _SHOWN_CHARACTERS = 60
@@ -105,7 +104,7 @@ class Entry:
         return InputError(cause, self.where)
 
     @overload
-    def parse(self, shape: type[T], name: str) -> T: ...
+    def parse[T](self, shape: type[T], name: str) -> T: ...
     @overload
     def parse(self, shape: Any, name: str) -> Any: ...
     def parse(self, shape: Any, name: str) -> Any:

@@ -5,7 +5,7 @@ the tree's position and every selector's state, with no skill's body running and
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from errandry.backends.base import Backend, Body
 from errandry.declarations import Failed
@@ -17,8 +17,6 @@ from errandry.logic.rebuilding import Translation
 from errandry.records.saved_values import decode_value, encode_value
 from errandry.records.snapshot import Classes
 from errandry.runtime.values import plain
-
-T = TypeVar("T")
 
 _CLOCK_SLACK = 1e-10
 
@@ -117,7 +115,7 @@ class Tape(Backend):
         self._seen, self._values = translation(self._seen), translation(self._values)
         self._facts, self._indices, self._named = translation.model.facts, {}, -1
 
-    def remember(self, value: T) -> T:
+    def remember[T](self, value: T) -> T:
         """Note a value, or recall it."""
         if not self.replaying:
             self._note("saved", encode_value(value, self._classes))
@@ -140,7 +138,7 @@ class Tape(Backend):
             self._note(kind, actions.index(chosen))
         return chosen
 
-    def recall(self, key: str, ask: Callable[[], T]) -> T:
+    def recall[T](self, key: str, ask: Callable[[], T]) -> T:
         """Ask, or recall the answer as it stood at the end of this moment. With none on the tape, it asks."""
         if self.replaying:
             answer: T = self._answers[key] if key in self._answers else ask()

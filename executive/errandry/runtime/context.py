@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
@@ -26,8 +26,6 @@ from errandry.runtime.observer import Observer
 from errandry.runtime.results import Failure, Outcome, Step
 from errandry.selectors.base import Selector, Situation, Task
 from errandry.selectors.baselines import Idle
-
-T = TypeVar("T")
 
 OVERTAKEN = "a higher branch of a priority node took over"
 _RUNNING, _INVALID = Status.RUNNING, Status.INVALID  # an enum's members are slow to look up, for a tick
@@ -175,7 +173,7 @@ class Context:
         self.revision += 1
         self.values[slot], self.saved_at[slot] = value, self.revision
 
-    def compiled(self, make: Callable[[Model, Callable[[str], Any]], T]) -> T:
+    def compiled[T](self, make: Callable[[Model, Callable[[str], Any]], T]) -> T:
         """Compile something for the model and the values as they are now."""
         self.model.refresh()
         try:

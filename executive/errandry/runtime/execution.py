@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from py_trees.common import Status
 
@@ -24,8 +24,6 @@ from errandry.runtime.run import Run
 from errandry.runtime.signals import deferring_interrupts, deferring_suspension, suspend
 
 _PAUSED_POLL_SECONDS = 0.02
-
-T = TypeVar("T")
 
 
 class Execution(Run):
@@ -243,7 +241,7 @@ class Execution(Run):
         context = self.context
         troubles: list[str] = []
 
-        def attempt(action: Callable[[], T]) -> T | None:
+        def attempt[T](action: Callable[[], T]) -> T | None:
             try:
                 return action()
             except BaseException as error:

@@ -1,18 +1,16 @@
 """Parts of a mission that are compiled again during a run, when its objects or the values that they read change."""
 
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 from errandry.logic.model import Model
 from errandry.runtime.context import Context
 
-T = TypeVar("T")
-
-Source: TypeAlias = Callable[[str], Any]
+type Source = Callable[[str], Any]
 """Gives the value that a run keeps under a slot."""
 
 
-class Late(NamedTuple, Generic[T]):
+class Late[T](NamedTuple):
     """A compiled part, and the way to compile it again.
 
     Attributes:
@@ -25,7 +23,7 @@ class Late(NamedTuple, Generic[T]):
     slots: tuple[str, ...] = ()
 
 
-class Current(Generic[T]):
+class Current[T]:
     """One node's view of a late part. `latest` is what `get` last gave."""
 
     def __init__(self, context: Context, late: Late[T]) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from py_trees.behaviour import Behaviour
 
@@ -12,7 +12,7 @@ from errandry.logic.actions import Action
 from errandry.orders.order import Order
 from errandry.runtime.values import plain
 
-Outcome: TypeAlias = Literal["running", "succeeded", "refused", "failed", "halted"]
+type Outcome = Literal["running", "succeeded", "refused", "failed", "halted"]
 
 
 class Failure(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self
 
 from errandry.errors import Where
 from errandry.logic.actions import Action, Request
@@ -17,8 +17,6 @@ from errandry.logic.model import Model
 from errandry.logic.parser import Scope
 from errandry.reading.entry import Entry
 from errandry.runtime.results import Step
-
-T = TypeVar("T")
 
 
 class ScriptStep(NamedTuple):
@@ -91,7 +89,7 @@ class Task:
     expects_orders: bool = False
     cache: dict[Any, Any] = field(default_factory=dict)
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """Give what `cache` has under a key, making it the first time."""
         if key not in self.cache:
             self.cache[key] = make()
@@ -219,5 +217,5 @@ class Selector(ABC):
         """Hear how the last choice ended. A choice that never started is not reported."""
 
 
-SelectorFactory: TypeAlias = Callable[[Task, Episode], Selector]
+type SelectorFactory = Callable[[Task, Episode], Selector]
 """Called before the backend starts. It raises `InputError` if the task lacks what the selector needs."""

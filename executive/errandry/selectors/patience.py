@@ -3,14 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Hashable
-from typing import Generic, TypeVar
 
 from errandry.runtime.results import Step
 
-Key = TypeVar("Key", bound=Hashable)
 
-
-class Patience(Generic[Key]):
+class Patience[Key: Hashable]:
     """A count of each call's setbacks. Injected faults are known to be chance, so they have a higher limit.
 
     Args:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from errandry.errors import InputError, Where
 from errandry.logic.actions import Action, Request
@@ -20,7 +20,7 @@ from errandry.runtime.referee import true_state
 from errandry.runtime.rehearsal import Rehearsal
 from errandry.runtime.results import Step
 
-CallSpec: TypeAlias = str | Mapping[str, Mapping[str, Any]]
+type CallSpec = str | Mapping[str, Mapping[str, Any]]
 """As in a mission file: "water", or {"water": {"plant": "fern"}}."""
 
 _TEST = Where("the test")

@@ -4,13 +4,11 @@ import queue
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from errandry.offloading import WallPace
 from errandry.runtime.context import Context
 from errandry.selectors.base import Halted
-
-T = TypeVar("T")
 
 PROMPT_SECONDS = 0.02
 """How long a tick waits for a query that has just begun, so that a quick one costs no tick."""
@@ -24,7 +22,7 @@ class Query:
         """Tell whether its result is no longer wanted."""
         return False
 
-    def on_tick(self, question: Callable[[], T]) -> T:
+    def on_tick[T](self, question: Callable[[], T]) -> T:
         """Call a function in the tick's thread, which alone may touch the robot."""
         return question()
 
@@ -40,7 +38,7 @@ class _ThreadedQuery(Query):
     def is_halted(self) -> bool:
         return self.halted.is_set()
 
-    def on_tick(self, question: Callable[[], T]) -> T:
+    def on_tick[T](self, question: Callable[[], T]) -> T:
         self._tell("question", question)
         while not self.is_halted():
             try:
@@ -87,7 +85,7 @@ class SelectorRunner:
         """Whether a query may take several ticks."""
         return not self._is_quick and self._context.backend.is_real
 
-    def ask(self, work: Callable[[Query], T]) -> Generator[None, None, T]:
+    def ask[T](self, work: Callable[[Query], T]) -> Generator[None, None, T]:
         """Give the result of `work`, yielding once a tick until there is one. Closing the generator halts the work."""
         if not self.is_off_tick:
             return work(Query())

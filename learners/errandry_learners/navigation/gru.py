@@ -15,7 +15,7 @@ def unroll(cell: nn.GRUCell, inputs: Tensor, kept: Tensor, hidden: Tensor) -> Te
     shares = nn.functional.linear(inputs, cell.weight_ih)
     first = (hidden * kept[0, :, None]).to(shares.dtype)
     weight, biases = cell.weight_hh.to(shares.dtype), torch.stack([cell.bias_ih, cell.bias_hh]).view(2, 3, -1)
-    after: Tensor = _Recurrence.apply(shares, weight, biases, kept.roll(-1, 0), first)  # type: ignore[no-untyped-call]
+    after: Tensor = _Recurrence.apply(shares, weight, biases, kept.roll(-1, 0), first)
     return after
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,7 +19,7 @@ from errandry_learners.navigation.settings import Settings
 from errandry_sim.buildings.pool import Pool
 from errandry_sim.buildings.vector import NavigationEnv
 
-Environment: TypeAlias = VectorEnv[Any, Any, Any]
+type Environment = VectorEnv[Any, Any, Any]
 """A vector environment that restarts in the same step, and whose `info` is like `NavigationEnv`'s."""
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+from errandry.annotations import unaliased
 from errandry.folders import ensure_kernel_cache
 from errandry.logic import numbers
 from errandry_planners.kernels import (
@@ -106,7 +107,7 @@ def _numba() -> Any:
 
 
 def _numba_type(hint: Any) -> Any:
-    types = _numba().types
+    types, hint = _numba().types, unaliased(hint)
     if hint is int:
         return types.int64
     if get_origin(hint) is tuple:

@@ -3,13 +3,13 @@
 A *table* gives each of n things a list, in one array: list i lies between the positions `table[i]` and `table[i + 1]`.
 """
 
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
-Bytes: TypeAlias = Annotated[Any, "uint8"]
-Words: TypeAlias = Annotated[Any, "uint16"]
-Ints: TypeAlias = Annotated[Any, "int32"]
-Longs: TypeAlias = Annotated[Any, "int64"]
-Floats: TypeAlias = Annotated[Any, "float64"]
+type Bytes = Annotated[Any, "uint8"]
+type Words = Annotated[Any, "uint16"]
+type Ints = Annotated[Any, "int32"]
+type Longs = Annotated[Any, "int64"]
+type Floats = Annotated[Any, "float64"]
 """A flat numpy array of that type, or a memoryview of one. Kernels are compiled for their annotations."""
 
 RUNNING, FOUND, EXHAUSTED, FULL = range(4)

@@ -6,15 +6,13 @@ numba takes half a second to import and load, so a search that ends sooner never
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from errandry_planners.kernels.compiling import compiled, fill_cache
 from errandry_planners.kernels.layout import RUNNING, WORK, Longs, State
 from errandry_planners.search.budget import Budget, GaveUp
-
-T = TypeVar("T")
 
 _PLAIN_SLICE, _COMPILED_SLICE = 20_000, 2_000_000
 """The work between two looks at the clock: some milliseconds."""
@@ -51,7 +49,7 @@ class Runner:
             yield
         self._cap = math.inf
 
-    def call(self, kernel: Callable[..., T], *arguments: Any) -> T:
+    def call[T](self, kernel: Callable[..., T], *arguments: Any) -> T:
         """Run a kernel. One of its arguments is a `State`."""
         counters = _counters(arguments)
         before = int(counters[WORK])

@@ -5,7 +5,7 @@ import re
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from lark import Token, Transformer
 
@@ -27,8 +27,6 @@ from errandry.logic.syntax import (
 )
 from errandry_planners.pddl.description import ActionDefinition, Description, Rule
 from errandry_planners.pddl.metric import TOTAL_TIME, balanced
-
-Key = TypeVar("Key")
 
 _WORDS = r"[^\W\d_][^()\ufffd]*"
 FIRST_FACT = re.compile(
@@ -53,7 +51,7 @@ class Builder(Transformer[Token, None]):
     def fail(self, cause: str, token: Token) -> NoReturn:
         raise InputError(cause, Where(self.file, token.line))
 
-    def declare(self, table: dict[Key, Any], key: Key, value: object, what: str, token: Token) -> None:
+    def declare[Key](self, table: dict[Key, Any], key: Key, value: object, what: str, token: Token) -> None:
         if table.setdefault(key, value) != value:
             self.fail(f"{what} '{token}' is given twice", token)
 

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def owners_of(effects: Array) -> Array:

@@ -3,19 +3,16 @@
 import heapq
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import MaskProblem, Op, Successors
 from errandry_planners.search.resources import Labels, Resources
 
-Node = TypeVar("Node")
-
 _SLACK = 1e-9
 """Sums of the same costs in another order may differ by this much."""
 
 
-def trace_back(parents: dict[Node, tuple[Node, Op] | None], node: Node) -> list[Op]:
+def trace_back[Node](parents: dict[Node, tuple[Node, Op] | None], node: Node) -> list[Op]:
     """Read off the operators that led to a node."""
     plan = []
     while (link := parents[node]) is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 _FIRST_SEED = 10_001
 _MEASURES = ("success", "collision", "spl")
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
-
-T = TypeVar("T")
 
 
 def nav_eval(
@@ -76,7 +74,7 @@ def nav_eval(
                 plot_study(rows, title, plot)
 
 
-def _listed(text: str, convert: Callable[[str], T], option: str) -> list[T]:
+def _listed[T](text: str, convert: Callable[[str], T], option: str) -> list[T]:
     try:
         return list(dict.fromkeys(convert(part.strip()) for part in text.split(",") if part.strip()))
     except ValueError:

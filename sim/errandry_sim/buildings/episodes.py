@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ SECONDS = 120.0
 
 _TRIES = 200
 
-Ending: TypeAlias = Literal["success", "collision", "timeout", "stopped_short", "no_route", "crash"]
+type Ending = Literal["success", "collision", "timeout", "stopped_short", "no_route", "crash"]
 
 
 class Rules(NamedTuple):
@@ -146,7 +146,7 @@ class Course:
         searches, shortest = self.searches(rng, ROUTE_LENGTH[1]), 0.0
         while shortest < ROUTE_LENGTH[0]:
             search = next(searches)
-            goal = rng.choice(search.ends)
+            goal = int(rng.choice(search.ends))
             shortest = routes.length(search.before, goal)
         start = routes.place(search.node)._replace(yaw=rng.uniform(-math.pi, math.pi))
         crowd = np.zeros((people, COLUMNS))

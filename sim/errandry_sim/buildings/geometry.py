@@ -4,13 +4,13 @@ A box is a row of x_min, y_min, x_max and y_max. A disc is a row that begins wit
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Reals: TypeAlias = NDArray[np.floating[Any]]
+type Reals = NDArray[np.floating[Any]]
 
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
 

@@ -80,7 +80,7 @@ def _fields(routes: Routes, search: Search) -> tuple[NDArray[np.float64], NDArra
     """Spread a search over the whole lattice. From a point too near a solid, the way leads to the nearest node."""
     reached = np.flatnonzero(np.isfinite(search.distances))
     points = routes.corners @ (routes.shape[1], 1)
-    nodes = np.full(np.prod(routes.shape), -1)
+    nodes = np.full(routes.shape, -1).ravel()
     nodes[points[reached]] = reached
     off, nearest = ndimage.distance_transform_edt(nodes.reshape(routes.shape) < 0, return_indices=True)
     following = (nearest[0] * routes.shape[1] + nearest[1]).ravel()

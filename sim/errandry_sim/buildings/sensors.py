@@ -1,7 +1,7 @@
 """What a lidar and wheel odometry make of the truth. Every simulator of a base shares them."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -12,7 +12,7 @@ from errandry.navigation import Pose2, Scan
 from errandry_sim.buildings.geometry import Reals
 from errandry_sim.buildings.sensing import Sensing
 
-Drift: TypeAlias = tuple[float, float, float, float, float]
+type Drift = tuple[float, float, float, float, float]
 """An odometry's errors: the three biases, and the two noises."""
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from errandry_sim.buildings.sensors import LidarModel, OdometryModel, arc
 SUBSTEPS = 4
 GAP_MEASURED = 0.2
 
-Person: TypeAlias = Callable[[float], Pose2]
+type Person = Callable[[float], Pose2]
 """Where someone is at each time."""
 
 

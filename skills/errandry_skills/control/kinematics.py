@@ -5,13 +5,12 @@ sideways, so that motion has no entry.
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 SHOULDER_HEIGHT = 0.753
 HAND_LENGTH = 0.21

@@ -6,7 +6,6 @@ from the neighbouring beams or 0 if it only points back at the lidar. The vector
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numba import njit
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from errandry.navigation import Scan
 
-Array: TypeAlias = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 NEAREST, FURTHEST = 0.05, 30.0
 """Returns outside these ranges are not used."""

@@ -2,7 +2,7 @@
 
 import math
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -100,7 +100,7 @@ class RolloutPlanner:
 
 _X, _Y, _ALONG_X, _ALONG_Y, _LEFT = range(5)
 """The columns of a path: a point, the direction there, and the way still to go."""
-_Problem: TypeAlias = tuple[Caution, _Base, tuple[float, float], Array, Array, Array, Array]
+type _Problem = tuple[Caution, _Base, tuple[float, float], Array, Array, Array, Array]
 """What all rollouts share: the caution, the base, its speeds, the path, the obstacles' xs and ys, and the movers."""
 
 

@@ -11,7 +11,7 @@ measure, such as along a bare corridor, is left to the prior.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -35,7 +35,7 @@ _TOLERANCE = 5e-4
 _UNMEASURED = 0.012
 """A direction with less than this share of the best direction's information has only that of noisy normals."""
 
-_Buckets: TypeAlias = tuple[Array, NDArray[np.int64], float, float, int, int]
+type _Buckets = tuple[Array, NDArray[np.int64], float, float, int, int]
 """Points sorted into squares row by row, where each square's points start, and the grid's corner, columns and rows."""
 
 

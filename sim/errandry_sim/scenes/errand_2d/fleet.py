@@ -4,7 +4,7 @@ Places are complex numbers, x + iy, so that a change of frame is a subtraction a
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,9 @@ from errandry_sim.scenes.errand_2d.flats import ROOMS
 from errandry_sim.scenes.errand_2d.options import TARGETS
 from errandry_sim.scenes.errand_2d.sites import STOPS, Sites
 
-Flags: TypeAlias = NDArray[np.bool_]
-Rows: TypeAlias = NDArray[np.intp]
-Places: TypeAlias = NDArray[np.complex128]
+type Flags = NDArray[np.bool_]
+type Rows = NDArray[np.intp]
+type Places = NDArray[np.complex128]
 
 SENSING = Sensing()
 DETECTOR_REACH, FIELD_OF_VIEW, DETECTOR_NOISE, MISS_CHANCE = 2.5, math.pi / 2, 0.02, 0.1
