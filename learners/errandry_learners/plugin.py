@@ -10,12 +10,12 @@ from errandry.plugins.deferred import deferred
 from errandry.selectors.base import SelectorFactory
 from errandry.stance import StanceFactory, StancePolicy
 from errandry.training import TrainerKind
-from errandry_learners.model_files import EMBEDDING_SUFFIX, Q_SUFFIX, need_torch
+from errandry_learners.model_files import ADAPTIVE_SUFFIX, EMBEDDING_SUFFIX, Q_SUFFIX, need_torch
 
 if TYPE_CHECKING:
     import typer
 
-_Q, _EMBEDDING = "errandry_learners.tabular", "errandry_learners.embedding"
+_Q, _EMBEDDING, _ADAPTIVE = (f"errandry_learners.{name}" for name in ("tabular", "embedding", "adaptive"))
 
 
 def _hybrid(limits: BaseLimits) -> Navigator:
@@ -45,6 +45,7 @@ def register_selectors() -> Mapping[str, SelectorFactory]:
     return {
         "q": deferred(f"{_Q}.selector:QSelector"),
         "embedding": deferred(f"{_EMBEDDING}.selector:EmbeddingSelector", need_torch),
+        "adaptive": deferred(f"{_ADAPTIVE}.selector:Adaptive"),
     }
 
 
@@ -53,7 +54,14 @@ def register_trainers() -> Mapping[str, TrainerKind]:
     """Offer their training."""
     q = TrainerKind(deferred(f"{_Q}.trainer:QTrainer"), Q_SUFFIX, read=deferred(f"{_Q}.table:read_tables"))
     train, read = deferred(f"{_EMBEDDING}.trainer:EmbeddingTrainer"), deferred(f"{_EMBEDDING}.network:read_policy")
-    return {"q": q, "embedding": TrainerKind(train, EMBEDDING_SUFFIX, need_torch, read)}
+    adaptive = TrainerKind(
+        deferred(f"{_ADAPTIVE}.trainer:AdaptiveTrainer"),
+        ADAPTIVE_SUFFIX,
+        read=deferred(f"{_ADAPTIVE}.model:read_model"),
+        reads_records=True,
+        needs_few_calls=True,
+    )
+    return {"q": q, "embedding": TrainerKind(train, EMBEDDING_SUFFIX, need_torch, read), "adaptive": adaptive}
 
 
 @hook
@@ -78,10 +86,10 @@ def register_checks() -> Mapping[str, TaskCheck]:
 def register_commands(app: "typer.Typer") -> None:
     """Add `policy`, `train-skills`, `train-stance` and `nav train`."""
     from errandry.cli.groups import nav_group
+    from errandry_learners.commands import policy
     from errandry_learners.composition.commands import train_skills
     from errandry_learners.navigation.commands import nav_train
     from errandry_learners.stance.commands import train_stance
-    from errandry_learners.tabular.commands import policy
 
     app.command()(policy)
     app.command()(train_skills)

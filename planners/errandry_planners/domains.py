@@ -1,6 +1,6 @@
 """A task's ground model as a search domain, assuming the best of whatever must be looked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,10 @@ from errandry_planners.search.problem import Domain
 
 _MAX_UNDECIDED = 4
 """Up to this many of a look's facts that are wanted both ways, it has an outcome for each way that they can fall."""
+
+
+type Price = Callable[[GroundAction], GroundAction]
+"""Gives an action with another cost, and perhaps more tests."""
 
 
 class Polarity(NamedTuple):
@@ -41,6 +45,13 @@ def build_domain(task: Task, more: Iterable[GroundAction] = ()) -> Domain:
         return model.action(ground) if ground.name in model.operators else ground.name
 
     return Domain([*actions, *more], task.goal.formula, [fact.predicate for fact in model.facts.listed], label=label)
+
+
+def repriced(domain: Domain, price: Price) -> Domain:
+    """Give a domain with other costs. Its steps have the same numbers and labels."""
+    declared = {action[:2]: action for action in domain.actions}
+    actions = list(map(price, domain.actions))
+    return Domain(actions, domain.goal, domain.predicates, label=lambda action: domain.label(declared[action[:2]]))
 
 
 def polarity_of(task: Task) -> Polarity:

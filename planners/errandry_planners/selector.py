@@ -11,7 +11,7 @@ from errandry.reading.entry import Section
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Stuck, Task
 from errandry.text import counted
-from errandry_planners.domains import domain_of
+from errandry_planners.domains import Price, domain_of, repriced
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import Op, cost_of, follow, priced
 from errandry_planners.search.ordering import Ordering
@@ -54,7 +54,7 @@ class Planner(Selector):
         self.plan: Sequence[Op] = ()
         self._is_halted: Callable[[], bool] = lambda: False
         self._expected: int | None = None
-        self._has_left_its_plan = False
+        self._has_left_its_plan = self._has_new_prices = False
         self._setbacks = Setbacks()
         if self.settings.engine is not None:
             from errandry_planners.engines import check_engine
@@ -70,6 +70,12 @@ class Planner(Selector):
         """Keep the count of failures."""
         self._setbacks = earlier._setbacks
 
+    def reprice(self, price: Price) -> None:
+        """Plan with other costs than the declared ones from now on."""
+        self.domain, self._has_new_prices = repriced(domain_of(self.task), price), True
+        self._order = Ordering(self.domain.masks) if is_small(self.domain) else _as_found
+        self.plan = [self.domain.op(op.number) for op in self.plan]
+
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after replanning if the state is not the one expected."""
         state, self._is_halted = situation.state, situation.is_halted
@@ -80,7 +86,8 @@ class Planner(Selector):
             why = "as recorded"
         elif is_avoiding or not self.plan or not self._is_as_expected(state) or self._has_left_its_plan:
             why = "replanned" if self._expected is not None else "planned"
-            fresh, self._has_left_its_plan = self._replan(state, avoided), False
+            fresh = self._replan(state, avoided)
+            self._has_left_its_plan = self._has_new_prices = False
             if (
                 is_avoiding
                 or not self._reaches_goal(self.plan, state)
@@ -105,7 +112,7 @@ class Planner(Selector):
 
     def _is_as_expected(self, state: int) -> bool:
         """A reading that is not the one predicted is no cause to replan, while the plan still reaches the goal."""
-        if self._expected is None or (state ^ self._expected) & ~self.task.model.facts.numbers:
+        if self._expected is None or self._has_new_prices or (state ^ self._expected) & ~self.task.model.facts.numbers:
             return False
         return state == self._expected or self._reaches_goal(self.plan, state)
 
@@ -162,6 +169,8 @@ class Planner(Selector):
             how = settings.engine, settings.optimal, settings.seconds
             actions = [self.task.model.action(each) for each in self.task.model.actions.ground if each[:2] in banned]
             return solve_task(self.task, problem, actions, *how, self._is_halted)
+        if self._expected is None and self._has_new_prices:
+            return self._solve(problem, settings.optimal, THOROUGH)
         if self._expected is None:  # the first plan is worth more thought, and most runs start alike
             key = (Planner, state)
             if (answer := self.task.cache.get(key)) is None:

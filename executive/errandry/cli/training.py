@@ -41,6 +41,9 @@ def train(
     shaping: Shaping = None,
     timed: Annotated[bool, typer.Option("--semi-markov", help="Charge and discount by measured duration.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="FILE", help="Go on training this model.")] = None,
+    records: Annotated[
+        Path | None, typer.Option("--from-records", metavar="DIR", help="Learn from the runs recorded there: adaptive.")
+    ] = None,
     plugin: Plugins = None,
     settings: Settings = None,
     suite: SuiteName = NOMINAL,
@@ -55,7 +58,7 @@ def train(
         check_plot(curve_file(out))
         how = {"backend": backend, "seed": seed, "attempts": attempts, "recipe": recipe, "timed": timed}
         with _showing(attempts) as show:
-            done = running.train(loaded, selector, out, [show], start_from=model, **how)
+            done = running.train(loaded, selector, out, [show], start_from=model, records=records, **how)
         from errandry.training.plots import plot_training
 
         plot_training(done.history, f"{selector} on {loaded.name}", curve := curve_file(done.output.path))

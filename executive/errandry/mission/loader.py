@@ -128,17 +128,18 @@ class Mission:
     def order_book(self, vocabulary: Callable[[], Vocabulary], seed: int) -> OrderBook:
         """Open a book with the scene's orders and its own."""
         book = OrderBook(vocabulary)
-        for entry in (*Entry.of(self._inventory(seed).orders, self.file["world"].where), *self.file["orders"]):
+        for entry in (*Entry.of(self.inventory(seed).orders, self.file["world"].where), *self.file["orders"]):
             book.submit(entry)
         book.own = len(book.messages)
         return book
 
-    def _inventory(self, seed: int) -> Inventory:
+    def inventory(self, seed: int) -> Inventory:
+        """Give what the scene has for a seed, the hidden facts included."""
         with blaming(self.file["world"].where):
             return Inventory({}, ()) if self.scene is None else self.scene.inventory(seed)
 
     def _world(self, seed: int) -> tuple[tuple[tuple[str, tuple[str, ...]], ...], tuple[str, ...]]:
-        inventory = self._inventory(seed)
+        inventory = self.inventory(seed)
         return tuple((kind, tuple(names)) for kind, names in inventory.objects.items()), tuple(inventory.facts)
 
     def varied(self, declared: Vocabulary, dropped: Collection[str] = ()) -> "Mission":

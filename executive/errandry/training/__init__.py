@@ -30,6 +30,7 @@ class TrainingSpec:
         attempts: For each `achieve` node. None leaves it to the recipe.
         timed: Charge and discount by each skill's measured duration, not by the call.
         start_from: A model to go on training.
+        records: A record, or a folder of them, to learn from in place of attempts.
     """
 
     mission: Mission
@@ -39,6 +40,7 @@ class TrainingSpec:
     recipe: str = "default"
     timed: bool = False
     start_from: Path | None = None
+    records: Path | None = None
 
 
 class Trainer(ABC):
@@ -59,12 +61,16 @@ class TrainerKind(NamedTuple):
     Attributes:
         check: Raises `MissingExtra`.
         read: Raises `InputError` for a file that is not its model. Without it, a model is known by its suffix.
+        reads_records: Whether it can learn from a spec's `records`.
+        needs_few_calls: Whether a comparison can afford to train it in the simulator where it is scored.
     """
 
     make: Callable[[TrainingSpec], Trainer]
     suffix: str
     check: Callable[[], None] = lambda: None
     read: Callable[[Path], object] | None = None
+    reads_records: bool = False
+    needs_few_calls: bool = False
 
     def is_model(self, path: Path) -> bool:
         """Tell whether a file is one of its models."""

@@ -50,10 +50,12 @@ def train(
     is finished and reaches the goal. Any other goes beside it.
     """
     if selector not in mission.registry.names("trainer"):
-        trainable = " and ".join(mission.registry.names("trainer"))
+        trainable = ", ".join(mission.registry.names("trainer"))
         raise InputError(f"there is no trainer for the selector '{selector}'; there is for {trainable}")
     kind: TrainerKind = mission.registry.get("trainer", selector)
     kind.check()
+    if how.get("records") and not kind.reads_records:
+        raise InputError(f"the {selector} selector cannot learn from records; give --selector adaptive")
     training = TrainingResult(ModelOutput(Path(out), kind.is_model, f"a model of the {selector} selector"))
     trainer = kind.make(spec := TrainingSpec(mission, **how))
 

@@ -2,16 +2,17 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import FailFast, ValidationError, model_validator
+from pydantic import FailFast, model_validator
 
-from errandry.errors import InputError, Where, unknown
+from errandry.errors import unknown
 from errandry.reading.entry import Section
-from errandry.reading.files import read_bytes, starting_with
+from errandry.reading.files import starting_with
+from errandry_learners.model_files import read_json_model
 from errandry_learners.objective import Objective
 
 FORMAT = "errandry-q-table"
@@ -81,29 +82,6 @@ def best_first(row: Mapping[str, float]) -> list[tuple[str, float]]:
 
 def read_tables(path: Path) -> TableFile:
     """Read a file of Q-tables."""
-    where = Where(str(path))
-
-    def without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(mapping := dict(pairs)) < len(pairs):
-            raise InputError(f"duplicate key '{Counter(key for key, _ in pairs).most_common(1)[0][0]}'", where)
-        return mapping
-
     is_own = os.access(path, os.R_OK) and path.is_file() and _is_as_written(path)
     limit = path.stat().st_size if is_own else MAX_OTHER_BYTES
-    try:
-        data = json.loads(read_bytes(path, limit), object_pairs_hook=without_duplicates)
-    except RecursionError:
-        raise InputError("not a Q-table: it nests too deeply", where) from None
-    except ValueError as error:
-        cause, line = getattr(error, "msg", error), getattr(error, "lineno", None)
-        raise InputError(f"not a Q-table: it is not JSON ({cause})", Where(where.file, line)) from None
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise InputError(f'not a Q-table: its "format" is not "{FORMAT}"', where)
-    if data.get("version") != VERSION:
-        raise InputError(f"its format version is {data.get('version')!r}, and this errandry reads {VERSION}", where)
-    try:
-        return TableFile.model_validate(data, strict=True)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place, cause = " > ".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
-        raise InputError(f"a damaged Q-table: {place}{': ' if place else ''}{cause}", where) from None
+    return read_json_model(path, limit, "Q-table", FORMAT, VERSION, partial(TableFile.model_validate, strict=True))

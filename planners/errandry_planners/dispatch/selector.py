@@ -14,7 +14,7 @@ from errandry.text import counted
 from errandry_planners.dispatch.roles import Refill, Roles
 from errandry_planners.dispatch.routes import relaxed_precondition
 from errandry_planners.dispatch.schedules import Schedule, Scheduler
-from errandry_planners.domains import domain_of
+from errandry_planners.domains import Price, domain_of, repriced
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import Op, cost_of
 from errandry_planners.search.problem import Domain, Problem
@@ -51,6 +51,7 @@ class Dispatcher(Selector):
         self._late = 0
         self._handled: set[str] = set()
         self._budget = Budget(math.inf)
+        self._repriced: Domain | None = None
 
     def take_over(self, earlier: "Dispatcher") -> None:
         """Keep the count of failures and, if the model is the same and no order is new to it, the plan."""
@@ -64,9 +65,13 @@ class Dispatcher(Selector):
                 self._served = [by_id[order.id] for order in earlier._served if order.id in by_id]
                 self._late = earlier._late
 
+    def reprice(self, price: Price) -> None:
+        """Schedule with other costs than the declared ones from now on."""
+        self._repriced, self._roles, self.plan = repriced(self._declared_domain(), price), {}, ()
+
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after scheduling anew if the plan no longer does what it did."""
-        state, model = situation.state, self.task.model
+        state = situation.state
         self._budget, why = Budget(self.settings.seconds, situation.is_halted), "the plan holds"
         if not self._holds(state, situation.time):
             why = "planned"
@@ -77,7 +82,7 @@ class Dispatcher(Selector):
                     raise
                 self._schedule(state, situation.time, hopeless)
         self._expected = state
-        first, *rest = (model.action(op.action) for op in self.plan)
+        first, *rest = (self._domain().label(op.action) for op in self.plan)
         orders = ", ".join(str(order.id) for order in self._served)
         return Choice(first, f"{why}: {counted(len(self.plan), 'step')} to go, for order {orders}", plan=rest)
 
@@ -107,6 +112,9 @@ class Dispatcher(Selector):
         return self._roles[model, banned]
 
     def _domain(self) -> Domain:
+        return self._repriced or self._declared_domain()
+
+    def _declared_domain(self) -> Domain:
         """Give the domain in which a look finds what any of the orders hopes for."""
         goal = copy(self.task.goal)
         goal.formula = All(rest=tuple(order.goal.formula for order in self.task.orders))

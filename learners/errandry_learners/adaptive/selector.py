@@ -1,0 +1,129 @@
+"""The `adaptive` selector: choose by expected time, under a model that every call corrects."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from errandry.logic.actions import Action, Actions, Request
+from errandry.mdp.graph import TooLarge
+from errandry.runtime.results import Step
+from errandry.selectors.base import Choice, Episode, Selector, Situation, Task
+from errandry_learners.adaptive.experience import Ended, Experience, Forecasts, are_close
+from errandry_learners.adaptive.model import UNTRAINED, read_model
+from errandry_learners.adaptive.patterns import Patterns
+from errandry_learners.adaptive.policy import DEAD_END_SECONDS, Policy
+from errandry_learners.model_files import ADAPTIVE_SUFFIX, model_beside, open_model
+
+if TYPE_CHECKING:
+    from errandry_learners.adaptive.pricing import PricedPlanner
+
+_RISK_SHOWN = 0.005
+
+
+def _experience_of(task: Task, episode: Episode) -> Experience:
+    """Give the run's experience. It starts from the user's model, the one beside the mission, or the declarations."""
+    if Experience not in episode.shared:
+        has_model = episode.model_file or model_beside(task, ADAPTIVE_SUFFIX).exists()
+        trained = open_model(task, episode, "adaptive", ADAPTIVE_SUFFIX, read_model)[1] if has_model else UNTRAINED
+        episode.shared[Experience] = Experience(trained)
+    experience: Experience = episode.shared[Experience]
+    return experience
+
+
+class Adaptive(Selector):
+    """The selector that solves its task exactly where that is small, and else plans with expected times as costs.
+
+    Attributes:
+        latest: Its last call that has succeeded or failed.
+    """
+
+    reads_rules = False
+
+    def __init__(self, task: Task, episode: Episode, experience: Experience | None = None) -> None:
+        self.task, self._episode = task, episode
+        self._experience = experience or _experience_of(task, episode)
+        self._forecasts: Forecasts = {}
+        self._is_small = not task.takes_orders
+        self._planner: PricedPlanner | None = None
+        self._is_planned = False
+        self._chosen: tuple[Action, int] | None = None
+        self._ended: Ended | None = None
+        self._was_left = False
+        self.latest: Step | None = None
+
+    @cached_property
+    def _patterns(self) -> Patterns:
+        return self.task.once(Patterns, lambda: Patterns(self.task.model))
+
+    def begin(self) -> None:
+        """Note that other nodes may have run since its last call."""
+        self._was_left = True
+        if self._planner:
+            self._planner.begin()
+
+    def take_over(self, earlier: Self) -> None:
+        """Learn from the earlier selector's last call, and keep its planner's memory."""
+        if earlier.task.model is self.task.model:
+            self._ended, self._patterns = earlier._ended, earlier._patterns
+        else:
+            earlier.conclude(None)
+        earlier._ended, self._forecasts, self._is_small = None, earlier._forecasts, earlier._is_small
+        if earlier._planner:
+            self._priced_planner().take_over(earlier._planner)
+
+    def learn(self, step: Step) -> None:
+        """Keep a call's ending until the state after it is known."""
+        if self._is_planned:
+            self._priced_planner().learn(step)
+        if self._chosen and step.outcome in ("succeeded", "failed"):
+            reason, self.latest = next(iter(step.codes), ""), step
+            self._ended = Ended(*self._chosen, step.outcome == "succeeded", step.end - step.start, reason)
+        self._chosen = None
+
+    def conclude(self, state: int | None) -> None:
+        """Learn from the last call, now that the state after it is known, or never will be."""
+        ended, self._ended = self._ended, None
+        if ended:
+            is_alone = not (self._was_left or self.task.takes_orders)
+            self._experience.note(ended, self._patterns, self.task.model, state, is_alone)
+
+    def choose(self, situation: Situation) -> Choice:
+        """Offer the call with the least expected time to the goal."""
+        self.conclude(situation.state)
+        self._was_left, model = False, self.task.model
+        if not are_close(self._forecasts, latest := self._experience.forecasts(model)):
+            self._forecasts = latest
+        choice = self._solved(situation) if self._is_small else None
+        self._is_planned = choice is None
+        choice = choice or self._priced_planner().choose(situation, self._forecasts, self._experience.odds(model))
+        assert isinstance(choice.call, Action)
+        self._chosen = choice.call, situation.state
+        return choice
+
+    def _solved(self, situation: Situation) -> Choice | None:
+        """Choose by value iteration. Where that sees no way, the planner still may, and else it says why not."""
+        policy, self._is_small = self.task.once(Policy, lambda: Policy(self.task, self._patterns)), False
+        with suppress(TooLarge):
+            best, cost = policy.best(situation, self._forecasts, self._experience.odds(self.task.model))
+            self._is_small = True
+            if best:
+                risk = cost / DEAD_END_SECONDS
+                why = f"{risk:.0%} risk of a dead end" if risk > _RISK_SHOWN else f"{cost:.1f} s expected to go"
+                return Choice(self._favourite(best, situation), why)
+        return None
+
+    def _favourite(self, equals: list[Action], situation: Situation) -> Action:
+        """Of equal calls, take one that keeps the most others open. Its skill may know the nearest object."""
+        if self._experience.curiosity is None:
+            first = max(equals, key=lambda each: len(self.task.model.applicable(each.apply(situation.state))))
+        else:
+            first = self._episode.rng.choice(equals)
+        own = [each for each in equals if each.skill is first.skill]
+        return situation.resolve(Request(first.skill, Actions.of(own))) or first
+
+    def _priced_planner(self) -> "PricedPlanner":
+        if self._planner is None:
+            from errandry_learners.adaptive.pricing import PricedPlanner
+
+            self._planner = PricedPlanner(self.task, self._episode, self._patterns)
+        return self._planner
