@@ -13,7 +13,7 @@ A pattern is a predicate or a quantity, and then its terms:
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 from errandry.logic.actions import Action
@@ -48,6 +48,11 @@ def _head(fact: Fact) -> str:
     return KNOWN + fact.predicate if fact.knowledge else fact.predicate
 
 
+def _fits(pattern: Pattern, objects: tuple[str, ...], row: tuple[str, ...]) -> bool:
+    terms = zip(pattern[1:], objects, row, strict=False)
+    return len(row) == len(objects) and all(term == ANY or name == other for term, name, other in terms)
+
+
 class Patterns:
     """The way between patterns and one model's bits. It gives no new fact a bit."""
 
@@ -77,13 +82,16 @@ class Patterns:
         if head in self._model.vocabulary.quantities:
             position = self._positions[head].get(objects)
             return Count(self._constants.get((head, objects), math.nan)) if position is None else Fluent(position)
+        fixed = sum(_fits(pattern, objects, row) for row in self._fixed[head])
+        return Count(float(fixed), self._mask(pattern, dict(arguments), 0))
 
-        def fits(row: tuple[str, ...]) -> bool:
-            terms = zip(pattern[1:], objects, row, strict=False)
-            return len(row) == len(objects) and all(term == ANY or name == other for term, name, other in terms)
-
-        fitting = [position for row, position in self._positions[head].items() if fits(row)]
-        return Count(float(sum(map(fits, self._fixed[head]))), mask_of(fitting))
+    def _mask(self, pattern: Pattern, arguments: Mapping[str, str], state: int) -> int:
+        """Find the facts that fit a pattern."""
+        if (objects := self._objects(pattern, arguments, state)) is None:
+            return 0
+        positions = self._positions[pattern[0]]
+        rows = [row for row in positions if _fits(pattern, objects, row)] if ANY in pattern else [objects]
+        return mask_of(positions[row] for row in rows if row in positions)
 
     def formula(self, clauses: Iterable[Clause], arguments: Arguments) -> Formula:
         """Give the condition that some clauses hold of a call."""
@@ -133,8 +141,13 @@ class Patterns:
             digits = 1 if fluent.mask & facts.observed else 6  # a reading's noise must not make each call unique
             if (gain := float(f"{fluent.value(after) - fluent.value(base):.{digits}g}")) and math.isfinite(gain):
                 gains.append((lifted(facts.listed[fluent.index]), gain))
-        adds, deletes = (tuple(sorted(map(lifted, facts.among(each)))) for each in (after & ~base, base & ~after))
-        return Change(succeeded, as_declared, adds, deletes, tuple(gains))
+        adds, deletes, cleared = sorted(map(lifted, facts.among(after & ~base))), list[Pattern](), 0
+        for each in map(lifted, facts.among(base & ~after)):
+            wide = each[0], *(term if term.startswith(("?", "<")) else ANY for term in each[1:])
+            if ANY in wide and not (mask := self._mask(wide, action.arguments, before)) & after:
+                deletes, cleared = [*deletes, wide], cleared | mask  # none is left, so the names do not matter
+        deletes += map(lifted, facts.among(base & ~after & ~cleared))
+        return Change(succeeded, as_declared, tuple(adds), tuple(sorted(set(deletes))), tuple(gains))
 
     def apply(self, change: Change, action: Action, state: int, found: int = 0) -> int:
         """Give the state after a call that turns out so."""
@@ -152,14 +165,13 @@ class Patterns:
         return union(self._unary.get(term[1:-1], 0) for each in patterns for term in each if term.startswith("<"))
 
     def _correct(self, change: Change, action: Action, state: int) -> tuple[int, int, list[tuple[Fluent, float]]]:
-        def position(pattern: Pattern, is_number: bool = False) -> int | None:
-            objects = self._objects(pattern, action.arguments, state)
-            found = None if objects is None else self._positions[pattern[0]].get(objects)
-            return found if (found in self._facts.fluents) == is_number else None
-
-        add, delete = ([n for n in map(position, each) if n is not None] for each in (change.adds, change.deletes))
-        gains = [(Fluent(n), gain) for each, gain in change.increases if (n := position(each, True)) is not None]
-        return mask_of(add), mask_of(delete), gains
+        mask, facts = partial(self._mask, arguments=action.arguments, state=state), self._facts
+        add, delete = (union(map(mask, each)) & ~facts.numbers for each in (change.adds, change.deletes))
+        return (
+            add,
+            delete,
+            [(fluent, gain) for each, gain in change.increases for fluent in facts.fluents_in(mask(each))],
+        )
 
     def _objects(self, pattern: Pattern, arguments: Mapping[str, str], state: int) -> tuple[str, ...] | None:
         """Look up a pattern's terms. None if one of them stands for nothing here."""

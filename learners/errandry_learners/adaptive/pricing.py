@@ -116,8 +116,8 @@ class PricedPlanner:
         setbacks = [(way.chance, self._setbacks.get((action.name, way.change), 0.0)) for way in forecast.prospects]
         lost = sum(chance * min(setback, _DEAD_END_FACTOR * (seconds + action.cost)) for chance, setback in setbacks)
         if isinstance(self._task.model.operators[action.name].skill.cost, str):
-            return seconds / success, lost / success
-        return 0.0, (seconds + lost) / success
+            return seconds / success, max(0.0, lost) / success
+        return 0.0, max(seconds * success, seconds + lost) / success
 
     def _chance_to_find(self, look: GroundAction, state: int, odds: Odds) -> float:
         """Give the chance of what one of a look's forms supposes that it finds."""
@@ -152,4 +152,4 @@ class PricedPlanner:
             if answer.status != "solved":
                 return math.inf if costs and answer.status == "no_plan" else 0.0
             costs.append(cost_of(answer.plan))
-        return max(0.0, costs[1] - costs[0] - redone)
+        return max(0.0, costs[1] - costs[0]) - redone

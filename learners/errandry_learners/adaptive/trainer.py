@@ -109,7 +109,8 @@ class AdaptiveTrainer(Trainer):
         for name, trials in self._trials.items():
             skill = spec.mission.declared.skills.get(name) or trials[0].action.skill
             cases = fitted(skills[name].cases if name in skills else [Case()], trials)
-            skills[name] = SkillModel(skill.cost, " ".join(skill.effects.split()), cases)
+            cost = skill.cost if isinstance(skill.cost, str) else float(skill.cost)
+            skills[name] = SkillModel(cost, " ".join(skill.effects.split()), cases)
         source = {"records": str(spec.records)} if spec.records else {"backend": spec.backend, "seed": spec.seed}
         training = {**source, "suite": spec.mission.suite, "attempts": self._attempts}
         return AdaptiveModel(spec.mission.name, training, dict(sorted(skills.items())), self._habits)
