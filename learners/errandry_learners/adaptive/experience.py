@@ -106,7 +106,9 @@ class Experience:
         tracker = self._trackers.setdefault(name, Tracker([Case()]))
         trial = Trial(action, call.state, patterns, tracker.history, outcome)
         tracker.add(trial)
-        self._forecasts.pop(name, None)
+        for skill, each in self._trackers.items():
+            if each is tracker or each.wait():
+                self._forecasts.pop(skill, None)
         if self.curiosity is not None:
             self.trials[name].append(trial)
 

@@ -11,8 +11,8 @@ from errandry_learners.adaptive.patterns import constants_in
 from errandry_learners.adaptive.trials import HISTORY_PATTERNS, Trial
 
 MAX_CASES = 8
-_EVIDENCE = 7.0
-"""What a likelihood-ratio statistic must pass, besides 2 ln k for being the best of k."""
+PROOF, HINT = 7.0, 0.5
+"""What a likelihood-ratio statistic must pass, besides 2 ln k for being the best of k: to be kept, or looked into."""
 _MAX_BOUNDS = 12
 _MIN_TIMED = 4
 _MIN_SPREAD = 0.03
@@ -23,14 +23,14 @@ _SHORTEST = 0.05
 type _Floats = NDArray[np.float64]
 
 
-def fitted(cases: Sequence[Case], trials: Sequence[Trial]) -> tuple[Case, ...]:
+def fitted(cases: Sequence[Case], trials: Sequence[Trial], evidence: float = PROOF) -> tuple[Case, ...]:
     """Add calls to the cases that they belong to, and split those off that differ from the rest."""
     done: list[Case] = []
     waiting = list(cases)
     while waiting:
         case = waiting.pop(0)
         own = [each for each in trials if all(map(each.meets, case.when))]
-        if len(done) + len(waiting) + 1 < MAX_CASES and (clause := _best_split(own)):
+        if len(done) + len(waiting) + 1 < MAX_CASES and (clause := _best_split(own, evidence)):
             waiting[:0] = [Case((*case.when, clause)), case]
         else:
             done.append(case.plus(each.outcome for each in own))
@@ -38,7 +38,7 @@ def fitted(cases: Sequence[Case], trials: Sequence[Trial]) -> tuple[Case, ...]:
     return tuple(done)
 
 
-def _best_split(trials: Sequence[Trial]) -> Clause | None:
+def _best_split(trials: Sequence[Trial], evidence: float) -> Clause | None:
     """Find the clause that best tells the chance of success or the duration. It holds of the smaller part."""
     outcomes = [each.outcome for each in trials]
     won = np.array([each.succeeded for each in outcomes])
@@ -59,7 +59,7 @@ def _best_split(trials: Sequence[Trial]) -> Clause | None:
     scores = np.maximum(_success_scores(parts, won.astype(float)), _duration_scores(parts[:, won], paces))
     scores -= [_narrowness(each.of) for each in clauses]
     best = int(scores.argmax())
-    return clauses[best] if scores[best] > _EVIDENCE + 2 * math.log(len(clauses)) else None
+    return clauses[best] if scores[best] > evidence + 2 * math.log(len(clauses)) else None
 
 
 def _narrowness(pattern: Pattern) -> float:

@@ -9,12 +9,14 @@ from errandry_learners.adaptive.patterns import IS, Arguments, arguments_of, con
 from errandry_learners.adaptive.trials import History, Trial
 
 _WINDOW = 20
-_SURPRISE = math.log(200)
+_SURPRISE = math.log(1000)
 """The log likelihood ratio that counts as a change."""
 _MIN_SPREAD = 0.15
-_MAX_DEVIATION = 2.5
+_MAX_DEVIATION = 2.8
 """In standard deviations, for each call. So one slow call is never a change."""
 _MAX_CASES = 40
+_FIRST_RETRIAL = 16
+"""After so many calls of other skills, a change is doubted. It must then show again, and is believed twice as long."""
 
 type _Call = tuple[Arguments, Outcome]
 
@@ -27,14 +29,27 @@ class Tracker:
     """
 
     def __init__(self, cases: Sequence[Case]) -> None:
-        self.cases, self.history = list(cases), History()
-        self._older = list(cases)
-        self._recent: list[list[_Call]] = [[] for _ in cases]
+        self.history, self._unchanged = History(), list(cases)
+        self._idle, self._retrial = 0, _FIRST_RETRIAL
+        self._start_from_all_calls()
+
+    def _start_from_all_calls(self) -> None:
+        self.cases, self._older, self._has_changed = list(self._unchanged), list(self._unchanged), False
+        self._recent: list[list[_Call]] = [[] for _ in self.cases]
+
+    def wait(self) -> bool:
+        """Count a call of another skill. Tell whether that has made it doubt a change, which may have passed."""
+        self._idle += 1
+        if is_due := self._has_changed and self._idle >= self._retrial:
+            self._retrial *= 2
+            self._start_from_all_calls()
+        return is_due
 
     def add(self, trial: Trial) -> None:
         """Count a call, and look for a change: in the skill, or in the skill on these objects."""
-        self.history = self.history.after(trial.outcome)
-        number = next(n for n, case in enumerate(self._older) if all(map(trial.meets, case.when)))
+        self.history, self._idle = self.history.after(trial.outcome), 0
+        number, usual = (_case_of(trial, cases) for cases in (self._older, self._unchanged))
+        self._unchanged[usual] = self._unchanged[usual].plus([trial.outcome])
         older, recent, arguments = self._older[number], self._recent[number], arguments_of(trial.action)
         recent.append((arguments, trial.outcome))
         if len(recent) > _WINDOW:
@@ -43,7 +58,7 @@ class Tracker:
         surprise, is_narrow, late, before = max(stretches, key=lambda each: each[:2])
         if surprise > _SURPRISE:
             fresh = Case(older.when, _hazards(before)).plus(late)
-            self._recent[number] = []
+            self._recent[number], self._has_changed = [], True
             older = Case(older.when).plus(before) if is_narrow else fresh
         self._older[number] = older
         self.cases[number] = older.plus(outcome for _, outcome in self._recent[number])
@@ -52,6 +67,10 @@ class Tracker:
             self.cases.insert(number, replace(fresh, when=(*older.when, *only)))
             self._older.insert(number, self.cases[number])
             self._recent.insert(number, [])
+
+
+def _case_of(trial: Trial, cases: Sequence[Case]) -> int:
+    return next(number for number, case in enumerate(cases) if all(map(trial.meets, case.when)))
 
 
 def _stretches(

@@ -11,7 +11,7 @@ from errandry.runtime.execution import Execution
 from errandry.selectors.base import Selector, Task
 from errandry.training import TRAINING_SEEDS, Attempt, Trainer, TrainingSpec
 from errandry_learners.adaptive.experience import Experience
-from errandry_learners.adaptive.fitting import fitted
+from errandry_learners.adaptive.fitting import HINT, PROOF, fitted
 from errandry_learners.adaptive.habits import habits_after
 from errandry_learners.adaptive.model import UNTRAINED, AdaptiveModel, Case, SkillModel, read_model, write_model
 from errandry_learners.adaptive.records import replays
@@ -89,7 +89,7 @@ class AdaptiveTrainer(Trainer):
             if self._attempts == spec.attempts or (spec.attempts is None and self._is_enough(experience.trials)):
                 return
             if self._attempts >= fitted_at * _REFIT_GROWTH or not result.success:
-                model, fitted_at = self._model(), self._attempts
+                model, fitted_at = self._model(HINT), self._attempts
 
     def _absorb(self, experience: Experience, hidden: Iterable[Fact]) -> None:
         self._attempts += 1
@@ -104,11 +104,11 @@ class AdaptiveTrainer(Trainer):
         is_settled = all(sum(each.found > 0 for each in habit.facts) < 2 for habit in self._habits.values())
         return is_settled and bool(used) and all(len(self._trials[name]) >= enough for name in used)
 
-    def _model(self) -> AdaptiveModel:
+    def _model(self, evidence: float) -> AdaptiveModel:
         spec, skills = self.spec, dict(self._start.skills)
         for name, trials in self._trials.items():
             skill = spec.mission.declared.skills.get(name) or trials[0].action.skill
-            cases = fitted(skills[name].cases if name in skills else [Case()], trials)
+            cases = fitted(skills[name].cases if name in skills else [Case()], trials, evidence)
             cost = skill.cost if isinstance(skill.cost, str) else float(skill.cost)
             skills[name] = SkillModel(cost, " ".join(skill.effects.split()), cases)
         source = {"records": str(spec.records)} if spec.records else {"backend": spec.backend, "seed": spec.seed}
@@ -117,4 +117,4 @@ class AdaptiveTrainer(Trainer):
 
     def save(self, path: Path) -> None:
         """Write the model."""
-        write_model(path, self._model())
+        write_model(path, self._model(PROOF))
