@@ -8,8 +8,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 
 GRACE_SECONDS = 1.0
+_OVERDUE_SECONDS = 0.2
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
 
@@ -25,6 +27,41 @@ def _handling(names: tuple[str, ...], handle: Callable[[int, object], None]) -> 
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+class _Watch:
+    """A thread that hears of each signal from the system. `repeats` tells it to send one again a moment later."""
+
+    def __init__(self) -> None:
+        self.repeats: Callable[[int], bool] = lambda number: False
+        self._reader, self.writer = os.pipe()
+        os.set_blocking(self.writer, False)
+        threading.Thread(target=self._listen, name="errandry signals", daemon=True).start()
+
+    def _listen(self) -> None:
+        for (number,) in iter(lambda: os.read(self._reader, 1), b""):
+            time.sleep(_OVERDUE_SECONDS)
+            if self.repeats(number):
+                os.kill(os.getpid(), number)
+
+
+@cache
+def _watch_of(process: int) -> _Watch:
+    return _Watch()
+
+
+@contextmanager
+def _repeating(is_unheard: Callable[[int], bool]) -> Iterator[None]:
+    """Send a signal again if its handler has not run. Python misses one that comes just before a blocking call."""
+    with ExitStack() as undo:
+        if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+            watch = _watch_of(os.getpid())
+            undo.callback(setattr, watch, "repeats", watch.repeats)
+            watch.repeats, earlier = is_unheard, signal.set_wakeup_fd(watch.writer, warn_on_full_buffer=False)
+            undo.callback(signal.set_wakeup_fd, earlier)
+            if earlier not in (-1, watch.writer):  # an event loop's, which needs it more
+                undo.close()
+        yield
 
 
 @contextmanager
@@ -53,7 +90,10 @@ def deferring_interrupts(request_stop: Callable[[], None], is_stopping: Callable
             quiet_until = now + GRACE_SECONDS
             raise KeyboardInterrupt
 
-    with _handling(_ENDING, handle):
+    def is_unheard(number: int) -> bool:
+        return quiet_until == math.inf and signal.getsignal(number) is handle
+
+    with _handling(_ENDING, handle), _repeating(is_unheard):
         try:
             yield
         finally:
