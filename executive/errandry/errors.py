@@ -1,14 +1,17 @@
 """The error that bad input raises, and the pieces its messages are made of."""
 
 import difflib
+import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from types import FrameType
 from typing import NamedTuple
 
 from errandry.text import listed
 
 _NAMES_LISTED = 20
+_OWN_PACKAGES = {"errandry", *(f"errandry_{part}" for part in ("learners", "missions", "planners", "sim", "skills"))}
 
 
 class Where(NamedTuple):
@@ -71,8 +74,17 @@ def look_up[T](kind: str, name: str, table: Mapping[str, T], where: Where | None
 
 
 def describe(error: BaseException) -> str:
-    """Put an exception from plugin code on one line: its type, its text and where it was raised."""
-    frames = traceback.extract_tb(error.__traceback__)
-    located = frames and not isinstance(error, SyntaxError)
-    place = f" ({Where(frames[-1].filename, frames[-1].lineno)})" if located else ""
-    return f"{type(error).__name__}: {error}{place}"
+    """Put an exception from plugin code on one line: its type, its text and the innermost line of the user's."""
+    text, frames = f"{type(error).__name__}: {error}", list(traceback.walk_tb(error.__traceback__))
+    if not frames or isinstance(error, SyntaxError):
+        return text
+    frame, line = min(reversed(frames), key=lambda each: _distance_from_user(each[0]))
+    return f"{text} ({Where(frame.f_code.co_filename, line)})"
+
+
+def _distance_from_user(frame: FrameType) -> int:
+    """Give 0 for the user's own file, 1 for an installed package, which may be a plugin, and 2 for us or Python."""
+    file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__")).partition(".")[0]
+    if file.startswith("<") or package in _OWN_PACKAGES or package in sys.stdlib_module_names:
+        return 2
+    return int("site-packages" in file or "dist-packages" in file)

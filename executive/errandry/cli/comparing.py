@@ -41,7 +41,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Benchmark selectors on paired seeds."""
-    from errandry.comparison import report, running, study
+    from errandry.comparison import report, running, study, table, verdicts
 
     with reporting(as_json) as output:
         open_registry(plugin)
@@ -64,10 +64,13 @@ def compare(
             complain("interrupted", f"the episodes so far are in {out}; run the same command again to go on")
             raise
         output.document(report.document(rows))
-        output.table([report.headings(rows), *(report.cells(row, rows) for row in rows)])
-        for note in report.notes(rows):
+        output.table([table.headings(rows), *(table.cells(row, rows) for row in rows)])
+        for note in table.notes(rows):
             output.line(note)
         for row in rows:
             for episode in row["failed_episodes"][:1]:
                 output.line(f"\u2717 {episode['command']}")
+        output.line()
+        for each in verdicts.verdicts(rows):
+            output.line(f"{each['mission']}, {each['suite']}: {each['headline']}. {each['detail']}".rstrip())
         output.line(f"Plots, and every failed episode with its command, are in {report.report_files(out)[-1]}")

@@ -1,76 +1,96 @@
-"""The plots of a comparison's page, as PNG data."""
+"""The geometry of the page's plots. The browser draws them as SVG, so names in any script stay text."""
 
-import base64
-import io
-import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from errandry.comparison.formatting import percent, significant
+from errandry.comparison.table import Row
 
-Row = Mapping[str, Any]
+_CURVES = {"success": "Success", "seconds": "Job time when it succeeded, s", "orders_on_time": "Orders on time"}
+_MAX_X_TICKS = 5
 
 
-def charts(rows: Sequence[Row]) -> dict[str, list[str]]:
-    """Draw each mission's bars and, where something was trained, its learning curves."""
-    colours = {name: f"C{number}" for number, name in enumerate(dict.fromkeys(row["selector"] for row in rows))}
-    drawn = {}
-    for mission in dict.fromkeys(row["mission"] for row in rows):
-        own = [row for row in rows if row["mission"] == mission]
-        trained = [row for row in own if row["training"]]
-        drawn[mission] = [_encode(_bars(own, colours)), *([_encode(_curves(trained, colours))] if trained else [])]
-    return drawn
+class Bar(NamedTuple):
+    """A mean and its interval, as percentages of the axis."""
+
+    mean: float
+    low: float
+    high: float
 
 
-def _bars(rows: Sequence[Row], colours: Mapping[str, str]) -> Figure:
-    figure = Figure(figsize=(12, 3.4), layout="constrained")
-    suites, width = list(dict.fromkeys(row["suite"] for row in rows)), 0.8 / len(colours)
-    titles = {"success": "Success", "skills": "Skills, when it succeeded", "seconds": "Job time (s), when it succeeded"}
-    for axes, (name, title) in zip(figure.subplots(1, len(titles)), titles.items(), strict=True):
-        for row in rows:
-            x = suites.index(row["suite"]) - 0.4 + width * (list(colours).index(row["selector"]) + 0.5)
-            if not row["episodes"]:
-                axes.text(x, 0.03, "never asked", rotation=90, ha="center", transform=axes.get_xaxis_transform())
-            elif estimate := row.get(name, {"mean": row["successes"] / row["episodes"], "ci": row["success_ci"]}):
-                axes.bar(x, estimate["mean"], width * 0.9, color=colours[row["selector"]])
-                axes.vlines(x, *estimate["ci"], color="0.15", linewidth=1.2)
-        axes.set_xticks(range(len(suites)), suites, fontsize=9, rotation=15, parse_math=False)
-        axes.set(xlim=(-0.5, len(suites) - 0.5), ylim=(0, 1.05 if name == "success" else None))
-        _tidy(axes, title)
-    _legend(figure, colours)
-    return figure
+class Line(NamedTuple):
+    """One training seed's curve, as percentages of the plot from its top left. Each run of points is unbroken."""
+
+    selector: str
+    runs: list[list[tuple[float, float]]]
 
 
-def _curves(rows: Sequence[Row], colours: Mapping[str, str]) -> Figure:
-    suites = list(dict.fromkeys(row["suite"] for row in rows))
-    figure = Figure(figsize=(12, 2.8), layout="constrained")
-    panels = figure.subplots(1, len(suites), sharey=True, squeeze=False)[0]
-    for row in rows:
-        axes = panels[suites.index(row["suite"])]
-        for curve in row["training"]["curves"]:
-            axes.plot(*zip(*curve, strict=True), color=colours[row["selector"]], alpha=0.7)
-        axes.set(xscale="symlog", xlabel="skill calls", ylim=(-0.03, 1.03))
-        _tidy(axes, f"Training for {row['suite']}")
-    panels[0].set_ylabel("attempts that succeed\nwhile exploring")
-    return figure
+class Plot(NamedTuple):
+    """Some curves against skill calls. A tick is a label with its place."""
+
+    title: str
+    lines: list[Line]
+    x_ticks: list[tuple[str, float]]
+    y_ticks: list[tuple[str, float]]
 
 
-def _legend(figure: Figure, colours: Mapping[str, str]) -> None:
-    handles = [Patch(color=colour) for colour in colours.values()]
-    legend = figure.legend(handles, list(colours), loc="outside lower center", ncols=len(colours), frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+def success_bar(row: Row) -> Bar | None:
+    """Place a row's success on an axis from 0 to 1."""
+    if not row["episodes"]:
+        return None
+    rate = row["successes"] / row["episodes"]
+    return Bar(*(_place(each, 1) for each in (rate, *([rate, rate] if row["identical"] else row["success_ci"]))))
 
 
-def _tidy(axes: Axes, title: str) -> None:
-    axes.set_title(title, fontsize=10, parse_math=False)
-    axes.spines[["top", "right"]].set_visible(False)
+def time_bar(row: Row, suite: Sequence[Row]) -> Bar | None:
+    """Place a row's job time on an axis from 0 to the longest in its suite."""
+    if not (estimate := row["seconds"]):
+        return None
+    longest = max(each["seconds"]["ci"][1] for each in suite if each["seconds"])
+    return Bar(*(_place(each, longest) for each in (estimate["mean"], *estimate["ci"])))
 
 
-def _encode(figure: Figure) -> str:
-    png = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # of glyphs that the font lacks
-        figure.savefig(png, format="png", dpi=110)
-    return base64.b64encode(png.getvalue()).decode()
+def learning_plots(rows: Sequence[Row]) -> list[Plot]:
+    """Plot the greedy curves of some rows' trainings, against skill calls on a logarithmic axis."""
+    curves = [(row["selector"], curve) for row in rows for curve in row["training"]["greedy"] if curve]
+    if not curves:
+        return []
+    decades = [_decade(point) for _, curve in curves for point in curve]
+    first = math.floor(min(decades))
+    span = max(math.ceil(max(decades)) - first, 1)
+    steps = range(0, span + 1, math.ceil((span + 1) / _MAX_X_TICKS))
+    x_ticks = [(f"{10 ** (first + step):,}", _place(step, span)) for step in steps]
+    plots = []
+    for name, title in _CURVES.items():
+        if values := [point[name] for _, curve in curves for point in curve if point[name] is not None]:
+            top, form = (1, percent) if name == "success" else (_round_up(max(values)), significant)
+            lines = [Line(selector, _runs(curve, name, top, first, span)) for selector, curve in curves]
+            y_ticks = [(form(top * share), 100 - _place(share, 1)) for share in (0, 0.5, 1)]
+            plots.append(Plot(title, lines, x_ticks, y_ticks))
+    return plots
+
+
+def _runs(curve: Sequence[Any], name: str, top: float, first: int, span: int) -> list[list[tuple[float, float]]]:
+    """Place a curve's points, and break it where one has no value."""
+    runs: list[list[tuple[float, float]]] = [[]]
+    for point in curve:
+        if point[name] is None:
+            runs.append([])
+        else:
+            runs[-1].append((_place(_decade(point) - first, span), _place(top - point[name], top)))
+    return list(filter(None, runs))
+
+
+def _decade(point: Row) -> float:
+    return math.log10(max(point["skill_calls"], 1))
+
+
+def _place(value: float, end: float) -> float:
+    return round(100 * value / end, 2) if end else 0.0
+
+
+def _round_up(value: float) -> float:
+    """Give the end of an axis: the next number of one significant digit."""
+    unit = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1.0
+    return max(math.ceil(value / unit), 1) * unit

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from errandry.comparison import reads
 from errandry.comparison.bundle import Bundle, unpack
 from errandry.comparison.file_set import digest, materialise
-from errandry.errors import InputError, describe
+from errandry.errors import Abort, InputError, describe
 from errandry.orders.order import OrderText
 from errandry.runtime.execution import Execution
 from errandry.runtime.results import Result
@@ -183,16 +183,18 @@ class TrainingJob:
     seed: int
 
     def __call__(self) -> TrainedModel:
-        """Train."""
+        """Train, and see how the greedy policy did along the way."""
         try:
             with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
                 out = Path(folder, "model")
-                done = train(unpack(self.bundle)[0], self.selector, out, backend=self.bundle.backend, seed=self.seed)
+                mission, on_model = (unpack(each)[0] for each in (self.bundle, replace(self.bundle, backend="model")))
+                done = train(mission, self.selector, out, (), on_model, backend=self.bundle.backend, seed=self.seed)
                 if done.interrupted:
                     raise KeyboardInterrupt
-                return TrainedModel(out.read_bytes(), done.to_json(), reads.files_read())
+                report = {**done.to_json(), "greedy": [point._asdict() for point in done.greedy]}
+                return TrainedModel(out.read_bytes(), report, reads.files_read())
         except Exception as error:
-            return self.crashed(str(error) if isinstance(error, InputError) else describe(error))
+            return self.crashed(str(error) if isinstance(error, Abort | InputError) else describe(error))
 
     def split(self) -> list["TrainingJob"]:
         """It cannot be split."""

@@ -6,6 +6,8 @@ from typing import Any
 
 _RESAMPLES = 2000
 _MAX_DRAWS_AT_ONCE = 2_000_000
+_ROUNDING = 1e-9
+"""Values that are this close differ only by floating-point error."""
 
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:
@@ -21,7 +23,7 @@ def bootstrap(values: Sequence[float]) -> dict[str, Any] | None:
     if not values:
         return None
     low = high = mean = fmean(values)
-    if min(values) < max(values):
+    if max(values) - min(values) > _ROUNDING:
         import numpy as np
         from scipy import stats
 

@@ -1,54 +1,88 @@
 """One row of a comparison, summed up as plain data."""
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
 from errandry.comparison.jobs import EpisodeResult
+from errandry.comparison.ranking import standing
+from errandry.comparison.repeating import repeat_command
 from errandry.comparison.statistics import bootstrap, wilson
 from errandry.comparison.study import LearnedModel, Row, Study
-from errandry.mission.loader import NOMINAL
+from errandry.reading.yaml_reader import read_yaml
 
 _MEASURES = ("skills", "refusals", "seconds")
 
 
 def summary(study: Study, row: Row, rows: Sequence[Row]) -> dict[str, Any]:
-    """Sum up a row that has been played, against the `hand` row of the same suite if `rows` has one."""
+    """Sum up a row that has been played, against those of `rows` that are of the same suite."""
     episodes = [row.played[seed] for seed in study.seeds]
-    hand = next((each for each in rows if each.bundle is row.bundle and each.selector == "hand"), row)
-    scored, causes = _scored(row), Counter((each.stage, each.cause) for each in episodes if not each.success)
-    reports = [model.report for model in row.models if model.report]
+    suite = {each.selector: _scored(each) for each in rows if (each.mission, each.suite) == (row.mission, row.suite)}
+    scored, training = suite[row.selector], _training(row.models)
+    causes = Counter((each.stage, each.cause) for each in episodes if not each.success)
     failed_trainings = [
         {"seed": model.job.seed, "reason": reason} for model in row.models if model.job and (reason := _fault(model))
     ]
-    training = None
-    if reports:
-        costs = {name: fmean(report[name] for report in reports) for name in ("skill_calls", "wall_seconds")}
-        training = {"seeds": len(reports), **costs, "curves": [_curve(report["history"]) for report in reports]}
     return {
         "mission": row.mission,
         "source": row.source,
         "suite": row.suite,
         "selector": row.selector,
         "backend": row.bundle.backend,
-        **_scores(scored, None if hand is row else _scored(hand)),
+        "conditions": _conditions(study, row),
+        **_scores(scored, None if row.selector == "hand" else suite.get("hand")),
+        **standing(row.selector, suite),
+        "regret": None,
+        "best_seconds": None,
         "unasked": len(episodes) - len(scored),
         "reused": row.reused,
         "crashes": sum(each.stage == "crash" for each in episodes),
         "failures": [
             {"stage": stage, "cause": cause, "count": count} for (stage, cause), count in causes.most_common()
         ],
-        "model": ("failed" if failed_trainings else "trained" if reports else "shipped") if row.models else None,
+        "model": ("failed" if failed_trainings else "trained" if training else "shipped") if row.models else None,
         "training": training,
         "failed_trainings": failed_trainings,
         "failed_episodes": [
-            {"seed": each.seed, "stage": each.stage, "reason": each.reason, "command": _command(study, row, each.seed)}
+            {name: getattr(each, name) for name in ("seed", "stage", "cause", "reason")}
+            | {"command": repeat_command(study, row, each.seed)}
             for each in episodes
             if not each.success
         ],
+    }
+
+
+def _conditions(study: Study, row: Row) -> dict[str, Any]:
+    """Say what the row played. The mission is read as the workers got it, since its file may have changed by now."""
+    bundle = row.bundle
+    file = read_yaml(bundle.file_set.files[bundle.path], bundle.path)
+    suite = file["suites"][row.suite]
+    parts = ("set", "on_model") if bundle.backend == "model" else ("set",)
+    return {
+        "mission_description": file["description"].data or "",
+        "suite_description": suite["description"].data or "",
+        "suite_changes": {key: value for part in parts for key, value in (suite[part].data or {}).items()},
+        "settings": list(study.settings),
+        "plugins": list(bundle.plugins),
+        "first_seed": study.seeds[0],
+        "last_seed": study.seeds[-1],
+    }
+
+
+def _training(models: Sequence[LearnedModel]) -> dict[str, Any] | None:
+    """Sum up the trainings that gave a model."""
+    if not (trained := [(model.job.bundle, model.report) for model in models if model.job and model.report]):
+        return None
+    bundles, reports = zip(*trained, strict=True)
+    return {
+        "suite": bundles[0].suite,
+        "backend": bundles[0].backend,
+        "seeds": len(reports),
+        **{name: fmean(report[name] for report in reports) for name in ("skill_calls", "wall_seconds")},
+        "curves": [_curve(report["history"]) for report in reports],
+        "greedy": [report["greedy"] for report in reports],
     }
 
 
@@ -76,6 +110,7 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
         "episodes": len(episodes),
         "successes": len(won),
         "success_ci": list(wilson(len(won), len(episodes))) if episodes else None,
+        "identical": _are_identical(list(episodes)),
         "skills": bootstrap([each.skills for each in won]),
         "refusals": bootstrap([each.refusals for each in episodes]),
         "seconds": bootstrap([each.seconds for each in won]),
@@ -93,6 +128,12 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
     return scores
 
 
+def _are_identical(episodes: Sequence[EpisodeResult]) -> bool:
+    """Tell whether there are several episodes, and the seed made no difference to how they went."""
+    outcomes = [(each.success, each.skills, each.refusals, each.seconds, each.stage, each.orders) for each in episodes]
+    return len(outcomes) > 1 and all(each == outcomes[0] for each in outcomes)
+
+
 def _by_name(figures: Sequence[Mapping[str, float]]) -> dict[str, Any]:
     """Estimate each figure's mean over the episodes that have it."""
     names = dict.fromkeys(name for each in figures for name in each)
@@ -100,22 +141,10 @@ def _by_name(figures: Sequence[Mapping[str, float]]) -> dict[str, Any]:
 
 
 def _curve(history: Sequence[dict[str, Any]], points: int = 25) -> list[tuple[int, float]]:
-    """Give the skill calls so far and the share of successes, for each of some stretches of training."""
+    """Give the skill calls so far and the share of successes while exploring, for some stretches of training."""
     size, calls, curve = max(1, math.ceil(len(history) / points)), 0, []
     for start in range(0, len(history), size):
         stretch = history[start : start + size]
         calls += sum(each["skills"] for each in stretch)
         curve.append((calls, round(fmean(each["success"] for each in stretch), 3)))
     return curve
-
-
-def _command(study: Study, row: Row, seed: int) -> str:
-    """Write the command that plays an episode again, or that repeats the training which left it without a model."""
-    model = row.models[(seed - study.seed) % len(row.models)] if row.models else None
-    verb, bundle, files = "run", row.bundle, ["--model", str(model.path)] if model and model.job else []
-    if model and model.job and model.error:
-        verb, bundle, seed, files = "train", model.job.bundle, model.job.seed, ["--out", model.path.name]
-    words = ["errandry", verb, row.source, "--selector", row.selector, "--backend", bundle.backend]
-    words += ["--seed", str(seed), *(["--suite", bundle.suite] if bundle.suite != NOMINAL else []), *files]
-    words += [word for plugin in study.plugins for word in ("--plugin", str(plugin))]
-    return shlex.join([*words, *(word for setting in study.settings for word in ("--set", setting))])

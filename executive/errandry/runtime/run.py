@@ -15,6 +15,7 @@ from errandry.runtime.late import Current
 from errandry.runtime.lifecycle import Lifecycle
 from errandry.runtime.referee import judge
 from errandry.runtime.results import Result
+from errandry.selectors.answers import checked_selector
 from errandry.selectors.base import Episode, Selector, SelectorFactory, Task
 from errandry.tree.achieve import Achieve
 from errandry.tree.draw import node_ids
@@ -75,7 +76,7 @@ class Run:
         name = own or self.selector or task.selector or task.untrained_selector
         factory: SelectorFactory = self.mission.registry.get("selector", name, task.where)
         try:
-            return factory(task, self._episode)
+            return checked_selector(factory(task, self._episode), name, factory)
         except InputError:
             raise
         except Exception as error:

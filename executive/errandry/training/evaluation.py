@@ -8,6 +8,7 @@ from errandry.errors import InputError
 from errandry.mission.loader import Mission
 from errandry.runtime.rehearsal import Rehearsal
 from errandry.runtime.run import Run
+from errandry.selectors.answers import checked_choice
 from errandry.selectors.base import Stuck
 
 SEEDS = {"model": 30, "bare": 3, "pybullet": 3}
@@ -77,7 +78,8 @@ def _play(rehearsal: Rehearsal, maker: Run, limit: float) -> bool:
             selector.begin()
             selector.take_over(earlier)
         context.knowledge.absorb()
-        selector.learn(rehearsal.call(selector.choose(context.situation()).request))
+        choice = checked_choice(selector.choose(context.situation()), selector)
+        selector.learn(rehearsal.call(choice.request))
         calls = 0 if rehearsal.follow() else calls + 1
     if task.takes_orders:
         return not context.out_of_time

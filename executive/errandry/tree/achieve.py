@@ -14,6 +14,7 @@ from errandry.logic.conditions import Goal
 from errandry.runtime.context import Context
 from errandry.runtime.late import Current, Late
 from errandry.runtime.results import Step
+from errandry.selectors.answers import checked_choice
 from errandry.selectors.base import Choice, Halted, Selector, Situation, Stuck, Task
 from errandry.selectors.patience import Patience
 from errandry.text import listed
@@ -231,9 +232,7 @@ class Achieve(composites.Composite):
             raise Abort(f"the selector raised {describe(error)}") from error
         finally:
             times.append(time.perf_counter() - began)
-        if not (isinstance(choice, Choice) and isinstance(choice.call, Action | Request)):
-            raise Abort(f"the selector must return Choice(action), or raise Stuck; it returned {choice}")
-        return choice
+        return checked_choice(choice, selector)
 
     def _give_up(self, stuck: Stuck, setback: Step | None) -> Status:
         reason = self._explain(self.task.goal, stuck, setback)
