@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import textwrap
@@ -123,3 +124,31 @@ def house(write):
         return errandry.load(write("m.yaml", text), [CLEANING], {"goal": goal, **settings})
 
     return house
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page, and fail the test if it logs an error, opens a dialog or asks for anything from elsewhere."""
+    page, troubles = browser.new_page(viewport={"width": 1440, "height": 810}), []
+    page.on("console", lambda message: troubles.append(message.text))
+    page.on("pageerror", troubles.append)
+    page.on("dialog", troubles.append)
+
+    def visit(url):
+        page.on("request", lambda request: request.url.startswith(url.split("?")[0]) or troubles.append(request.url))
+        page.goto(url)
+        return page
+
+    yield visit
+    page.close()
+    assert not troubles

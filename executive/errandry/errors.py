@@ -12,6 +12,8 @@ from errandry.text import listed
 
 _NAMES_LISTED = 20
 _OWN_PACKAGES = {"errandry", *(f"errandry_{part}" for part in ("learners", "missions", "planners", "sim", "skills"))}
+_CALLERS = {"pluggy", "py_trees"}
+"""The libraries through which errandry calls its own code and the user's."""
 
 
 class Where(NamedTuple):
@@ -85,6 +87,6 @@ def describe(error: BaseException) -> str:
 def _distance_from_user(frame: FrameType) -> int:
     """Give 0 for the user's own file, 1 for an installed package, which may be a plugin, and 2 for us or Python."""
     file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__")).partition(".")[0]
-    if file.startswith("<") or package in _OWN_PACKAGES or package in sys.stdlib_module_names:
+    if file.startswith("<") or package in _OWN_PACKAGES | _CALLERS or package in sys.stdlib_module_names:
         return 2
     return int("site-packages" in file or "dist-packages" in file)

@@ -10,9 +10,10 @@ import pytest
 import errandry
 from errandry.comparison.bundle import Bundle
 from errandry.comparison.jobs import EpisodeJob, EpisodeResult
-from errandry.comparison.report import cells, headings, notes, write_reports
+from errandry.comparison.report import write_reports
 from errandry.comparison.study import Row
 from errandry.comparison.summary import summary
+from errandry.comparison.table import cells, headings, notes
 from tests.support.ferry_studies import MOOR, compare, spoil
 from tests.support.paths import VINEYARD
 
@@ -60,7 +61,7 @@ def test_a_row_whose_selector_was_never_asked_has_no_score(study):
     assert [(row["episodes"], row["successes"], row["unasked"]) for row in rows[::2]] == [(2, 2, 0), (0, 0, 2)]
     assert {rows[3][name] for name in ("success_ci", "skills", "seconds", "versus_hand")} == {None}
     assert cells(rows[3])[3:5] == ["never asked", ""]
-    assert write_reports(rows, "out").read_text().count("<td>never asked</td>") == 2
+    assert write_reports(rows, "out").read_text().count(">never asked<") == 2
 
 
 def test_only_the_episodes_that_asked_or_broke_are_scored(study):
@@ -102,7 +103,7 @@ def test_two_missions_with_one_name_stay_apart(study):
     rows = compare(replace(study(MOOR, "opening"), missions=["m.yaml", "b/m.yaml", "./m.yaml"]))
     labels = ["ferry (m.yaml)", "ferry (b/m.yaml)"]
     assert [(row["mission"], row["successes"]) for row in rows] == [(labels[0], 2), (labels[1], 0)]
-    assert write_reports(rows, "out").read_text().count("<h2>") == 2
+    assert write_reports(rows, "out").read_text().count('<h2 class="mission">') == 2
     assert [row["mission"] for row in csv.DictReader(Path("out/results.csv").read_text().splitlines())] == labels
 
 
@@ -140,5 +141,5 @@ def test_a_row_has_late_and_undone_orders_and_the_plugins_measures(write, tmp_pa
     assert hand["failures"] == [{"stage": "selector", "cause": "impossible", "count": 1}]
     assert headings(results)[8:11] == ["Late orders", "Undone orders", "refuellings"]
     assert (cells(hand, results)[8:11], cells(planner, results)[8:11]) == (["1.0", "1.0", "0"], ["1.0", "0.0", "1"])
-    assert "<th>Late orders</th>" in write_reports(results, tmp_path).read_text()
+    assert ">Late orders</th>" in write_reports(results, tmp_path).read_text()
     assert next(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))["orders_undone"] == "1.0"

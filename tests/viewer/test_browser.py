@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import math
-import shutil
 import statistics
 import threading
 from contextlib import ExitStack
@@ -12,7 +11,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import errandry
 from errandry.pacing import Pace
@@ -37,32 +36,6 @@ MISSION = """
 """
 HOSTILE = "</script><!--<img src=x onerror=alert(1)> \"'&amp; [bold red]x[/] {{ 1 }} \x1b[31m"
 HOSTILE_SHOWN = HOSTILE.replace("\x1b", "␛")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a page, and fail the test if it logs an error, opens a dialog or asks for anything from elsewhere."""
-    page, troubles = browser.new_page(viewport={"width": 1440, "height": 810}), []
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("pageerror", troubles.append)
-    page.on("dialog", troubles.append)
-
-    def visit(url):
-        page.on("request", lambda request: request.url.startswith(url.split("?")[0]) or troubles.append(request.url))
-        page.goto(url)
-        return page
-
-    yield visit
-    page.close()
-    assert not troubles
 
 
 @pytest.fixture

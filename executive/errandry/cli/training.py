@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -53,7 +53,7 @@ def train(
         loaded = open_mission(mission, plugin, settings, suite, backend, shaping)
         check_writable(out)  # first, since a name such as `.` takes no suffix
         check_plot(curve_file(out))
-        how = {"backend": backend, "seed": seed, "attempts": attempts, "recipe": recipe, "timed": timed}
+        how: dict[str, Any] = {"backend": backend, "seed": seed, "attempts": attempts, "recipe": recipe, "timed": timed}
         with _showing(attempts) as show:
             done = running.train(loaded, selector, out, [show], start_from=model, **how)
         from errandry.training.plots import plot_training

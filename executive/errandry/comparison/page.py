@@ -1,6 +1,5 @@
 """A comparison as one self-contained HTML page."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -53,7 +52,6 @@ def page(rows: Sequence[Row]) -> str:
         table=table,
         verdicts=verdicts,
         counted=counted,
-        changes=_changes,
         figures=_figures,
         trainings=_trainings,
     )
@@ -70,13 +68,6 @@ def _tally(rows: Sequence[Row]) -> dict[str, Counter[str]]:
                 place = lead if row["selector"] in verdict["leaders"] else "beaten"
                 tally.setdefault(row["selector"], Counter())[place] += 1
     return dict(sorted(tally.items(), key=lambda item: (-item[1]["wins"], -item[1]["shares"])))
-
-
-def _changes(row: Row) -> list[str]:
-    """Write a suite's changes as `--set` would take them."""
-    return [
-        f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in row["conditions"]["suite_changes"].items()
-    ]
 
 
 def _figures(suite: Sequence[Row]) -> list[tuple[str, list[str]]]:

@@ -1,5 +1,6 @@
 """One row of a comparison, summed up as plain data."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -60,10 +61,11 @@ def _conditions(study: Study, row: Row) -> dict[str, Any]:
     file = read_yaml(bundle.file_set.files[bundle.path], bundle.path)
     suite = file["suites"][row.suite]
     parts = ("set", "on_model") if bundle.backend == "model" else ("set",)
+    changes = {key: value for part in parts for key, value in (suite[part].data or {}).items()}
     return {
         "mission_description": file["description"].data or "",
         "suite_description": suite["description"].data or "",
-        "suite_changes": {key: value for part in parts for key, value in (suite[part].data or {}).items()},
+        "suite_settings": [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in changes.items()],
         "settings": list(study.settings),
         "plugins": list(bundle.plugins),
         "first_seed": study.seeds[0],
