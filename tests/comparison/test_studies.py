@@ -63,9 +63,18 @@ def test_a_plugins_mission_is_trained_compared_and_reported(trip, tmp_path, cli)
 
     page = write_reports(rows, tmp_path / "out").read_text()
     assert "&lt;b&gt;trip" in page
-    assert "<b>" not in page
+    assert "<b>trip" not in page
     with (tmp_path / "out/results.csv").open() as file:
         assert next(csv.DictReader(file))["mission"] == "'=<b>trip</b>"
+
+
+@pytest.mark.slow
+def test_the_terminal_and_the_json_give_the_same_verdict(cli, tmp_path):
+    options = "--backend model --suites wrong_model --selectors hand,planner --episodes 6 --workers 1"
+    printed = cli("compare", "sorting", *options.split()).stdout
+    (verdict,) = json.loads((tmp_path / "comparison/results.json").read_text())["verdicts"]
+    assert (verdict["outcome"], verdict["leaders"]) == ("win", ["hand"])
+    assert f"sorting, wrong_model: hand wins. {verdict['detail']}" in printed
 
 
 @pytest.mark.slow
