@@ -20,7 +20,10 @@ def _names(text: str) -> list[str]:
 def compare(
     missions: Annotated[list[str], typer.Argument(metavar="MISSION...", help="Mission files, or installed names.")],
     selectors: Annotated[
-        str, typer.Option("--selectors", "--selector", metavar="A,B", help="By default hand, planner, q and embedding.")
+        str,
+        typer.Option(
+            "--selectors", "--selector", metavar="A,B", help="By default hand, planner, q, embedding and adaptive."
+        ),
     ] = "",
     suites: Annotated[
         str, typer.Option("--suites", "--suite", metavar="A,B", help="The missions' own, or all.")
@@ -32,7 +35,12 @@ def compare(
     ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     training_seeds: Annotated[int, typer.Option(min=1, help="Models to train for each learner's row.")] = 3,
-    training_backend: Annotated[str, typer.Option(metavar="NAME", help="Where learners are trained.")] = "model",
+    training_backend: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Where learners are trained: by default model, or for adaptive the simulator."
+        ),
+    ] = None,
     retrain: Annotated[bool, typer.Option("--retrain", help="Do not use the missions' shipped models.")] = False,
     plugin: Plugins = None,
     settings: Settings = None,

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from errandry.comparison import reads
 from errandry.comparison.bundle import Bundle, unpack
 from errandry.comparison.file_set import digest, materialise
+from errandry.comparison.regret import RegretMeter
 from errandry.errors import Abort, InputError, describe
 from errandry.orders.order import OrderText
 from errandry.runtime.execution import Execution
@@ -41,6 +42,7 @@ class EpisodeResult:
         decision_ms: The compared selector's median and slowest choice.
         orders: How many there were in `all`, and how many were `late` and `undone`, if the mission takes any.
         measures: Those of the scene and the plugins that are finite.
+        regret: Where the best policy is known, the seconds that its choices wasted, and that policy's job time.
     """
 
     seed: int
@@ -55,6 +57,7 @@ class EpisodeResult:
     decision_ms: Sequence[float] = ()
     orders: Mapping[str, int] = field(default_factory=dict)
     measures: Mapping[str, float] = field(default_factory=dict)
+    regret: Sequence[float] = ()
 
     @property
     def may_be_the_machines_fault(self) -> bool:
@@ -103,7 +106,9 @@ class EpisodeJob:
             execution = Execution(mission, selector=self.selector, backend=self.bundle.backend, seed=seed, model=model)
             for path in execution.models_read:
                 reads.note(path)
+            meter = RegretMeter(execution) if self.bundle.backend == "model" else None
             played = _played(execution.run(), execution)
+            played = replace(played, regret=list(meter.regret(played.success) or ())) if meter else played
         except InputError as error:
             played = EpisodeResult(seed, stage="setup", cause="bad_input", reason=str(error))
         except Exception as error:

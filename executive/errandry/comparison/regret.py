@@ -6,10 +6,10 @@ cost less the best policy's. Their sum varies far less than job times do, and is
 
 from typing import NamedTuple
 
-from errandry.comparison.yardstick import Node, Yardstick, yardstick_of
+from errandry.comparison.yardstick import yardstick_of
 from errandry.runtime.execution import Execution
 from errandry.runtime.observer import Observer
-from errandry.runtime.results import Result, Step
+from errandry.runtime.results import Step
 
 
 class Regret(NamedTuple):
@@ -20,10 +20,9 @@ class Regret(NamedTuple):
 
 
 class RegretMeter(Observer):
-    """The observer that scores each call of a run. `regret` is None where the best policy cannot be computed."""
+    """The observer that scores the calls of a run on `model`."""
 
     def __init__(self, execution: Execution) -> None:
-        self.regret: Regret | None = None
         self._execution = execution
         self._calls: list[tuple[Step, int]] = []
         execution.context.observers.append(self)
@@ -32,16 +31,15 @@ class RegretMeter(Observer):
         """Note a call, and the state after it."""
         self._calls.append((step, self._execution.context.knowledge.state))
 
-    def on_end(self, result: Result) -> None:
-        """Follow the calls through the true model."""
-        if yardstick := yardstick_of(self._execution):
-            self.regret = Regret(self._wasted(yardstick, result.success), yardstick.best_seconds)
-
-    def _wasted(self, yardstick: Yardstick, success: bool) -> float:
-        node: Node = yardstick.start
-        wasted = 0.0
+    def regret(self, success: bool) -> Regret | None:
+        """Follow the calls of the run that has ended through the true model. None if that has no yardstick."""
+        if (yardstick := yardstick_of(self._execution)) is None:
+            return None
+        node, wasted = yardstick.start, 0.0
         for step, state in self._calls:
             if step.action is not None and step.outcome != "halted":
                 wasted += yardstick.advantage(node, step.action)
-                node = yardstick.after(node, step.action, step.outcome == "succeeded", state)
-        return wasted if success else wasted + yardstick.penalty - yardstick.value(node)
+                if (after := yardstick.after(node, step.action, step.outcome == "succeeded", state)) is None:
+                    return None
+                node = after
+        return Regret(wasted if success else wasted + yardstick.penalty - yardstick.value(node), yardstick.best_seconds)

@@ -20,7 +20,7 @@ from errandry.selectors.base import Task
 from errandry.training import TRAINING_SEEDS, TrainerKind
 from errandry.tree.achieve import Achieve
 
-DEFAULT_SELECTORS = ("hand", "planner", "q", "embedding")
+DEFAULT_SELECTORS = ("hand", "planner", "q", "embedding", "adaptive")
 FIRST_SEED = TRAINING_SEEDS + 1
 MAX_EPISODES = 1_000_000
 
@@ -30,9 +30,10 @@ class Study:
     """What to compare.
 
     Attributes:
-        selectors: By default those of hand, planner, q and embedding that can run here.
+        selectors: By default those of hand, planner, q, embedding and adaptive that can run here.
         suites: `all` stands for every suite of each mission.
         episodes: In each row. They are dealt in turn to a learner's training seeds.
+        training_backend: By default `model`, or the simulator of the episodes for a learner that needs few calls.
         retrain: Train for `nominal` too, where the mission ships a model.
     """
 
@@ -45,7 +46,7 @@ class Study:
     plugins: Sequence[str | Path] = ()
     settings: Sequence[str] = ()
     training_seeds: int = 3
-    training_backend: str = "model"
+    training_backend: str | None = None
     retrain: bool = False
 
     @property
@@ -96,7 +97,7 @@ def rows_of(study: Study, registry: Registry, code: Code) -> Iterator[Row]:
     for source, plain in missions.items():
         label = plain.name if names[plain.name] == 1 else f"{plain.name} ({source})"
         backend = study.backend or plain.default_backend
-        for name in {backend, study.training_backend}:
+        for name in {backend, study.training_backend or "model"}:
             registry.get("backend", name)
         suites = [NOMINAL, *plain.file["suites"].parts] if "all" in study.suites else study.suites
         for suite in dict.fromkeys(suites):
@@ -104,7 +105,7 @@ def rows_of(study: Study, registry: Registry, code: Code) -> Iterator[Row]:
             bundle = Bundle.of(mission, backend)
             for selector in _selectors(study, mission):
                 learns = selector in registry.names("trainer")
-                models = _models(study, source, mission, selector, code) if learns else []
+                models = _models(study, source, mission, selector, code, bundle) if learns else []
                 if not learns:
                     Execution(mission, selector=selector, backend=backend)  # finds a missing section now
                 yield Row(source, label, suite, selector, bundle, models)
@@ -145,15 +146,17 @@ def _is_able(name: str, registry: Registry, tasks: Sequence[Task]) -> bool:
     return name != "hand" or all(task.has("hand") for task in tasks)
 
 
-def _models(study: Study, source: str, mission: Mission, selector: str, code: Code) -> list[LearnedModel]:
+def _models(
+    study: Study, source: str, mission: Mission, selector: str, code: Code, scored: Bundle
+) -> list[LearnedModel]:
     kind: TrainerKind = mission.registry.get("trainer", selector)
     kind.check()
     shipped = mission.path.with_name(mission.path.stem + kind.suffix)
     if mission.suite == NOMINAL and shipped.is_file() and not (study.retrain or study.settings):
         return [LearnedModel(shipped, kind.suffix)]
     world = mission.file["suites"][mission.suite]["trained_on"].data or mission.suite
-    teacher = load(source, mission.registry, study.settings, world, study.training_backend)
-    bundle = Bundle.of(teacher, study.training_backend)
+    backend = study.training_backend or (scored.backend if kind.needs_few_calls and scored.is_simulated else "model")
+    bundle = Bundle.of(load(source, mission.registry, study.settings, world, backend), backend)
     key = digest(bundle.key, code.key, selector)
     return [
         LearnedModel(cache_folder() / f"{key}-{seed}{kind.suffix}", kind.suffix, TrainingJob(bundle, selector, seed))

@@ -35,8 +35,7 @@ def summary(study: Study, row: Row, rows: Sequence[Row]) -> dict[str, Any]:
         "conditions": _conditions(study, row),
         **_scores(scored, None if row.selector == "hand" else suite.get("hand")),
         **standing(row.selector, suite),
-        "regret": None,
-        "best_seconds": None,
+        **_regret(list(scored.values())),
         "unasked": len(episodes) - len(scored),
         "reused": row.reused,
         "crashes": sum(each.stage == "crash" for each in episodes),
@@ -128,6 +127,14 @@ def _scores(scored: Mapping[int, EpisodeResult], baseline: Mapping[int, EpisodeR
             **{name: bootstrap([getattr(a, name) - getattr(b, name) for a, b in both]) for name in _MEASURES},
         }
     return scores
+
+
+def _regret(episodes: Sequence[EpisodeResult]) -> dict[str, float | None]:
+    """Give the expected job time over the best policy's, minus 1, if every episode's world has been solved."""
+    if not all(each.regret for each in episodes) or not (best := sum(each.regret[1] for each in episodes)):
+        return {"regret": None, "best_seconds": None}
+    wasted = sum(each.regret[0] for each in episodes)
+    return {"regret": round(wasted / best, 4), "best_seconds": round(best / len(episodes), 3)}
 
 
 def _are_identical(episodes: Sequence[EpisodeResult]) -> bool:

@@ -68,9 +68,9 @@ class Yardstick:
         worth = sum(chance * (seconds + STEP_SECONDS + self.value(after)) for chance, seconds, after, _ in branches)
         return max(0.0, min(worth, self.penalty) - self.value(node))
 
-    def after(self, node: Node, action: Action, succeeded: bool, state: int) -> Node:
-        """Find the node to which a call has led."""
-        return next(at for _, _, at, tag in self._branches(node, action) if at[0] == state and tag == succeeded)
+    def after(self, node: Node, action: Action, succeeded: bool, state: int) -> Node | None:
+        """Find the node to which a call has led, unless the model has no such outcome."""
+        return next((at for _, _, at, tag in self._branches(node, action) if (at[0], tag) == (state, succeeded)), None)
 
     def _canonical(self, node: Node) -> Node:
         return self._symmetry.canonical(node[0]), node[1]
@@ -127,9 +127,9 @@ _beyond_reach: WeakKeyDictionary[Mission, bool] = WeakKeyDictionary()
 
 
 def yardstick_of(execution: Execution) -> Yardstick | None:
-    """Solve a run's world, unless it is too large, cannot be won, or is not left to the selector of one `achieve`."""
+    """Solve a run's world, unless it is too large, cannot be won, or is not left to one `achieve`'s selector."""
     mission, task = execution.mission, execution.program.overall
-    if execution.backend_name != "model" or execution.program.is_dynamic or mission in _beyond_reach:
+    if execution.program.is_dynamic or mission in _beyond_reach:
         return None
     if (yardstick := task.once(Yardstick, lambda: _solve(execution))) is None:
         _beyond_reach[mission] = True
