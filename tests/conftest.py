@@ -10,7 +10,7 @@ from hypothesis import settings
 
 import errandry
 from tests.support.missions import HEADER, WORLD
-from tests.support.paths import BENCH, BUILDING, CLEANING, ERRANDRY
+from tests.support.paths import BENCH, BUILDING, CLEANING, ERRANDRY, PACKING
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -113,6 +113,18 @@ def building(write):
         return errandry.load(path, [BUILDING], {"world": world, "goal": goal, **settings})
 
     return building
+
+
+@pytest.fixture
+def bench(write):
+    """Load a mission to pack some parts: by `throw` in 1 s, `slide` in 2 s or `lay` in 6 s, if each is as declared."""
+
+    def bench(parts, faults=None, facts=(), **settings):
+        world = {"objects": {"Part": [f"p{number}" for number in range(parts)]}, "facts": list(facts)}
+        given = {"world": world, "goal": "all(packed(p) for p in Part)", "faults": faults, **settings}
+        return errandry.load(write("bench.yaml", "name: bench\nuses: [packing]"), [PACKING], given, backend="model")
+
+    return bench
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ class Planner(Selector):
         """Plan with other costs than the declared ones from now on."""
         self.domain, self._has_new_prices = repriced(domain_of(self.task), price), True
         self._order = Ordering(self.domain.masks) if is_small(self.domain) else _as_found
-        self.plan = [self.domain.op(op.number) for op in self.plan]
+        self.plan, self._setbacks.are_priced = [self.domain.op(op.number) for op in self.plan], True
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after replanning if the state is not the one expected."""

@@ -28,6 +28,8 @@ class Setbacks:
     def __init__(self) -> None:
         self._patience = Patience[Call](GIVE_UP_AFTER, GIVE_UP_AFTER_FAULTS)
         self._reasons: dict[Call, str] = {}
+        self.are_priced = False
+        """Whether costs already allow for failures, so that only a hopeless action is avoided."""
 
     def note(self, call: Call, step: Step) -> None:
         """Count how a call ended."""
@@ -43,7 +45,8 @@ class Setbacks:
 
     def avoided(self) -> frozenset[Call]:
         """Find the actions to do without, if that can be done."""
-        return frozenset(call for call, count in self._patience.setbacks.items() if count >= AVOID_AFTER)
+        often = frozenset(call for call, count in self._patience.setbacks.items() if count >= AVOID_AFTER)
+        return frozenset(filter(self._patience.is_spent, often)) if self.are_priced else often
 
     def hopeless(self) -> frozenset[Call]:
         """Find those to do without in any case."""

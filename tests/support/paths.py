@@ -10,6 +10,7 @@ GREENHOUSE = ROOT / "examples/greenhouse"
 PLUGINS = Path(__file__).with_name("plugins")
 BENCH = PLUGINS / "bench.py"
 BUILDING = PLUGINS / "building.py"
+PACKING = PLUGINS / "packing.py"
 CLEANING = PLUGINS / "cleaning.py"
 FERRY = PLUGINS / "ferry.py"
 HAULIER = PLUGINS / "haulier.py"

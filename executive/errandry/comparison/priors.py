@@ -7,8 +7,8 @@ from errandry.logic.statements import read_facts
 from errandry.mission.loader import Mission
 from errandry.reading.entry import Entry
 from errandry.scene import Inventory
+from errandry.training import TRAINING_SEEDS
 
-SAMPLES = 2_000
 _MIN_MATCHES = 50
 _MAX_SINGLETONS = 0.02
 """The share of worlds that were drawn only once estimates that of those never drawn (Good and Turing)."""
@@ -49,4 +49,4 @@ def hidden_prior(mission: Mission, seed: int) -> Belief | None:
 
 @lru_cache(2)
 def _samples(mission: Mission) -> list[Inventory]:
-    return list(map(mission.inventory, range(SAMPLES)))
+    return list(map(mission.inventory, range(TRAINING_SEEDS)))

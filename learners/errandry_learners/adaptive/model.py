@@ -1,9 +1,10 @@
 """What experience says of each skill and of hidden facts, and the JSON file that keeps it."""
 
 import json
+import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import fsum, sqrt
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, FailFast, Field, TypeAdapter
 
+from errandry.declarations import AnySkill
+from errandry.errors import InputError, Where
 from errandry_learners.model_files import ADAPTIVE_FORMAT, read_json_model
 
 VERSION = 1
@@ -93,7 +96,7 @@ class Case(_Stored):
 
 @dataclass(frozen=True)
 class SkillModel(_Stored):
-    """A skill's cases, of which the last has no clauses. `cost` and `effects` are as declared, for people to read."""
+    """A skill's cases, of which the last has no clauses. `cost` and `effects` are as they were declared."""
 
     cost: float | str
     effects: str
@@ -102,6 +105,13 @@ class SkillModel(_Stored):
     def __post_init__(self) -> None:
         if not self.cases or self.cases[-1].when:
             raise ValueError("its last case must have no `when`")
+
+    @classmethod
+    def of(cls, skill: AnySkill, cases: tuple[Case, ...] = (Case(),)) -> "SkillModel":
+        """Put cases beside a skill's declaration."""
+        return cls(
+            skill.cost if isinstance(skill.cost, str) else float(skill.cost), " ".join(skill.effects.split()), cases
+        )
 
 
 @dataclass(frozen=True)
@@ -159,6 +169,22 @@ def pooled(outcomes: Sequence[Outcome]) -> Outcome:
     seconds, cost = mean(each.seconds for each in outcomes), mean(each.cost for each in outcomes)
     spread = sqrt(max(0.0, square / pace**2 - 1)) if pace else 0.0
     return replace(outcomes[0], calls=calls, seconds=seconds, cost=cost, spread=spread)
+
+
+def applicable_part(model: AdaptiveModel, skills: Mapping[str, AnySkill], path: Path) -> AdaptiveModel:
+    """Give a model without what it has learnt of other effects than are now declared, or refuse another job's."""
+    if model.skills and model.skills.keys().isdisjoint(skills):
+        raise InputError(
+            f"it was trained for '{model.mission}', and knows none of this mission's skills", Where(str(path))
+        )
+    kept = dict(model.skills)
+    for name in sorted(kept.keys() & skills.keys()):
+        if kept[name].effects != SkillModel.of(skills[name]).effects:
+            del kept[name]
+            logging.getLogger("errandry").warning(
+                "%s: the effects of %s have changed, so it starts untrained", path, name
+            )
+    return replace(model, skills=kept)
 
 
 _ADAPTER = TypeAdapter(AdaptiveModel)

@@ -9,7 +9,7 @@ from errandry.mdp.graph import TooLarge
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Task
 from errandry_learners.adaptive.experience import Ended, Experience, Forecasts, are_close
-from errandry_learners.adaptive.model import UNTRAINED, read_model
+from errandry_learners.adaptive.model import UNTRAINED, applicable_part, read_model
 from errandry_learners.adaptive.patterns import Patterns
 from errandry_learners.adaptive.policy import DEAD_END_SECONDS, Policy
 from errandry_learners.model_files import ADAPTIVE_SUFFIX, model_beside, open_model
@@ -23,8 +23,10 @@ _RISK_SHOWN = 0.005
 def _experience_of(task: Task, episode: Episode) -> Experience:
     """Give the run's experience. It starts from the user's model, the one beside the mission, or the declarations."""
     if Experience not in episode.shared:
-        has_model = episode.model_file or model_beside(task, ADAPTIVE_SUFFIX).exists()
-        trained = open_model(task, episode, "adaptive", ADAPTIVE_SUFFIX, read_model)[1] if has_model else UNTRAINED
+        trained = UNTRAINED
+        if episode.model_file or model_beside(task, ADAPTIVE_SUFFIX).exists():
+            path, whole = open_model(task, episode, "adaptive", ADAPTIVE_SUFFIX, read_model)
+            trained = applicable_part(whole, task.model.vocabulary.skills, path)
         episode.shared[Experience] = Experience(trained)
     experience: Experience = episode.shared[Experience]
     return experience

@@ -36,6 +36,7 @@ class Tracker:
     def _start_from_all_calls(self) -> None:
         self.cases, self._older, self._has_changed = list(self._unchanged), list(self._unchanged), False
         self._recent: list[list[_Call]] = [[] for _ in self.cases]
+        self._has_narrowed = False
 
     def wait(self) -> bool:
         """Count a call of another skill. Tell whether that has made it doubt a change, which may have passed."""
@@ -46,7 +47,10 @@ class Tracker:
         return is_due
 
     def add(self, trial: Trial) -> None:
-        """Count a call, and look for a change: in the skill, or in the skill on these objects."""
+        """Count a call, and look for a change: in the skill, or in the skill on these objects.
+
+        A change is put down to the objects, unless the very next objects show it too.
+        """
         self.history, self._idle = self.history.after(trial.outcome), 0
         number, usual = (_case_of(trial, cases) for cases in (self._older, self._unchanged))
         self._unchanged[usual] = self._unchanged[usual].plus([trial.outcome])
@@ -54,11 +58,12 @@ class Tracker:
         recent.append((arguments, trial.outcome))
         if len(recent) > _WINDOW:
             older = older.plus([recent.pop(0)[1]])
-        stretches = _stretches(older, recent, len(self.cases) < _MAX_CASES)
+        is_spreading = self._has_narrowed and all(each == arguments for each, _ in recent)
+        stretches = _stretches(older, recent, len(self.cases) < _MAX_CASES and not is_spreading)
         surprise, is_narrow, late, before = max(stretches, key=lambda each: each[:2])
         if surprise > _SURPRISE:
             fresh = Case(older.when, _hazards(before)).plus(late)
-            self._recent[number], self._has_changed = [], True
+            self._recent[number], self._has_changed, self._has_narrowed = [], True, is_narrow
             older = Case(older.when).plus(before) if is_narrow else fresh
         self._older[number] = older
         self.cases[number] = older.plus(outcome for _, outcome in self._recent[number])

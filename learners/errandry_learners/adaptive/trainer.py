@@ -13,7 +13,15 @@ from errandry.training import TRAINING_SEEDS, Attempt, Trainer, TrainingSpec
 from errandry_learners.adaptive.experience import Experience
 from errandry_learners.adaptive.fitting import HINT, PROOF, fitted
 from errandry_learners.adaptive.habits import habits_after
-from errandry_learners.adaptive.model import UNTRAINED, AdaptiveModel, Case, SkillModel, read_model, write_model
+from errandry_learners.adaptive.model import (
+    UNTRAINED,
+    AdaptiveModel,
+    Case,
+    SkillModel,
+    applicable_part,
+    read_model,
+    write_model,
+)
 from errandry_learners.adaptive.records import replays
 from errandry_learners.adaptive.selector import Adaptive
 from errandry_learners.adaptive.trials import Trial
@@ -58,7 +66,9 @@ class AdaptiveTrainer(Trainer):
     def __init__(self, spec: TrainingSpec) -> None:
         look_up("recipe", spec.recipe, {"default": None})
         self.spec = spec
-        self._start = read_model(spec.start_from) if spec.start_from else UNTRAINED
+        self._start = UNTRAINED
+        if spec.start_from:
+            self._start = applicable_part(read_model(spec.start_from), spec.mission.declared.skills, spec.start_from)
         self._habits = self._start.hidden
         self._trials: dict[str, list[Trial]] = defaultdict(list)
         self._attempts = 0
@@ -107,11 +117,9 @@ class AdaptiveTrainer(Trainer):
     def _model(self, evidence: float) -> AdaptiveModel:
         spec, skills = self.spec, dict(self._start.skills)
         for name, trials in self._trials.items():
-            skill = spec.mission.declared.skills.get(name) or trials[0].action.skill
             cases = fitted(skills[name].cases if name in skills else [Case()], trials, evidence)
-            cost = skill.cost if isinstance(skill.cost, str) else float(skill.cost)
-            skills[name] = SkillModel(cost, " ".join(skill.effects.split()), cases)
-        source = {"records": str(spec.records)} if spec.records else {"backend": spec.backend, "seed": spec.seed}
+            skills[name] = SkillModel.of(trials[0].action.skill, cases)
+        source = {"records": spec.records.name} if spec.records else {"backend": spec.backend, "seed": spec.seed}
         training = {**source, "suite": spec.mission.suite, "attempts": self._attempts}
         return AdaptiveModel(spec.mission.name, training, dict(sorted(skills.items())), self._habits)
 

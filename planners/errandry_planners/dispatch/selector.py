@@ -68,6 +68,7 @@ class Dispatcher(Selector):
     def reprice(self, price: Price) -> None:
         """Schedule with other costs than the declared ones from now on."""
         self._repriced, self._roles, self.plan = repriced(self._declared_domain(), price), {}, ()
+        self._setbacks.are_priced = True
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after scheduling anew if the plan no longer does what it did."""

@@ -1,6 +1,9 @@
 """A packing bench, with several ways to pack a part and to find the tape."""
 
-from errandry import Failed, Object, belief, quantity, skill
+import random
+
+from errandry import Failed, Object, belief, hook, quantity, skill
+from errandry.scene import Inventory, Scene
 
 
 class Part(Object):
@@ -72,3 +75,18 @@ def look(robot, shelf: Shelf): ...
 
 @skill(requires="tape_on(shelf)", effects="taped()", cost=1)
 def tape(robot, shelf: Shelf): ...
+
+
+class Store(Scene):
+    """Shelves, with the tape on one of them by the given odds."""
+
+    odds: dict[str, float]
+
+    def inventory(self, seed):
+        (shelf,) = random.Random(seed).choices(list(self.odds), self.odds.values())
+        return Inventory({"Shelf": list(self.odds)}, [f"tape_on({shelf})"])
+
+
+@hook
+def register_scenes():
+    return {"store": Store}
