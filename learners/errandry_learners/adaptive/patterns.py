@@ -18,7 +18,20 @@ from itertools import product
 
 from errandry.logic.actions import Action
 from errandry.logic.facts import Fact
-from errandry.logic.formulas import FALSE, TRUE, All, Comparison, Count, Formula, Number, join, mask_of, support, union
+from errandry.logic.formulas import (
+    FALSE,
+    TRUE,
+    All,
+    Comparison,
+    Count,
+    Formula,
+    Number,
+    Some,
+    join,
+    mask_of,
+    support,
+    union,
+)
 from errandry.logic.model import Model
 from errandry.logic.numbers import Fluent
 from errandry_learners.adaptive.model import Change, Clause, Pattern
@@ -98,8 +111,12 @@ class Patterns:
         tests: list[Formula] = []
         for clause in clauses:
             number = self.number(clause.of, arguments)
-            test = Comparison(">=" if clause.holds else "<", number, Count(clause.at_least))
-            tests.append(test if support(number) else TRUE if test.holds(0) else FALSE)
+            test: Formula = Comparison(">=" if clause.holds else "<", number, Count(clause.at_least))
+            if not support(number):
+                test = TRUE if test.holds(0) else FALSE
+            elif isinstance(number, Count) and clause.at_least == 1 and not number.base:  # which planners prefer
+                test = Some(true=number.true) if clause.holds else All(false=number.true)
+            tests.append(test)
         return join(All, tests)
 
     def around(self, action: Action, state: int) -> Iterator[Pattern]:

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Self
 
 from errandry.logic.actions import Action
-from errandry.logic.formulas import FALSE, All, Count, Formula, combine, indices, join, negation
+from errandry.logic.formulas import FALSE, TRUE, All, Count, Formula, combine, indices, join, negation
 from errandry.logic.schemas import GroundAction
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Situation, Stuck, Task
@@ -82,7 +82,7 @@ class PricedPlanner:
             test = self._patterns.formula(each.when, arguments)
             if (alone := join(All, (test, *earlier))) is not FALSE:
                 yield alone, each
-                earlier.append(negation(test))
+                earlier.append(FALSE if test is TRUE else negation(test))
 
     def _reprice(self, state: int, odds: Odds) -> None:
         model = self._task.model
@@ -133,7 +133,7 @@ class PricedPlanner:
         state, known = situation.state, len(self._setbacks)
         assert isinstance(choice.call, Action)
         for action, op in zip([choice.call, *(choice.plan if whole_plan else ())], self._planner.plan, strict=False):
-            forecast = next(each for test, each in self._cases(action.ground) if test.holds(state) or not each.when)
+            forecast = next(each for test, each in self._cases(action.ground) if test.holds(state))
             planned = op.apply(state)
             for change in (way.change for way in forecast.prospects if way.change != Change()):
                 after = self._patterns.apply(change, action, state, planned & action.observes)
