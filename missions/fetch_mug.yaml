@@ -88,3 +88,41 @@ suites:
     set: {uses: [fetch, fetch_snatch]}
     on_model:
       faults.snatch: {chance: 1, reason: out_of_reach}
+  search:
+    description: The selector picks each room to search. It knows the distances, and not the habits of the mug's owner.
+    set:
+      uses: [fetch_search]
+      world.rooms: 7
+      world.distances: true
+      world.habits: {office: 0.45, workshop: 0.25, library: 0.12, kitchen: 0.08, studio: 0.05, lounge: 0.03, pantry: 0.02}
+      hand:
+        - do: place
+        - do: lift
+        - do: grasp
+        - do: approach
+        - for: {r: Room}
+          if: destination(r) if holding(mug) else glimpsed(mug, r)
+          do: {navigate: {room: r}}
+        - do: locate
+        - for: {a: Room, b: Room}
+          if: >
+            at(a) and not known(in_room(mug, b))
+            and all(metres(a, b) <= metres(a, c) for c in Room if not known(in_room(mug, c)))
+          do: {navigate: {room: b}}
+      learning.actions: ground
+      # The rooms that are left to search, until the mug is found.
+      learning.features:
+        kitchen: not (known(in_room(mug, kitchen)) or any(in_room(mug, r) for r in Room))
+        lounge: not (known(in_room(mug, lounge)) or any(in_room(mug, r) for r in Room))
+        office: not (known(in_room(mug, office)) or any(in_room(mug, r) for r in Room))
+        library: not (known(in_room(mug, library)) or any(in_room(mug, r) for r in Room))
+        studio: not (known(in_room(mug, studio)) or any(in_room(mug, r) for r in Room))
+        workshop: not (known(in_room(mug, workshop)) or any(in_room(mug, r) for r in Room))
+        pantry: not (known(in_room(mug, pantry)) or any(in_room(mug, r) for r in Room))
+        to_search_here: {for: {r: Room}, if: "at(r) and not (known(in_room(mug, r)) or any(in_room(mug, x) for x in Room))"}
+        to_return_to: {for: {r: Room}, if: "in_room(mug, r) and not at(r)"}
+        found: any(in_room(mug, r) for r in Room)
+        poised: poised(mug)
+        holding: holding(mug)
+        lifted: lifted(mug)
+        at_destination: holding(mug) and any(at(r) and destination(r) for r in Room)

@@ -3,11 +3,11 @@
 import random
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from errandry.errors import InputError, Where, blaming
+from errandry.errors import InputError, Where, blaming, unknown
 from errandry.scene import Scene
 from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.furnishing import MIN_ROOMS
@@ -43,6 +43,10 @@ class BuildingOptions(Scene):
     rooms: int | None = Field(None, ge=MIN_ROOMS, le=200, description="By default the seed draws 4 to 8.")
     map: Path | None = Field(None, description="A map_server YAML file to build the walls from.")
     mug: Literal["kitchen", "elsewhere", "absent"] = "kitchen"
+    habits: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        default_factory=dict, description="By room, the relative chance that the mug is there, in place of the kitchen."
+    )
+    distances: bool = Field(False, description="Whether the first facts give `metres(a, b)` for every two rooms.")
     sensors: Sensing = Field(default_factory=Sensing)
     detector: Detection = Field(default_factory=Detection)
     disturbances: BuildingDisturbances = Field(default_factory=BuildingDisturbances)
@@ -55,6 +59,8 @@ class BuildingOptions(Scene):
         rooms = room_names(count)
         if self.mug == "absent":
             return Draw(rooms, None)
+        if self.habits:
+            return Draw(rooms, self._by_habit(rooms, rng))
         astray = self.mug == "elsewhere" or roll < self.disturbances.elsewhere
         return Draw(rooms, rng.choice(rooms[1:]) if astray else USUAL_ROOM)
 
@@ -67,6 +73,13 @@ class BuildingOptions(Scene):
         if self.map is not None:
             return _furnished(self.map, self.map.exists() and self.map.stat().st_mtime_ns, seed, self.rooms)
         return generate(seed, len(self.draw(seed).rooms))
+
+    def _by_habit(self, rooms: list[str], rng: random.Random) -> str:
+        if self.mug == "elsewhere" or self.disturbances.elsewhere:
+            raise InputError("`habits` and `elsewhere` both say where the mug is; give one of them")
+        if missing := [room for room in self.habits if room not in rooms]:
+            raise InputError(f"in `habits`: {unknown('room', missing[0], rooms)}")
+        return rng.choices(rooms, [self.habits.get(room, 0) for room in rooms])[0]
 
 
 @lru_cache(2)

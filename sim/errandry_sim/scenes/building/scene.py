@@ -1,5 +1,6 @@
 """The `building` scene: what is in it, and how its simulation starts."""
 
+from itertools import product
 from pathlib import Path
 
 from errandry.reading.yaml_reader import read_file
@@ -20,7 +21,9 @@ class BuildingScene(BuildingOptions):
         if self.map is not None:
             self.building(seed)  # finds a broken map before physics starts
         rooms, mug_room = self.draw(seed)
-        facts = [f"at({DESTINATION})", f"destination({DESTINATION})", f"usual(mug, {USUAL_ROOM})"]
+        facts = [f"at({DESTINATION})", f"destination({DESTINATION})"]
+        facts += [] if self.habits else [f"usual(mug, {USUAL_ROOM})"]
+        facts += self._metres(seed) if self.distances else []
         hidden = [f"in_room(mug, {mug_room})"] if mug_room else []
         return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + hidden)
 
@@ -42,3 +45,9 @@ class BuildingScene(BuildingOptions):
         from errandry_sim.scenes.building.world import BuildingWorld
 
         return BuildingWorld(self, building, seed, gui)
+
+    def _metres(self, seed: int) -> list[str]:
+        from errandry_sim.scenes.building.coordinates import rough_coordinates  # It needs numpy.
+
+        places = rough_coordinates(self.building(seed), seed)
+        return [f"metres({a}, {b}) == {places[a].distance(places[b]):.1f}" for a, b in product(places, repeat=2)]

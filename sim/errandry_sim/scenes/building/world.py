@@ -12,9 +12,9 @@ from errandry.scene import Area, FloorPlan, Shape
 from errandry_sim.buildings.areas import grown, overlap
 from errandry_sim.buildings.building import Building
 from errandry_sim.buildings.crowd import PERSON_RADIUS
-from errandry_sim.buildings.rooms import ROOM_ERROR
 from errandry_sim.bullet.camera import CameraView
 from errandry_sim.robots.manipulator_sensors import SimDetector, SimManipulator
+from errandry_sim.scenes.building.coordinates import rough_coordinates
 from errandry_sim.scenes.building.disturbances import Blockage, Borrower, Person
 from errandry_sim.scenes.building.indoors import IndoorWorld
 from errandry_sim.scenes.building.mug import RADIUS, SimMug, spot_on
@@ -35,7 +35,7 @@ class BuildingWorld(IndoorWorld):
     def __init__(self, scene: BuildingOptions, building: Building, seed: int, gui: bool = False) -> None:
         super().__init__(building, gui)
         self.origin, client = building.start, self.client
-        room_errors, hiding, noise, fate, walking, blocking, moving = np.random.default_rng(seed).spawn(7)
+        _coordinates, hiding, noise, fate, walking, blocking, moving = np.random.default_rng(seed).spawn(7)
 
         self.mug = None
         if surfaces := [each for each in building.surfaces if each.room == scene.draw(seed).mug_room]:
@@ -56,7 +56,7 @@ class BuildingWorld(IndoorWorld):
         }
         self._detector = SimDetector(client, self.machine, scene.detector, things, noise)
         self.hardware = SimManipulator(client, self.machine, scene.sensors, self._detector, seed)
-        self.hardware.errand = self._briefing(room_errors)
+        self.hardware.errand = self._briefing(seed)
 
     def advance(self) -> None:
         """Work the scene's mechanisms, and step the physics."""
@@ -121,13 +121,9 @@ class BuildingWorld(IndoorWorld):
     def _miss(self, mug: SimMug) -> float:
         return math.dist(mug.foot[:3], self.place[:3])
 
-    def _briefing(self, rng: np.random.Generator) -> Briefing:
-        start, rooms = self.building.start, {}
-        for name, area in self.building.rooms.items():
-            error = rng.uniform(-ROOM_ERROR, ROOM_ERROR, 2).tolist()
-            rooms[name] = start.relative(area.middle.shifted(*error))
-        x, y, yaw = start.relative(self.place)
-        return Briefing(rooms, Pose(x, y, self.place.z, 0, 0, yaw))
+    def _briefing(self, seed: int) -> Briefing:
+        x, y, yaw = self.building.start.relative(self.place)
+        return Briefing(rough_coordinates(self.building, seed), Pose(x, y, self.place.z, 0, 0, yaw))
 
     def view(self) -> CameraView:
         """Follow the robot from above, and come closer when it is near the mug's surface or the place."""
