@@ -94,16 +94,18 @@ suites:
       uses: [fetch_search]
       world.rooms: 7
       world.distances: true
-      world.habits: {office: 0.45, workshop: 0.25, library: 0.12, kitchen: 0.08, studio: 0.05, lounge: 0.03, pantry: 0.02}
+      world.habits:
+        {office: 0.45, workshop: 0.25, library: 0.12, kitchen: 0.08, studio: 0.05, lounge: 0.03, pantry: 0.02}
       hand:
         - do: place
         - do: lift
         - do: grasp
         - do: approach
         - for: {r: Room}
-          if: destination(r) if holding(mug) else glimpsed(mug, r)
+          if: destination(r) if holding(mug) else glimpsed(mug, r) or in_room(mug, r)
           do: {navigate: {room: r}}
         - do: locate
+        # The nearest room that is not yet searched.
         - for: {a: Room, b: Room}
           if: >
             at(a) and not known(in_room(mug, b))
@@ -119,7 +121,9 @@ suites:
         studio: not (known(in_room(mug, studio)) or any(in_room(mug, r) for r in Room))
         workshop: not (known(in_room(mug, workshop)) or any(in_room(mug, r) for r in Room))
         pantry: not (known(in_room(mug, pantry)) or any(in_room(mug, r) for r in Room))
-        to_search_here: {for: {r: Room}, if: "at(r) and not (known(in_room(mug, r)) or any(in_room(mug, x) for x in Room))"}
+        to_search_here:
+          for: {r: Room}
+          if: at(r) and not (known(in_room(mug, r)) or any(in_room(mug, x) for x in Room))
         to_return_to: {for: {r: Room}, if: "in_room(mug, r) and not at(r)"}
         found: any(in_room(mug, r) for r in Room)
         poised: poised(mug)

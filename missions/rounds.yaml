@@ -47,7 +47,35 @@ hand:
   - do: {drive: {b: lounge}}
   - do: {rejoin: {room: lounge}}
 
+learning:
+  features:
+    # There is the charge to drive to the room that the order needs next, work there, and get back to the dock.
+    affords: >
+      any(battery() >= 8 + metres(b, lounge) + (sum(metres(a, b) for a in Room if at(a)) if any(at(a) for a in Room)
+                                                else metres_to(b))
+          for b in Room
+          if any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
+                 for m in Mug))
+    carrying: any(holding(m) and wanted(lies_in(m, r)) for m in Mug for r in Room)
+    burdened: any(holding(m) and not any(wanted(lies_in(m, r)) for r in Room) for m in Mug)
+    at_work: >
+      any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
+          for m in Mug for b in Room if at(b))
+    at_dock: at(lounge)
+  progress: >
+    sum(2 * holding(m) + any(at(r) and (lies_in(m, r) or holding(m) and wanted(lies_in(m, r))) for r in Room)
+        for m in Mug if any(wanted(lies_in(m, r)) for r in Room))
+  dead_end: any(at(r) and battery() < 3 + metres(r, lounge) for r in Room)
+
 suites:
+  load:
+    description: Six orders at once, with different deadlines and priorities, and a battery that is low.
+    set:
+      world: {scene: rounds, rooms: 4, interval: 0, due: 150, due_spread: 0.6, battery: 30}
+      # The robot is never idle, so learners have only the orders to learn.
+      tree: {take_orders: {}}
   scale:
-    description: A long shift among many rooms and mugs, for the model backend.
-    set: {world.rooms: 20, world.mugs: 20, world.orders: 100, world.interval: 80, world.due: 400}
+    description: More orders than in training, among the most rooms. On `model`, a long shift among many rooms and mugs.
+    trained_on: nominal
+    set: {world.rooms: 8, world.orders: 8}
+    on_model: {world.rooms: 20, world.mugs: 20, world.orders: 100, world.interval: 80, world.due: 400}

@@ -101,3 +101,11 @@ def test_the_referee_wants_a_mug_upright_on_the_counter():
         mug.put(mug.foot._replace(x=x, y=y, z=0))
         rig.tick(15)
         assert (mug.upright, mug.at_rest, world.truth("lies_in", ["mug1", room])) == (True, True, False)
+
+
+def test_a_spread_of_deadlines_changes_nothing_else_about_the_orders():
+    plain, spread = (RoundsScene(orders=100, due=100, due_spread=each).draw(3).orders for each in (0, 0.5))
+    allowed = [order.pop("deadline") - order["at"] for order in spread]
+    assert 50 <= min(allowed) < 60 < 140 < max(allowed) <= 150
+    assert {order.pop("deadline") - order["at"] for order in plain} == {100}
+    assert spread == plain

@@ -1,5 +1,7 @@
 """The rounds mission, in PyBullet and on the model."""
 
+from itertools import product
+
 import pytest
 
 import errandry
@@ -42,6 +44,18 @@ def test_an_urgent_order_overtakes_a_carried_mug_and_the_record_resumes_exactly(
 @pytest.mark.parametrize("selector", ["hand", "planner"])
 def test_a_long_shift_on_the_model_leaves_no_order_undone(selector):
     size = {"world.orders": 12}
-    result = errandry.run(errandry.load("rounds", suite="scale", settings=size), selector=selector, backend="model")
+    mission = errandry.load("rounds", suite="scale", settings=size, backend="model")
+    assert len(mission.scene.inventory(0).objects["Room"]) == 20
+    result = errandry.run(mission, selector=selector, backend="model")
     assert (result.success, outcomes(result)) == (True, ["done"] * 12)
     assert calls(result).count("charge(lounge)") >= 5
+
+
+def test_under_load_the_planner_is_late_less_often_than_first_come_first_served():
+    mission, late = errandry.load("rounds", suite="load"), {"hand": 0, "planner": 0}
+    for selector, seed in product(late, range(3)):
+        result = errandry.run(mission, selector=selector, backend="model", seed=seed)
+        assert outcomes(result) == ["done"] * 6
+        assert "charge(lounge)" in calls(result)
+        late[selector] += sum(order["late"] for order in result.to_json()["orders"])
+    assert late["planner"] < late["hand"]

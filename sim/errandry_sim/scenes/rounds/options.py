@@ -29,13 +29,14 @@ class RoundsOptions(Scene):
     interval: float = Field(20.0, ge=0, description="The mean seconds between two orders.")
     urgent: float = Field(0.2, ge=0, le=1, description="The chance that an order has priority 1.")
     due: float = Field(150.0, gt=0, description="Seconds from an order to its deadline.")
+    due_spread: float = Field(0.0, ge=0, lt=1, description="The share of `due` by which a deadline may differ.")
     battery: float = Field(50.0, ge=5, le=100, description="The charge at the start, in per cent.")
     sensors: Sensing = Field(default_factory=Sensing)
     detector: Detection = Field(default_factory=Detection)
 
     def draw(self, seed: int) -> Shift:
         """Put the mugs in rooms, and order each to another room than its last, at the times of a Poisson process."""
-        rng = random.Random(f"rounds {seed}")
+        rng, deadlines = random.Random(f"rounds {seed}"), random.Random(f"deadlines {seed}")
         drawn = rng.randint(MIN_ROOMS, len(ROOM_NAMES))
         rooms = room_names(self.rooms or drawn)
         mugs = {f"mug{number + 1}": rng.choice(rooms) for number in range(self.mugs)}
@@ -44,6 +45,7 @@ class RoundsOptions(Scene):
             mug = f"mug{number % self.mugs + 1}"
             bound_for[mug] = rng.choice([room for room in rooms if room != bound_for[mug]])
             goal, priority = f"lies_in({mug}, {bound_for[mug]})", int(rng.random() < self.urgent)
-            shift.orders.append({"at": time, "goal": goal, "priority": priority, "deadline": time + self.due})
+            due = self.due + round(self.due * self.due_spread * deadlines.uniform(-1, 1))
+            shift.orders.append({"at": time, "goal": goal, "priority": priority, "deadline": time + due})
             time += round(self.interval * rng.expovariate(1))
         return shift
