@@ -51,6 +51,10 @@ class BuildingOptions(Scene):
     detector: Detection = Field(default_factory=Detection)
     disturbances: BuildingDisturbances = Field(default_factory=BuildingDisturbances)
 
+    def __hash__(self) -> int:
+        """Scenes are keys of caches, and `habits` cannot be hashed."""
+        return hash(tuple(value for name, value in self if name != "habits"))
+
     def draw(self, seed: int) -> Draw:
         """Name the rooms, and hide the mug in one."""
         rng = random.Random(f"errand {seed}")
