@@ -88,3 +88,22 @@ suites:
     set: {uses: [sorting, sorting_toss]}
     on_model:
       faults.toss: {chance: 1, reason: fell_short, effects: "not holding(cube) and on_floor(cube, table)"}
+  risk:
+    description: >-
+      A plugin adds grab, a quick pick that often misses, and throw, a quick to_box. The boxes are deep, so a cube
+      that is thrown into the wrong one is lost.
+    set:
+      uses: [sorting, sorting_hasty]
+      world.cubes: 6
+      world.boxes: deep
+      learning.dead_end: >
+        any(lost(c) for c in Cube)
+        or (at(past_door) or at(table)) and any(on_floor(c, z) and not at(z) for c in Cube for z in Zone)
+  drift:
+    description: >-
+      Part-way through, at a lift that the seed sets, the finger pads get greasy and quick swings drop cubes. A plugin
+      adds load_gently and unload_gently, which are slow and keep hold.
+    set:
+      uses: [sorting, sorting_gentle]
+      world.cubes: 8
+      world.disturbances: {grease: 1}

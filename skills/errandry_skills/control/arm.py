@@ -33,12 +33,17 @@ STOWED = Reach(0.0, CARRY_RADII[0], CARRY_HEIGHT, DOWN)
 
 
 class ArmController:
-    """The arm and its gripper. Reaches are in the trunk's frame."""
+    """The arm and its gripper. Reaches are in the trunk's frame.
+
+    Attributes:
+        speed: The radians a second of the fastest joint, at most TOP_SPEED.
+    """
 
     def __init__(self, joints: Joints, gripper: Gripper, period: float) -> None:
         self._joints = joints
         self._gripper = gripper
         self._period = period
+        self.speed = TOP_SPEED
         angles = list(joints.positions())
         window = max(1, round(RAMP / period))
         self._trail = deque([angles] * window, maxlen=window)
@@ -139,8 +144,8 @@ class ArmController:
 
     def _lead(self) -> list[float]:
         """Move the leader on by a tick, and give its joint angles."""
-        last, goal, stride = self._trail[-1], self._legs[0], TOP_SPEED * self._period
-        share = self._period / max(self._seconds_left, _spread(last, inverse(goal)) / TOP_SPEED, self._period)
+        last, goal, stride = self._trail[-1], self._legs[0], self.speed * self._period
+        share = self._period / max(self._seconds_left, _spread(last, inverse(goal)) / self.speed, self._period)
         step = _spread(last, inverse(_between(self._leader, goal, share)))
         if step > stride:
             share *= stride / step

@@ -81,7 +81,7 @@ def in_box(robot: Quadruped, cube: Cube) -> bool:
     return robot.whereabouts.place(cube) == OWN_BOX
 
 
-def _from_hand(robot: Quadruped, cube: Cube) -> float:
+def from_hand(robot: Quadruped, cube: Cube) -> float:
     return math.dist(robot.whereabouts.sight(cube), robot.arm.grasp_point())
 
 
@@ -90,7 +90,7 @@ def _from_hand(robot: Quadruped, cube: Cube) -> float:
     " or on_table(cube) and at(table) and not lying())",
     effects="holding(cube) and not on_back(cube) and not on_table(cube) and all(not on_floor(cube, z) for z in Zone)",
     prefer="not on_back(cube)",
-    order=_from_hand,
+    order=from_hand,
     needs=["legs", "arm"],
     cost=1.3,
 )
@@ -142,7 +142,7 @@ def _put_in_rack(robot: Quadruped, cube: Cube) -> Ticks:
 def _put_in_box(robot: Quadruped, cube: Cube) -> Ticks:
     yield from finish(robot)
     was_lying = lying(robot)
-    yield from _step_up(robot, TABLE_STANCE)
+    yield from step_up(robot, TABLE_STANCE)
     body, box = robot.tracker.pose("body"), robot.whereabouts.box_for(cube)
     yield from put(robot, cube, _first_free(robot, cube, [to_body(body, to_world(box, p)) for p in BOX_PLACES]))
     if was_lying:
@@ -154,7 +154,7 @@ def _take(robot: Quadruped, cube: Cube) -> Ticks:
     """Try one grip after another until the cube comes up."""
     place = robot.whereabouts.place(cube)
     for attempt, grip in enumerate(GRIPS):
-        yield from _approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
+        yield from approach(robot, cube, from_another_side=attempt > 0 and attempt % TRIES_PER_STANCE == 0)
         if on_table(robot, cube) and attempt % 2 == 0:
             grip = grip._replace(raised=BY_THE_TOP)
         if (yield from grasp(robot, _topmost(robot, cube), grip)):
@@ -180,13 +180,13 @@ def _topmost(robot: Quadruped, cube: str) -> str:
     return next((other for other in piled if other != cube), cube)
 
 
-def _approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
+def approach(robot: Quadruped, cube: Cube, from_another_side: bool) -> Ticks:
     """Bring a cube within the arm's reach."""
     if on_back(robot, cube):
         return
     yield from finish(robot)
     if on_table(robot, cube):
-        yield from _step_up(robot, TABLE_STANCE._replace(y=robot.tracker.pose(cube).y))
+        yield from step_up(robot, TABLE_STANCE._replace(y=robot.tracker.pose(cube).y))
     elif from_another_side or not (lying(robot) and within_reach(robot, cube)):
         for _ in range(TRIES_PER_STANCE):
             yield from _go(robot, route_to_cube(robot, cube, NEW_ANGLE if from_another_side else 0.0))
@@ -205,7 +205,7 @@ def _come_round_table(robot: Quadruped, cube: Cube) -> Ticks:
             yield from lie(robot)
 
 
-def _step_up(robot: Quadruped, stance: Pose2) -> Ticks:
+def step_up(robot: Quadruped, stance: Pose2) -> Ticks:
     """Stand at a stance, unless the robot already does."""
     body, (metres, radians) = robot.tracker.pose("body"), AT_STANCE
     if stance.distance(body) > metres or abs(math.remainder(stance.yaw - body.yaw, math.tau)) > radians:

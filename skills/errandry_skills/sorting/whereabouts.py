@@ -8,7 +8,7 @@ from errandry.hardware.quadruped import QuadrupedHardware
 from errandry_skills.control.arm import ArmController
 from errandry_skills.control.frames import Point, to_body
 
-HAND, BACK, TABLE_TOP, OWN_BOX = "the hand", "the back", "the table", "its box"
+HAND, BACK, TABLE_TOP, OWN_BOX, WRONG_BOX = "the hand", "the back", "the table", "its box", "the bottom of a wrong box"
 """The places that are not the floor of a zone."""
 
 CUBE_SIDE = 0.03
@@ -19,6 +19,7 @@ OVER_TABLE = (TABLE_SIZE[0] + CUBE_SIDE, TABLE_SIZE[1] + CUBE_SIDE)
 """It takes in a cube that is balanced on the table's edge, however it is seen."""
 INSIDE_BOX = (0.098, 0.074)
 """Where the centre of a cube in a box can be. It leaves out one that is perched on a wall, however it is seen."""
+BOX_WIDTH = 0.1
 BACK_HEIGHT = 0.055
 """Above the trunk's centre."""
 LOW = 0.08
@@ -49,7 +50,7 @@ class Whereabouts:
         return self._held
 
     def place(self, cube: str) -> str | None:
-        """HAND, BACK, TABLE_TOP, OWN_BOX, or the zone on whose floor the cube lies."""
+        """HAND, BACK, TABLE_TOP, OWN_BOX, WRONG_BOX if that is deep, or the zone on whose floor the cube lies."""
         now = self._hardware.time
         seen_at, last = self._places.get(cube, (-math.inf, HAND))
         if seen_at == now:
@@ -85,10 +86,13 @@ class Whereabouts:
         if point[2] > LOW:
             if _within(to_body(self._tracker.pose("body"), point), BACK_SIZE, BACK_HEIGHT):
                 return BACK
-            if _within(to_body(self.box_for(cube), point), INSIDE_BOX, 0.0, 2 * CUBE_SIDE):
+            from_box, from_table = to_body(self.box_for(cube), point), to_body(self._tracker.pose("table"), point)
+            if _within(from_box, INSIDE_BOX, 0.0, 2 * CUBE_SIDE):
                 return OWN_BOX
-            if _within(to_body(self._tracker.pose("table"), point), OVER_TABLE, 0.0):
+            if _within(from_table, OVER_TABLE, 0.0):
                 return TABLE_TOP
+            if _within(from_table, TABLE_SIZE, -math.inf):  # below the top, so in a deep box
+                return OWN_BOX if abs(from_box[1]) < BOX_WIDTH / 2 else WRONG_BOX
         return self._hardware.floor_plan.zone_at(point[0], point[1])
 
 

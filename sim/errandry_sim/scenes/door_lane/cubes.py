@@ -3,11 +3,12 @@
 import math
 import random
 from collections.abc import Sequence
+from functools import partial
 
 from errandry.hardware import Pose
 from errandry_sim.bullet.client import Client
 from errandry_sim.robots.arm import pads
-from errandry_sim.scenes.door_lane.disturbances import Nudges, Slips
+from errandry_sim.scenes.door_lane.disturbances import Grease, Nudges, Slips
 from errandry_sim.scenes.door_lane.options import MAX_PHYSICAL_CUBES, DoorLaneOptions
 from errandry_sim.scenes.door_lane.plan import FLOOR_PLAN
 
@@ -20,6 +21,8 @@ BOX_X, BOX_SPACING = 5.965, 0.1
 BOX_DEPTH, BOX_WIDTH = 0.12, 0.096
 INSIDE_BOX = BOX_DEPTH - 0.01, BOX_WIDTH - 0.01
 """Within its walls, so that a cube which is perched on one does not count."""
+SUNK = 0.1
+"""Metres from the table's top down to the base of a deep box."""
 
 ARM_X = 0.14
 SCATTER_RADII = (0.12, 0.245)
@@ -43,12 +46,12 @@ class Cubes:
         self._pads = pads(client, robot)
         self._fixtures = {"table": TABLE}
         self._colours = {"table": "brown"}
-        client.load(
-            "table.urdf", TABLE[:3], fixed=True, rigid=True, depth=TABLE_DEPTH, width=TABLE_WIDTH, height=TABLE.z
-        )
+        load = partial(client.load, fixed=True, rigid=True, sunk=SUNK if scene.boxes == "deep" else 0)
+        well = BOX_DEPTH, BOX_SPACING * len(PAINTS)
+        load("table.urdf", TABLE[:3], depth=TABLE_DEPTH, width=TABLE_WIDTH, height=TABLE.z, well=well)
         for place, (colour, paint) in enumerate(PAINTS.items()):
             box = TABLE._replace(x=BOX_X, y=BOX_SPACING * ((len(PAINTS) - 1) / 2 - place))
-            client.load("box.urdf", box[:3], fixed=True, rigid=True, depth=BOX_DEPTH, width=BOX_WIDTH, paint=paint)
+            load("box.urdf", box[:3], depth=BOX_DEPTH, width=BOX_WIDTH, paint=paint)
             self._fixtures[f"{colour}_box"] = box
             self._colours[f"{colour}_box"] = colour
 
@@ -65,14 +68,16 @@ class Cubes:
         cubes, chances = list(self.bodies.values()), scene.disturbances
         self.slips = Slips(client, robot, cubes, chances.slip, random.Random(f"slips {seed}"))
         self.nudges = Nudges(client, robot, cubes, chances.nudge, random.Random(f"nudges {seed}"))
+        self.grease = Grease(self.slips, client, robot, cubes, chances.grease, random.Random(f"grease {seed}"))
 
     def step(self) -> None:
         """Let the disturbances act. Call it once a control tick."""
         self.slips.step()
         self.nudges.step()
+        self.grease.step()
 
     def pose(self, name: str) -> Pose:
-        """The true pose of a cube's centre, of the middle of a box's base, or of the middle of the table's top."""
+        """The true pose of a cube's centre, or of the middle of a box or of the table, level with the table's top."""
         return self._fixtures.get(name) or self._client.pose(self.bodies[name])
 
     def colour(self, name: str) -> str:
@@ -82,7 +87,7 @@ class Cubes:
     def truth(self, predicate: str, objects: Sequence[str]) -> bool | None:
         """Read a fact about a cube from the true state. None for any other fact."""
         match predicate, *objects:
-            case "holding" | "on_back" | "on_table" | "in_box", cube if cube in self.bodies:
+            case "holding" | "on_back" | "on_table" | "in_box" | "lost", cube if cube in self.bodies:
                 return self._place(cube) == predicate
             case "on_floor", cube, zone if cube in self.bodies and zone in FLOOR_PLAN.zones:
                 return self._place(cube) == predicate and FLOOR_PLAN.zone_at(*self.pose(cube)[:2]) == zone
@@ -93,8 +98,10 @@ class Cubes:
         pose = self.pose(cube)
         if self._pads <= self._client.touched(self.bodies[cube]):
             return "holding"
-        if _over(pose, self._fixtures[f"{self._colours[cube]}_box"], *INSIDE_BOX, up_to=2 * SIDE):
+        if _over(pose, self._fixtures[f"{self._colours[cube]}_box"], *INSIDE_BOX, (-SUNK, 2 * SIDE)):
             return "in_box"
+        if _over(pose, TABLE, TABLE_DEPTH, TABLE_WIDTH, (-SUNK, 0.0)):
+            return "lost"
         if _over(pose, TABLE, TABLE_DEPTH, TABLE_WIDTH):
             return "on_table"
         from_world = self._client.invertTransform(*self._client.getBasePositionAndOrientation(self._robot))
@@ -102,8 +109,9 @@ class Cubes:
         return "on_back" if abs(x) < BACK[0] and abs(y) < BACK[1] and z > BACK[2] else "on_floor"
 
 
-def _over(cube: Pose, base: Pose, depth: float, width: float, up_to: float = math.inf) -> bool:
-    return abs(cube.x - base.x) < depth / 2 and abs(cube.y - base.y) < width / 2 and 0 < cube.z - base.z < up_to
+def _over(cube: Pose, base: Pose, depth: float, width: float, heights: tuple[float, float] = (0.0, math.inf)) -> bool:
+    is_level = heights[0] < cube.z - base.z < heights[1]
+    return is_level and abs(cube.x - base.x) < depth / 2 and abs(cube.y - base.y) < width / 2
 
 
 def _scatter(count: int, rng: random.Random) -> list[tuple[float, float]]:

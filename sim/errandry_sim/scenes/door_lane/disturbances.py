@@ -1,11 +1,12 @@
-"""Seeded disturbances of the cubes: grasps that slip, and nudges on the floor."""
+"""Seeded disturbances of the cubes: grasps that slip, pads that get greasy, and nudges on the floor."""
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from errandry_sim.bullet.client import TICK, Client
 from errandry_sim.robots.arm import FINGERS, PAD_FRICTION, pads
+from errandry_sim.scenes.door_lane.options import CLEAN_SHARE
 
 SLIP_DELAY = (0.1, 0.5)
 """Seconds from the lift to the slip. No cube is put down sooner than this."""
@@ -19,6 +20,8 @@ NUDGE_SPEED = (0.35, 0.6)
 """Metres a second. The cube slides v²/(2·μ·g), which is 1 to 2.5 cm."""
 FLOOR_LEVEL = 0.02
 """A cube whose centre is lower than this lies on the floor."""
+GREASY_FRICTION = 0.36
+"""The pads' coefficient once they are greasy."""
 
 
 class Slips:
@@ -34,6 +37,12 @@ class Slips:
         self._pads = pads(client, robot)
         self._carried: int | None = None
         self._ticks_left = math.inf
+        self._friction = PAD_FRICTION
+
+    def wear(self, friction: float) -> None:
+        """Leave the pads this friction from now on, between slips."""
+        self._friction = friction
+        self._set_friction(friction)
 
     def step(self) -> None:
         """Watch for a lift, count down to its slip, and restore the pads afterwards."""
@@ -47,7 +56,7 @@ class Slips:
             self._slip()
         elif self._ticks_left * TICK < -SLIP_SECONDS:
             self._carried = None
-            self._set_friction(PAD_FRICTION)
+            self._set_friction(self._friction)
         elif self._ticks_left > 0 and not self._pads & self._client.touched(self._carried):
             self._carried = None
 
@@ -58,15 +67,45 @@ class Slips:
             self._client.resetJointState(self._robot, finger, self._client.getJointState(self._robot, finger)[0] + JOLT)
 
     def _watch(self) -> None:
-        for body, _ in self._client.touched(self._robot, self._fingers[0]):
-            if body in self._cubes and self._client.touched(body) == self._pads:
-                self._carried = body
-                slips, delay = self._draws.random() < self._chance, self._draws.uniform(*SLIP_DELAY)
-                self._ticks_left = round(delay / TICK) if slips else math.inf
+        for body in _lifted(self._client, self._pads, self._cubes):
+            self._carried = body
+            slips, delay = self._draws.random() < self._chance, self._draws.uniform(*SLIP_DELAY)
+            self._ticks_left = round(delay / TICK) if slips else math.inf
 
     def _set_friction(self, friction: float) -> None:
         for finger in self._fingers:
             self._client.changeDynamics(self._robot, finger, lateralFriction=friction)
+
+
+class Grease:
+    """Pads that pick up grease from the cubes: after a seeded number of lifts, most of their friction is gone for good.
+
+    Attributes:
+        lifts_left: How many more cubes are lifted with clean pads. It is infinite if they stay clean.
+    """
+
+    def __init__(
+        self, slips: Slips, client: Client, robot: int, cubes: Sequence[int], chance: float, rng: random.Random
+    ) -> None:
+        self._slips = slips
+        self._client = client
+        self._cubes = cubes
+        self._pads = pads(client, robot)
+        self._carried: int | None = None
+        strikes, lifts = rng.random() < chance, math.ceil(2 * len(cubes) * rng.uniform(*CLEAN_SHARE))
+        self.lifts_left = lifts if strikes else math.inf
+
+    def step(self) -> None:
+        """Count each lift as its cube leaves the pads, and grease them after the last clean one."""
+        if not 0 < self.lifts_left < math.inf:
+            return
+        if self._carried is None:
+            self._carried = next(_lifted(self._client, self._pads, self._cubes), None)
+        elif not self._pads & self._client.touched(self._carried):
+            self._carried = None
+            self.lifts_left -= 1
+            if not self.lifts_left:
+                self._slips.wear(GREASY_FRICTION)
 
 
 class Nudges:
@@ -90,3 +129,8 @@ class Nudges:
                 speed, heading = self._draws.uniform(*NUDGE_SPEED), self._draws.uniform(-math.pi, math.pi)
                 self._client.resetBaseVelocity(cube, (speed * math.cos(heading), speed * math.sin(heading), 0))
                 del self._due[cube]
+
+
+def _lifted(client: Client, fingers: set[tuple[int, int]], cubes: Sequence[int]) -> Iterator[int]:
+    """Find the cube that touches both fingers and nothing else."""
+    return (body for body, _ in client.touched(*min(fingers)) if body in cubes and client.touched(body) == fingers)
