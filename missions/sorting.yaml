@@ -99,11 +99,36 @@ suites:
       learning.dead_end: >
         any(lost(c) for c in Cube)
         or (at(past_door) or at(table)) and any(on_floor(c, z) and not at(z) for c in Cube for z in Zone)
+    # The hand rules above are the best here too: a grab's misses cost more than it saves, and no throw is safe.
+    on_model:
+      faults.grab: {chance: 0.48, reason: missed}
+      faults.throw: {chance: 0.1, reason: lost, effects: "not holding(cube) and lost(cube)"}
   drift:
     description: >-
       Part-way through, at a lift that the seed sets, the finger pads get greasy and quick swings drop cubes. A plugin
-      adds load_gently and unload_gently, which are slow and keep hold.
+      adds load_gently and unload_gently, which are slow and mostly keep hold.
     set:
       uses: [sorting, sorting_gentle]
       world.cubes: 8
       world.disturbances: {grease: 1}
+      hand:
+        # No fact shows the grease, and to_back fails for good after it. So only the first two cubes, which are
+        # always lifted with clean pads, go the quick way. Dropped cubes are gathered once the back is empty.
+        - if: not any(at(z) and on_floor(c, z) for c in Cube for z in Zone)
+          do: stand_up
+        - do: to_box
+        - do: to_back
+        - if: at(start) and lying() and count(on_back(c) for c in Cube) < 2
+          do: pick
+        - do: load_gently
+        - if: not lying()
+          do: unload_gently
+        - if: any(at(z) and on_floor(c, z) for c in Cube for z in Zone)
+          do: lie_down
+        - do: close_door
+        - if: at(past_door)
+          do: walk_to_table
+        - do: walk_through
+        - do: open_door
+        - if: at(start)
+          do: walk_to_door

@@ -1,4 +1,4 @@
-"""Slow counterparts of the skills that move cubes. They keep hold of a cube that greasy pads would drop in a swing."""
+"""Slow counterparts of the skills that move cubes. They mostly keep hold of a cube that greasy pads would drop in a swing."""
 
 from errandry import Ticks, skill
 from errandry_skills import sorting
@@ -6,7 +6,7 @@ from errandry_skills.control.arm import TOP_SPEED
 from errandry_skills.sorting import Cube, Quadruped
 from errandry_skills.sorting.things import HAND_EMPTY
 
-GENTLE_SPEED = 2.0
+GENTLE_SPEED = 1.5
 """Radians a second."""
 
 
@@ -15,7 +15,7 @@ GENTLE_SPEED = 2.0
     effects="on_back(cube) and all(not on_floor(cube, z) for z in Zone)",
     order=sorting.pick.order,
     needs=["legs", "arm"],
-    cost=3.5,
+    cost=4.1,
 )
 def load_gently(robot: Quadruped, cube: Cube) -> Ticks:
     """Move a cube from the floor to the back, slowly."""
@@ -29,7 +29,7 @@ def load_gently(robot: Quadruped, cube: Cube) -> Ticks:
     prefer="on_back(cube)",
     order=sorting.pick.order,
     needs=["legs", "arm"],
-    cost=4.0,
+    cost=4.6,
 )
 def unload_gently(robot: Quadruped, cube: Cube) -> Ticks:
     """Move a cube from the back or the table to its box, slowly."""

@@ -7,7 +7,7 @@ from errandry.robot import wait_until
 from errandry_skills import sorting
 from errandry_skills.control.arm import TOP_SPEED, above, carried
 from errandry_skills.control.arm_geometry import DOWN, Reach, reach_for, steepest
-from errandry_skills.control.frames import to_body
+from errandry_skills.control.frames import to_body, to_world
 from errandry_skills.sorting import Cube, Quadruped
 from errandry_skills.sorting.cubes import approach, from_hand, step_up
 from errandry_skills.sorting.handling import MOVE_SECONDS, Grip, lift, settle, slipped, stowing_after
@@ -17,12 +17,14 @@ from errandry_skills.sorting.whereabouts import CUBE_SIDE, WRONG_BOX
 
 CLOSE_WITHIN = 0.045
 """Metres from the cube at which a grab's fingers start to close, so that they meet it as the hand arrives."""
-DWELL_SECONDS = 0.035
+DWELL_SECONDS = 0.03
 """How long the hand stays down."""
 
 GRAVITY = 9.81
 THROW_HEIGHT = 0.12
 """Above the trunk's centre."""
+AIM = (0.03, 0.0, 0.0)
+"""In the box's frame. A throw that is long meets the high back wall, while one that is short falls off the table."""
 RUN_UP = 0.6
 """Radians of swing in which the hand gets up to speed."""
 OVERRUN = 0.1
@@ -43,7 +45,7 @@ def lost(robot: Quadruped, cube: Cube) -> bool:
     effects="holding(cube) and all(not on_floor(cube, z) for z in Zone)",
     order=from_hand,
     needs=["legs", "arm"],
-    cost=0.9,
+    cost=1.1,
 )
 def grab(robot: Quadruped, cube: Cube) -> Ticks:
     """Take a cube from the floor in one swoop, aimed by one sighting, with the fingers closing on the way down."""
@@ -81,7 +83,7 @@ def _throw(robot: Quadruped, cube: Cube) -> Ticks:
     yield from step_up(robot, TABLE_STANCE)
     arm, hand = robot.arm, reach_for(robot.arm.grasp_point())
     side = math.copysign(1.0, hand.yaw)
-    box = to_body(robot.tracker.pose("body"), robot.whereabouts.box_for(cube)[:3])
+    box = to_body(robot.tracker.pose("body"), to_world(robot.whereabouts.box_for(cube), AIM))
     release = _release(reach_for(box), side)
 
     def to_go() -> float:
@@ -97,7 +99,7 @@ def _throw(robot: Quadruped, cube: Cube) -> Ticks:
 
 
 def _watch_flight(robot: Quadruped, cube: Cube) -> Ticks:
-    """Wait until the cube has sunk into its box, or has come to rest."""
+    """Wait until the cube has sunk into its box, or has come to rest. Fail if that is anywhere else."""
     rim = robot.whereabouts.box_for(cube).z
 
     def has_sunk() -> bool:
@@ -105,10 +107,13 @@ def _watch_flight(robot: Quadruped, cube: Cube) -> Ticks:
 
     if not (yield from wait_until(robot, has_sunk, FLIGHT_SECONDS)):
         yield from settle(robot, cube)
+    if sorting.in_box(robot, cube):
+        return
+    robot.arm.stow()  # meanwhile a cube that teeters on a wall falls one way or the other
+    yield from wait_until(robot, lambda: robot.arm.at_rest, MOVE_SECONDS)
     if lost(robot, cube):
         raise Failed("lost", f"{cube} fell into a box of another colour, too deep to take it out")
-    if not sorting.in_box(robot, cube):
-        raise slipped(robot, cube)
+    raise slipped(robot, cube)
 
 
 def _release(box: Reach, side: float) -> Reach:

@@ -1,8 +1,10 @@
 """The `door_lane` scene: what is in it, and how its simulation starts."""
 
+from itertools import product
+
 from errandry.errors import InputError
 from errandry.scene import Inventory, Simulation
-from errandry_sim.scenes.door_lane.options import MAX_PHYSICAL_CUBES, DoorLaneOptions
+from errandry_sim.scenes.door_lane.options import CLEAN_SHARE, MAX_PHYSICAL_CUBES, DoorLaneOptions
 from errandry_sim.scenes.stand_ins import Faults, stand_in
 
 ZONES = ("start", "at_door", "doorway", "past_door", "table")
@@ -14,6 +16,17 @@ _FALLS_ON_BACK = (
     "not holding(cube) and not on_table(cube) and on_back(cube) and all(not on_floor(cube, z) for z in Zone)"
 )
 _FALLS_ON_TABLE = "not holding(cube) and not on_back(cube) and not on_floor(cube, table) and on_table(cube)"
+_FALLS_IN_BOX = "not holding(cube) and in_box(cube)"
+
+_GREASY_DROPS = {
+    "to_back": {_FALLS_TO_FLOOR: 0.94},
+    "to_box": {_FALLS_TO_FLOOR: 0.48, _FALLS_IN_BOX: 0.2, _FALLS_ON_BACK: 0.15, _FALLS_ON_TABLE: 0.12},
+    "load_gently": {_FALLS_TO_FLOOR: 0.08},
+    "unload_gently": {_FALLS_TO_FLOOR: 0.12},
+}
+"""By skill, the share of calls with greasy pads that end each way in PyBullet."""
+_LIFTS_DONE = "count(not on_floor(c, start) for c in Cube) - at(start) + count(in_box(c) for c in Cube)"
+_ONSET_STEPS = 4
 
 
 class DoorLane(DoorLaneOptions):
@@ -25,7 +38,7 @@ class DoorLane(DoorLaneOptions):
         return Inventory({"Cube": self.cube_names, "Zone": ZONES}, ["at(start)", "door_latched()", *on_floor])
 
     def faults(self) -> dict[str, Faults]:
-        """Stand in for the lock, the draught and slips. A nudge fails no skill, since `pick` aims again."""
+        """Stand in for the lock, the draught, slips and grease. A nudge fails no skill, since `pick` aims again."""
         slip = self.disturbances.slip
         dropped = [
             *stand_in(0.3 * slip, "slipped", _FALLS_TO_FLOOR),
@@ -41,6 +54,9 @@ class DoorLane(DoorLaneOptions):
             "walk_through": stand_in(self.disturbances.draught, "door_shut", "door_latched() and not door_open()"),
             "open_door": [{"chance": 1, "reason": "locked"}] if self.door == "locked" else [],
         }
+        unslipped = 1 - sum(fault["chance"] for fault in dropped)
+        for skill, drops in _GREASY_DROPS.items():
+            faults[skill] = [*faults.get(skill, []), *_greasy(unslipped * self.disturbances.grease, drops, self.cubes)]
         return {skill: each for skill, each in faults.items() if each}
 
     def simulate(self, seed: int, gui: bool) -> Simulation:
@@ -52,6 +68,18 @@ class DoorLane(DoorLaneOptions):
         from errandry_sim.scenes.door_lane.world import DoorLaneWorld
 
         return DoorLaneWorld(self, seed, gui)
+
+
+def _greasy(chance: float, drops: dict[str, float], cubes: int) -> Faults:
+    """Drops that grow in steps as the job goes on, as does the chance that the pads are greasy by then."""
+    first, last = CLEAN_SHARE
+    shares = [first + (last - first) * (step + 0.5) / _ONSET_STEPS for step in range(_ONSET_STEPS)]
+    begun = [f"{_LIFTS_DONE} >= {round(2 * cubes * share)}" for share in shares]
+    return [
+        fault
+        for when, (effects, share) in product(begun, drops.items())
+        for fault in stand_in(chance * share / _ONSET_STEPS, "slipped", effects, when)
+    ]
 
 
 def _left_behind(chance: float, start: str, end: str) -> Faults:
