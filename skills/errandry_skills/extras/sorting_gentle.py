@@ -1,4 +1,4 @@
-"""Slow counterparts of the skills that move cubes. They mostly keep hold of a cube that greasy pads would drop in a swing."""
+"""Slow counterparts of the skills that move cubes, for greasy pads that drop a cube in a quick swing."""
 
 from errandry import Ticks, skill
 from errandry_skills import sorting
