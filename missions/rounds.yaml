@@ -62,6 +62,7 @@ learning:
       any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
           for m in Mug for b in Room if at(b))
     at_dock: at(lounge)
+    charge: {value: battery(), step: 25}
   progress: >
     sum(2 * holding(m) + any(at(r) and (lies_in(m, r) or holding(m) and wanted(lies_in(m, r))) for r in Room)
         for m in Mug if any(wanted(lies_in(m, r)) for r in Room))
