@@ -78,5 +78,5 @@ suites:
   scale:
     description: More orders than in training, among the most rooms. On `model`, a long shift among many rooms and mugs.
     trained_on: nominal
-    set: {world.rooms: 8, world.orders: 8}
+    set: {world.rooms: 8, world.orders: 7}
     on_model: {world.rooms: 20, world.mugs: 20, world.orders: 100, world.interval: 80, world.due: 400}
