@@ -62,6 +62,7 @@ learning:
       any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
           for m in Mug for b in Room if at(b))
     at_dock: at(lounge)
+    charge: {value: battery(), step: 25}
   progress: >
     sum(2 * holding(m) + any(at(r) and (lies_in(m, r) or holding(m) and wanted(lies_in(m, r))) for r in Room)
         for m in Mug if any(wanted(lies_in(m, r)) for r in Room))
@@ -77,5 +78,5 @@ suites:
   scale:
     description: More orders than in training, among the most rooms. On `model`, a long shift among many rooms and mugs.
     trained_on: nominal
-    set: {world.rooms: 8, world.orders: 8}
+    set: {world.rooms: 8, world.orders: 7}
     on_model: {world.rooms: 20, world.mugs: 20, world.orders: 100, world.interval: 80, world.due: 400}
