@@ -137,6 +137,13 @@ class Scene(BaseModel):
         """List the objects and first facts, the hidden ones included. It must not import a physics engine."""
         raise NotImplementedError
 
+    def hidden_odds(self, seed: int) -> Mapping[tuple[str, ...], float]:
+        """Give the chance of each set of hidden facts in worlds that look like this seed's, for the regret.
+
+        If it gives none, they are counted in the inventories of the training seeds.
+        """
+        return {}
+
     def faults(self) -> Mapping[str, Any]:
         """Give the faults that stand in for its physics on the `model` backend, written as a mission's `faults` are.
 

@@ -60,8 +60,8 @@ class PricedPlanner:
         """Plan, find the setbacks of that plan's steps, and plan again until none is new."""
         self._forecasts = forecasts
         while True:
-            hidden = self._task.model.facts.unknown(situation.state)
-            if is_new := (terms := (forecasts, len(self._setbacks), self._takes_risks, hidden)) != self._priced_for:
+            terms = forecasts, len(self._setbacks), self._takes_risks, self._circumstances(situation.state)
+            if is_new := terms != self._priced_for:
                 self._priced_for = terms
                 self._reprice(situation.state, odds)
             try:
@@ -73,6 +73,11 @@ class PricedPlanner:
                 continue
             if not self._assess(situation, choice, whole_plan=is_new):
                 return choice
+
+    def _circumstances(self, state: int) -> tuple[object, ...]:
+        """Give what prices depend on in a state: what is unknown, and the clauses that are about no call's objects."""
+        clauses = (clause for cases in self._forecasts.values() for each in cases for clause in each.when)
+        return self._task.model.facts.unknown(state), *(self._patterns.formula([c], ()).holds(state) for c in clauses)
 
     def _cases(self, action: GroundAction) -> Iterator[tuple[Formula, Forecast]]:
         """List the forecasts that may apply to an action, each with the condition under which it does."""
@@ -95,7 +100,7 @@ class PricedPlanner:
             if not safe:
                 return action._replace(tests=[FALSE])
             bars = [negation(pair[0]) for pair in cases if pair not in safe]
-            scale, extra = self._price(action, max((each for _, each in safe), key=lambda each: each.calls))
+            scale, extra = self._price(action, max(safe, key=lambda pair: (pair[0].holds(state), pair[1].calls))[1])
             if (
                 model.operators[action.name].skill.observes
                 and (chance := self._chance_to_find(action, state, odds)) < 1

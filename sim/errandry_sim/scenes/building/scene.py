@@ -27,6 +27,14 @@ class BuildingScene(BuildingOptions):
         hidden = [f"in_room(mug, {mug_room})"] if mug_room else []
         return Inventory({"Room": rooms, "Mug": ["mug"]}, facts + hidden)
 
+    def hidden_odds(self, seed: int) -> dict[tuple[str, ...], float]:
+        """Give the chance of the mug's being in each room."""
+        rooms, astray = self.draw(seed).rooms, 1.0 if self.mug == "elsewhere" else self.disturbances.elsewhere
+        odds = self.habits or {USUAL_ROOM: 1 - astray, **dict.fromkeys(rooms[1:], astray / len(rooms[1:]))}
+        if self.mug == "absent":
+            return {(): 1.0}
+        return {(f"in_room(mug, {room})",): each / sum(odds.values()) for room, each in odds.items()}
+
     def faults(self) -> dict[str, Faults]:
         """Stand in for a blocked doorway, a moved mug and a slip. A person only delays the robot."""
         chances = self.disturbances
