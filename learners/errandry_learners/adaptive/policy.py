@@ -16,8 +16,10 @@ from errandry_learners.adaptive.habits import Odds
 from errandry_learners.adaptive.model import Change
 from errandry_learners.adaptive.patterns import Patterns, arguments_of, constants_in
 
-MAX_BRANCHES = 100_000
-"""Of the outcomes of all actions in all states. Exploring them takes about a second."""
+MAX_BRANCHES = 300_000
+"""Of the outcomes of all actions in all states. Exploring them takes a few seconds."""
+_CERTAIN_SHARE = 0.1
+"""Of that limit, where nothing is left to chance. The planner does about as well there."""
 DEAD_END_SECONDS = 360_000.0
 _TIE_SECONDS = STEP_SECONDS / 4
 _BITS_A_BRANCH = 500
@@ -49,6 +51,7 @@ class _Space:
             return (self.branches(state, each) for each in symmetry.distinct(model.applicable(state), state))
 
         limit = MAX_BRANCHES / (1 + len(model.facts.listed) / _BITS_A_BRANCH)
+        limit *= _CERTAIN_SHARE if not odds.groups and set(changes) == {Change()} else 1
         self.graph = Graph(symmetry.canonical(start.state), task.goal.holds, choices, limit)
 
     def branches(self, state: int, action: Action) -> list[Branch[int]]:
