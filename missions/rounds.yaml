@@ -48,6 +48,19 @@ hand:
   - do: {rejoin: {room: lounge}}
 
 learning:
+  actions:
+    to_work:
+      drive: >
+        any(holding(m) and wanted(lies_in(m, b)) or lies_in(m, b) and any(wanted(lies_in(m, r)) for r in Room)
+            for m in Mug)
+      rejoin: >
+        any(holding(m) and wanted(lies_in(m, room)) or lies_in(m, room) and any(wanted(lies_in(m, r)) for r in Room)
+            for m in Mug)
+    to_dock: {drive: has_dock(b), rejoin: has_dock(room)}
+    pick: {pick: "any(wanted(lies_in(mug, r)) for r in Room)"}
+    deliver: {place: "wanted(lies_in(mug, room))"}
+    put_aside: {place: "not any(wanted(lies_in(mug, r)) for r in Room)"}
+    charge: {charge: true}
   features:
     # There is the charge to drive to the room that the order needs next, work there, and get back to the dock.
     affords: >

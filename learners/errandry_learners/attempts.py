@@ -73,7 +73,7 @@ class TaskEpisode:
 
     def act(self, action: int) -> Transition:
         """Call one of the objective's actions."""
-        return self.call(self.objective.request(action), self.objective.actions[action])
+        return self.call(self.objective.request(action, self.state), self.objective.actions[action])
 
     def call(self, request: Request, name: str = "") -> Transition:
         """Call a skill. One that cannot start is refused, and costs what a failure does."""

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Annotated, Any, Literal, NamedTuple, NoReturn
 
 from pydantic import Field
 
 from errandry.errors import InputError, blaming
+from errandry.logic.actions import Request
 from errandry.logic.formulas import FALSE, conjuncts, count
 from errandry.logic.parser import Scope
 from errandry.logic.references import Reference
@@ -15,8 +16,10 @@ from errandry.reading.entry import Section
 from errandry.selectors.base import Stuck, Task
 from errandry_learners.features import numeric_features, read_feature, read_number
 from errandry_learners.repertoire import Repertoire
+from errandry_learners.roles import Roles
 
 _CACHE_SIZE = 50_000
+_Role = Annotated[dict[str, ConditionText], Field(min_length=1)]
 
 
 class Rewards(Section):
@@ -36,7 +39,7 @@ class Learning(Section):
     rewards: Rewards = Field(default_factory=Rewards)
     shaping: Literal["potential", "naive", "none"] = "potential"
     discount: float = Field(0.97, gt=0, lt=1)
-    actions: Literal["ground", "skills"] = "ground"
+    actions: Literal["ground", "skills"] | dict[str, _Role] = "ground"
 
 
 class LearnerState(NamedTuple):
@@ -64,9 +67,10 @@ class Objective:
         self.first: Objective = first or self
         self.section = Learning() if task.learning.data is None else task.learning.parse(Learning, "`learning`")
         model, entry, scope = task.model, task.learning, task.scope if first else _first_scope(task)
-        by_skill = self.section.actions == "skills"
+        by_skill = self.section.actions != "ground"
         self._repertoire: Repertoire = Repertoire(task, by_skill, first._repertoire if first else None)
-        self.actions, self.request = self._repertoire.names, self._repertoire.request
+        self._roles = Roles(task, scope) if isinstance(self.section.actions, dict) else None
+        self.actions = (self._roles or self._repertoire).names
         features = entry["features"].parts.items()
         self.features = [read_feature(name, each, model, scope, self._repertoire.label) for name, each in features]
         self._in_key = sorted(self.features, key=lambda each: each.name) or numeric_features(task)
@@ -77,6 +81,10 @@ class Objective:
         has_progress = progress.data is not None
         self._progress = read_number(progress, model, scope) if has_progress else count(conjuncts(task.goal.formula))
         self.view = lru_cache(_CACHE_SIZE)(self._learner_state)
+
+    def request(self, number: int, state: int) -> Request:
+        """Give the call that one of the actions stands for in a state."""
+        return self._roles.request(number, state) if self._roles else self._repertoire.request(number)
 
     def reward(
         self, before: LearnerState, after: LearnerState, succeeded: bool, length: float = 1.0, discount: float = 0.0
@@ -108,7 +116,7 @@ class Objective:
             raise Stuck("this is the `dead_end` of the `learning:` section")
 
     def _learner_state(self, state: int) -> LearnerState:
-        able = self._repertoire.able(state)
+        able = (self._roles or self._repertoire).able(state)
         parts = [each.written(state) for each in self._in_key]
         if not self.features:
             parts[:0] = sorted(self.task.model.facts.names(state))

@@ -24,7 +24,7 @@ DEAD_END_SECONDS = 360_000.0
 _TIE_SECONDS = STEP_SECONDS / 4
 _BITS_A_BRANCH = 500
 """A state of this width doubles the work of a branch."""
-_SPACES_KEPT, _SOLUTIONS_KEPT = 16, 4
+_POLICIES_KEPT, _SPACES_KEPT, _SOLUTIONS_KEPT = 6, 12, 4
 
 
 class _Space:
@@ -123,3 +123,7 @@ class Policy:
             raise
         self._spaces = [(shape, space), *self._spaces[: _SPACES_KEPT - 1]]
         return space
+
+
+policy_of = lru_cache(_POLICIES_KEPT)(Policy)
+"""Gives a task's policy. Only the last few are kept, since each seed may have a task of its own."""

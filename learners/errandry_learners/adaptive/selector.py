@@ -11,7 +11,7 @@ from errandry.selectors.base import Choice, Episode, Selector, Situation, Task
 from errandry_learners.adaptive.experience import Ended, Experience, Forecasts, are_close
 from errandry_learners.adaptive.model import UNTRAINED, applicable_part, read_model
 from errandry_learners.adaptive.patterns import Patterns
-from errandry_learners.adaptive.policy import DEAD_END_SECONDS, Policy
+from errandry_learners.adaptive.policy import DEAD_END_SECONDS, policy_of
 from errandry_learners.model_files import ADAPTIVE_SUFFIX, model_beside, open_model
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Adaptive(Selector):
 
     def _solved(self, situation: Situation) -> Choice | None:
         """Choose by value iteration. Where that sees no way, the planner still may, and else it says why not."""
-        policy, self._is_small = self.task.once(Policy, lambda: Policy(self.task, self._patterns)), False
+        policy, self._is_small = policy_of(self.task, self._patterns), False
         with suppress(TooLarge):
             best, cost = policy.best(situation, self._forecasts, self._experience.odds(self.task.model))
             self._is_small = True

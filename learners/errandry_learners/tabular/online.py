@@ -31,7 +31,7 @@ class LearningSelector(Selector):
         shuffled = self._rng.sample(state.able, len(state.able))
         exploring = self._rng.random() < EXPLORATION
         chosen = shuffled[0] if exploring else max(shuffled, key=lambda number: row[self._objective.actions[number]])
-        return Choice(self._objective.request(chosen))
+        return Choice(self._objective.request(chosen, situation.state))
 
     def update(self, state: int, action: Action, following: int, succeeded: bool, lost: bool) -> None:
         """Learn from one call. The attempt is `lost` if it has failed for a cause that the facts do not show."""

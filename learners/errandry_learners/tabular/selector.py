@@ -84,7 +84,7 @@ class QSelector(Selector):
         known.sort(key=lambda number: (self._taken[situation.state, number], -row[objective.actions[number]]))
         self._chosen = situation.state, known[0]
         scores = ", ".join(f"{objective.actions[n]} {row[objective.actions[n]]:.2f}" for n in known[:_MAX_LISTED])
-        return Choice(objective.request(known[0]), f"Q-values: {scores}")
+        return Choice(objective.request(known[0], situation.state), f"Q-values: {scores}")
 
 
 def table_for(objective: Objective, file: TableFile, where: Where) -> Table:
