@@ -20,7 +20,7 @@ bench: .venv/.installed-peers
 	for each in commands ticks planners simulator ppo; do $(BIN)/python benchmarks/$$each.py || exit; done
 
 results: .venv/.installed-peers
-	for each in sorting qlearning maskable embedding fetch orders rounds whole_body slam navigation records memory composition stance limits fuzz; do \
+	for each in sorting qlearning maskable embedding adaptive fetch orders rounds whole_body slam navigation records memory composition stance limits fuzz; do \
 		$(BIN)/python benchmarks/$$each.py || exit; \
 	done
 	mkdir -p build/soak

@@ -34,7 +34,7 @@ def policy(
             beside = [model_beside(task, suffix) for suffix in suffixes]
             path = next(filter(Path.exists, beside), beside[0])
         try:
-            _show_tables(path, output)
+            (_show_experience if path.name.endswith(ADAPTIVE_SUFFIX) else _show_tables)(path, output)
         except OtherFormat as error:
             if error.name != ADAPTIVE_FORMAT:
                 raise
@@ -61,7 +61,7 @@ def _show_experience(path: Path, output: Output) -> None:
 
     model = read_model(path)
     found = disagreements(model)
-    agreeing, hidden = [name for name in model.skills if name not in found], whereabouts(model)
+    agreeing, hidden = sorted(model.skills.keys() - found.keys()), whereabouts(model)
     output.document({"mission": model.mission, "disagreements": found, "as_declared": agreeing, "hidden": hidden})
     for line in (*(each for lines in found.values() for each in lines), *hidden):
         output.line(line)

@@ -152,3 +152,14 @@ def test_training_on_the_model_warns_of_what_only_a_robot_gives(own, tmp_path, c
     errandry.train(own(code, "goal: looked() or heat() > 3"), "q", tmp_path / "q")
     assert "scan discovers nothing" in caplog.text
     assert "put `heat() == NUMBER` in world.facts" in caplog.text
+
+
+def test_a_table_of_roles_serves_other_objects_than_it_was_trained_on(bench, tmp_path):
+    roles = {"quick": {"throw": "not fragile(part)"}, "careful": {"lay": "fragile(part)"}}
+    learning = {"actions": roles, "features": {"any_sturdy": "any(not fragile(p) and not packed(p) for p in Part)"}}
+    model = errandry.train(bench(3, facts=["fragile(p0)"], learning=learning), "q", tmp_path / "q.json").output.path
+    other = bench(5, facts=["fragile(p3)", "fragile(p4)"], learning=learning)
+    steps = errandry.run(other, selector="q", backend="model", model=model).steps
+    assert sorted(map(str, steps)) == ["lay(p3)", "lay(p4)", "throw(p0)", "throw(p1)", "throw(p2)"]
+    with pytest.raises(InputError, match="unknown skill 'hurl'"):
+        errandry.train(bench(1, learning={"actions": {"quick": {"hurl": True}}}), "q", tmp_path / "other.json")

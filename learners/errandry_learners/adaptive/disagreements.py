@@ -19,7 +19,7 @@ _HISTORY = {
 
 def disagreements(model: AdaptiveModel) -> dict[str, list[str]]:
     """Describe each skill that fails, takes another time or does something else than it says."""
-    described = {name: list(_describe(name, skill)) for name, skill in model.skills.items()}
+    described = {name: list(_describe(name, skill)) for name, skill in sorted(model.skills.items())}
     return {name: lines for name, lines in described.items() if lines}
 
 
