@@ -14,6 +14,7 @@ _HISTORY = {
     "#failures": "its earlier failures in the run",
     "#streak": "its failures in a row",
     "#pace": "its last time over its declared",
+    "#setbacks": "the failures of any skill in the run",
 }
 
 

@@ -14,7 +14,7 @@ from errandry_learners.adaptive.habits import Odds
 from errandry_learners.adaptive.model import AdaptiveModel, Case, Change, Clause, Outcome, calls_of
 from errandry_learners.adaptive.patterns import Patterns
 from errandry_learners.adaptive.tracking import Tracker
-from errandry_learners.adaptive.trials import Trial
+from errandry_learners.adaptive.trials import History, Trial
 
 NEVER_AFTER = 10
 """A skill that has failed this often, and never succeeded, is taken not to work."""
@@ -92,6 +92,7 @@ class Experience:
         self.looks: dict[Fact, bool] = {}
         self._trackers = {name: Tracker(each.cases) for name, each in trained.skills.items()}
         self._forecasts: dict[str, tuple[Forecast, ...]] = {}
+        self._setbacks = 0
 
     def note(self, call: Ended, patterns: Patterns, model: Model, after: int | None, is_all_its_own: bool) -> None:
         """Learn from a call and the state after it, if that is known. Others may have had a hand in the state."""
@@ -104,10 +105,11 @@ class Experience:
                 self.looks.setdefault(model.facts.listed[position], bool(after >> position & 1))
         outcome = Outcome(1, round(call.seconds, 6), action.cost(call.state), 0.0, call.reason, *change)
         tracker = self._trackers.setdefault(name, Tracker([Case()]))
-        trial = Trial(action, call.state, patterns, tracker.history, outcome)
+        trial = Trial(action, call.state, patterns, self._history(tracker), outcome)
+        self._setbacks += not call.succeeded
         tracker.add(trial)
         for skill, each in self._trackers.items():
-            if each is tracker or each.wait():
+            if each is tracker or each.wait() or not call.succeeded:
                 self._forecasts.pop(skill, None)
         if self.curiosity is not None:
             self.trials[name].append(trial)
@@ -116,7 +118,7 @@ class Experience:
         """Give the forecasts of a model's skills."""
         for name in model.operators.keys() - self._forecasts.keys():
             tracker, cost = self._trackers.get(name) or Tracker([Case()]), model.operators[name].skill.cost
-            decides = tracker.history.decides
+            decides = self._history(tracker).decides
             cases = (each for each in tracker.cases if False not in map(decides, each.when))
             self._forecasts[name] = tuple(
                 Forecast(
@@ -132,6 +134,9 @@ class Experience:
         """Give the chances of a model's hidden facts. A skill's `order` is left to choose among even odds."""
         has_order = any(each.skill.order for each in model.operators.values())
         return Odds(model.facts, self.trained.hidden, self.looks, is_levelled=has_order)
+
+    def _history(self, tracker: Tracker) -> History:
+        return tracker.history._replace(setbacks=self._setbacks)
 
     def _prospects(self, case: Case, cost: float | str, streak: int) -> tuple[Prospect, ...]:
         """Estimate a case. The declaration counts as one success, and for less after each failure with none."""

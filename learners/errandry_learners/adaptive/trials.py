@@ -15,18 +15,20 @@ class History(NamedTuple):
     Attributes:
         streak: Its failures since it last succeeded.
         pace: The seconds that it last took to succeed, for each declared one.
+        setbacks: The failures of all skills, since one cause may spoil several.
     """
 
     calls: int = 0
     failures: int = 0
     streak: int = 0
     pace: float = 0.0
+    setbacks: int = 0
 
     def after(self, outcome: Outcome) -> "History":
         """Give it one call later."""
         if outcome.succeeded:
-            return History(self.calls + 1, self.failures, 0, round(outcome.pace, 2))
-        return History(self.calls + 1, self.failures + 1, self.streak + 1, self.pace)
+            return self._replace(calls=self.calls + 1, streak=0, pace=round(outcome.pace, 2))
+        return self._replace(calls=self.calls + 1, failures=self.failures + 1, streak=self.streak + 1)
 
     def decides(self, clause: Clause) -> bool | None:
         """Tell whether a clause holds, or None if it is not about the history."""
