@@ -24,7 +24,7 @@ OWN = "{achieve: {goal: moored(), selector: planner}}"
     ("tree", "selectors", "cause"),
     [
         ("moor", ["copying"], "'copying' would never be asked, since the tree has no `achieve`"),
-        ("moor", [], "none of hand, planner, q, embedding can be compared"),
+        ("moor", [], "none of hand, planner, q, embedding, adaptive can be compared"),
         (OWN, ["planner", "random"], "m.yaml:3: the selector 'random' would never be asked, since every `achieve`"),
     ],
 )

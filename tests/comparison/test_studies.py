@@ -139,15 +139,16 @@ def test_ctrl_c_keeps_the_episodes_so_far(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_default_covers_four_strategies_with_shipped_models(cli):
+def test_the_default_covers_five_selectors_with_the_models_that_ship(cli):
     results = json.loads(cli("compare", "sorting", "fetch_mug", "--backend", "model", "--json").stdout)["results"]
-    assert [(row["selector"], row["model"]) for row in results[:4]] == [
+    assert [(row["selector"], row["model"]) for row in results[:5]] == [
         ("hand", None),
         ("planner", None),
         ("q", "shipped"),
         ("embedding", "shipped"),
+        ("adaptive", "trained"),
     ]
-    assert [(row["episodes"], row["successes"]) for row in results] == [(10, 10)] * 8
+    assert [(row["episodes"], row["successes"]) for row in results] == [(10, 10)] * 10
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ def test_the_tutorial_works_as_written(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     runs = re.findall(r"tidy succeeded after (\d+) skills and (\d+)", done.stdout)
     assert runs == [("8", "24"), *[("5", "15")] * 3]
-    assert done.stdout.count("5/5") == 4
+    assert done.stdout.count("5/5") == 5
     assert (tmp_path / "site/tidy/tidy.yaml").is_file()
 
 

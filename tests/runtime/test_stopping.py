@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import errandry
+from errandry.runtime.signals import deferring_interrupts
 from tests.support.paths import ERRANDRY
 
 CART = """
@@ -210,3 +211,12 @@ def test_a_program_that_dies_between_ticks_stops_its_real_robot(own):
     program = "import errandry; errandry.Execution(errandry.load('own.yaml', ['own.py']), backend='wall').tick(); 1 / 0"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 1
     assert logged("stop") == ["on", "clean-up", "stop"]
+
+
+def test_a_signal_that_was_heard_is_not_repeated_to_the_next_run():
+    with pytest.raises(KeyboardInterrupt), deferring_interrupts(lambda: None, lambda: True):
+        signal.raise_signal(signal.SIGINT)
+    stops = []
+    with deferring_interrupts(lambda: stops.append("stop"), lambda: True):
+        time.sleep(0.4)
+    assert stops == []

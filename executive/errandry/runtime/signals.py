@@ -2,16 +2,18 @@
 
 import math
 import os
+import selectors
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
 GRACE_SECONDS = 1.0
 _OVERDUE_SECONDS = 0.2
+_PIPE_BYTES = 65_536
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 
 
@@ -30,19 +32,36 @@ def _handling(names: tuple[str, ...], handle: Callable[[int, object], None]) -> 
 
 
 class _Watch:
-    """A thread that hears of each signal from the system. `repeats` tells it to send one again a moment later."""
+    """A thread that hears of each signal from the system, and sends it again a moment later if `repeats` says so."""
 
     def __init__(self) -> None:
         self.repeats: Callable[[int], bool] = lambda number: False
+        self._lock = threading.RLock()
         self._reader, self.writer = os.pipe()
-        os.set_blocking(self.writer, False)
+        for end in (self._reader, self.writer):
+            os.set_blocking(end, False)
         threading.Thread(target=self._listen, name="errandry signals", daemon=True).start()
 
+    def hand_over(self, repeats: Callable[[int], bool]) -> None:
+        """Ask another function from now on. It is never asked about a signal that came before."""
+        with self._lock:
+            self._take()
+            self.repeats = repeats
+
+    def _take(self) -> bytes:
+        with suppress(BlockingIOError):
+            return os.read(self._reader, _PIPE_BYTES)
+        return b""
+
     def _listen(self) -> None:
-        for (number,) in iter(lambda: os.read(self._reader, 1), b""):
-            time.sleep(_OVERDUE_SECONDS)
-            if self.repeats(number):
-                os.kill(os.getpid(), number)
+        with selectors.DefaultSelector() as waiting:
+            waiting.register(self._reader, selectors.EVENT_READ)
+            while True:
+                waiting.select()
+                time.sleep(_OVERDUE_SECONDS)
+                with self._lock:
+                    if number := next(filter(self.repeats, self._take()), None):
+                        os.kill(os.getpid(), number)
 
 
 @cache
@@ -56,8 +75,9 @@ def _repeating(is_unheard: Callable[[int], bool]) -> Iterator[None]:
     with ExitStack() as undo:
         if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
             watch = _watch_of(os.getpid())
-            undo.callback(setattr, watch, "repeats", watch.repeats)
-            watch.repeats, earlier = is_unheard, signal.set_wakeup_fd(watch.writer, warn_on_full_buffer=False)
+            undo.callback(watch.hand_over, watch.repeats)
+            watch.hand_over(is_unheard)
+            earlier = signal.set_wakeup_fd(watch.writer, warn_on_full_buffer=False)
             undo.callback(signal.set_wakeup_fd, earlier)
             if earlier not in (-1, watch.writer):  # an event loop's, which needs it more
                 undo.close()
