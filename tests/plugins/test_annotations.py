@@ -45,3 +45,20 @@ def test_the_robots_class_may_be_one_that_only_a_type_checker_imports(own):
     """
     result = errandry.run(own(code, "tree: go"))
     assert (result.success, result.values) == (True, {"charge()": 80})
+
+
+@pytest.mark.parametrize("unit", ["'Unit'", *(["Unit"] if sys.version_info >= (3, 14) else [])])
+def test_a_misspelt_field_is_found_though_another_fields_type_is_not_imported(own, unit):
+    code = f"""
+        from dataclasses import dataclass
+
+        @dataclass
+        class Reading:
+            width: float
+            unit: {unit}
+
+        @skill
+        def measure(robot) -> Reading: ...
+    """
+    with pytest.raises(errandry.InputError, match="did you mean 'width'"):
+        own(code, "tree: {sequence: [{measure: {}, save: seen}, check: seen.widht > 1]}")

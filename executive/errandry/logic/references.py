@@ -9,7 +9,7 @@ from numbers import Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints, is_typeddict
 
-from errandry.annotations import signature, unaliased
+from errandry.annotations import annotated_names, signature, unaliased
 from errandry.declarations import AnySkill, Object
 from errandry.errors import InputError, unknown
 from errandry.text import listed
@@ -181,7 +181,7 @@ def _kind_of_part(whole: Reference, key: str | int) -> Any:
     try:
         fields = get_type_hints(plain)
     except NameError:
-        return Any
+        fields = dict.fromkeys(annotated_names(plain), Any)
     is_closed = dataclasses.is_dataclass(plain) or is_typeddict(plain) or hasattr(plain, "model_fields")
     if key not in fields and not hasattr(plain, key) and (is_closed or issubclass(plain, list | tuple)):
         names = [name for name in fields if not name.startswith(("_", "model_"))]
