@@ -37,22 +37,29 @@ class Transition(NamedTuple):
 class TaskEpisode:
     """One attempt at a task or an order. It ends at the goal or a dead end, and is cut short at the mission's limits.
 
-    `objective` changes with the node's task, and `state` is always in its bits.
+    `objective` changes with the node's task, and `state` is always in its bits. `has_features` is the objective's.
     """
 
     latest: Step
 
     def __init__(
-        self, mission: Mission, task: int, backend: str, seed: int, timed: bool = False, max_skills: int | None = None
+        self,
+        mission: Mission,
+        task: int,
+        backend: str,
+        seed: int,
+        timed: bool = False,
+        max_skills: int | None = None,
+        has_features: bool = True,
     ) -> None:
-        self.rehearsal = Rehearsal(mission, task, backend, seed)
+        self.rehearsal, self._has_features = Rehearsal(mission, task, backend, seed), has_features
         self.view = self._look()
         self._following: LearnerState | None = None
         self._began = 0.0
         self.skills = 0
         self.total_reward = 0.0
         self._timed = timed
-        self._max_skills = max_skills or evaluation.max_skills(mission, seed)
+        self._max_skills = max_skills or evaluation.max_skills(self.rehearsal)
 
     @property
     def terminated(self) -> bool:
@@ -100,7 +107,7 @@ class TaskEpisode:
 
     def _look(self) -> LearnerState:
         rehearsal = self.rehearsal
-        self.objective = objective_of(rehearsal.task, rehearsal.first_task)
+        self.objective = objective_of(rehearsal.task, rehearsal.first_task, self._has_features)
         rehearsal.context.knowledge.absorb()
         self.state = rehearsal.facts
         return self.objective.view(self.state)

@@ -57,12 +57,15 @@ class LearnerState(NamedTuple):
 class Objective:
     """A compiled `learning:` section. By default, features are the facts and progress counts true goal conjuncts.
 
+    Args:
+        has_features: False for a learner that reads none. They are slow to ground anew for each order.
+
     Attributes:
         first: The objective of the node's task before the run.
         is_coarse: Whether it bins numbers, or its node's goal or objects have changed.
     """
 
-    def __init__(self, task: Task, first: "Objective | None" = None) -> None:
+    def __init__(self, task: Task, first: "Objective | None" = None, has_features: bool = True) -> None:
         self.task = task
         self.first: Objective = first or self
         self.section = Learning() if task.learning.data is None else task.learning.parse(Learning, "`learning`")
@@ -71,7 +74,7 @@ class Objective:
         self._repertoire: Repertoire = Repertoire(task, by_skill, first._repertoire if first else None)
         self._roles = Roles(task, scope) if isinstance(self.section.actions, dict) else None
         self.actions = (self._roles or self._repertoire).names
-        features = entry["features"].parts.items()
+        features = entry["features"].parts.items() if has_features else ()
         self.features = [read_feature(name, each, model, scope, self._repertoire.label) for name, each in features]
         self._in_key = sorted(self.features, key=lambda each: each.name) or numeric_features(task)
         self.is_coarse = first is not None or any(each.bin for each in self._in_key)
@@ -137,6 +140,7 @@ def _first_scope(task: Task) -> Scope:
     return task.scope if task.is_stand_in else {**task.scope, **saved}
 
 
-def objective_of(task: Task, first: Task | None = None) -> Objective:
+def objective_of(task: Task, first: Task | None = None, has_features: bool = True) -> Objective:
     """Compile a task's objective, once. `first` is the task that its node had before the run."""
-    return task.once(Objective, lambda: Objective(task, objective_of(first) if first and first is not task else None))
+    earlier = objective_of(first, has_features=has_features) if first and first is not task else None
+    return task.once((Objective, has_features), lambda: Objective(task, earlier, has_features))

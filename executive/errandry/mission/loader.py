@@ -122,8 +122,9 @@ class Mission:
 
     def program_to_run(self, seed: int) -> Program:
         """Give the same or, if a run would change that, a new one."""
-        program = self._compiled(*(world := self._world(seed)))
-        return self._compile(*world) if program.is_dynamic else program
+        world = self._world(seed)
+        is_shared = not (self._takes_orders or self._compiled(*world).is_dynamic)
+        return self._compiled(*world) if is_shared else self._compile(*world)
 
     def order_book(self, vocabulary: Callable[[], Vocabulary], seed: int) -> OrderBook:
         """Open a book with the scene's orders and its own."""

@@ -43,11 +43,11 @@ def reaches_goals(mission: Mission, selector: str, model: Path, trained_on: str,
     return len(missed) < len(tasks) and not any(reaches(n, tasks[n].untrained_selector, None) for n in missed)
 
 
-def max_skills(mission: Mission, seed: int) -> float:
+def max_skills(run: Run) -> float:
     """Give the number of calls after which an attempt is cut short."""
-    if mission.file["limits"]["skills"].data is None:
+    if run.mission.file["limits"]["skills"].data is None:
         return MAX_SKILLS
-    program = mission.program(seed)
+    program = run.program
     return min(program.max_skills, MAX_SKILLS) if program.takes_orders else program.max_skills
 
 
@@ -60,7 +60,7 @@ def _attempts(mission: Mission, index: int, name: str, model: Path | None, backe
                     continue
                 success = False
                 with suppress(Stuck, InputError):  # a Q-table refuses a seed whose objects are not its own
-                    success = _play(rehearsal, Run(mission, name, backend, seed, model), max_skills(mission, seed))
+                    success = _play(rehearsal, Run(mission, name, backend, seed, model), max_skills(rehearsal))
             yield success
 
 

@@ -47,8 +47,6 @@ class EmbeddingSettings:
 
 OFF_THE_MODEL = EmbeddingSettings(skill_calls=20_000, environments=4, steps=32)
 FINE_TUNING = replace(OFF_THE_MODEL, skill_calls=1_500, learning_rate=1e-4, entropy=0.003, curiosity=0.0)
-CALLS_WITH_ORDERS = 40_000
-"""Each order has a world to be compiled, so calls are dearer."""
 
 
 class _Sample(NamedTuple):
@@ -106,8 +104,6 @@ class EmbeddingTrainer(Trainer):
             self.policy = read_policy(spec.start_from)
             check_fit(self.policy, tasks[0], spec.start_from)
             self.settings = replace(EmbeddingSettings(), learning_rate=5e-4) if on_model else FINE_TUNING
-        if on_model and program.takes_orders:
-            self.settings = replace(self.settings, skill_calls=CALLS_WITH_ORDERS)
         can_vary = on_model and not program.takes_orders
         self._curriculum = Curriculum(spec.mission, self.policy.lexicon, self._rng) if can_vary else None
         self._optimiser = torch.optim.Adam(self.policy.parameters(), eps=1e-5, fused=True)
@@ -146,8 +142,8 @@ class EmbeddingTrainer(Trainer):
             variation = self._curriculum.next() if self._curriculum else Variation(spec.mission)
             task, seed = self._rng.choice(self._tasks), self._rng.choice(variation.seeds)
             variation.attempts += 1
-            if task < len(variation.mission.program(seed).tasks):
-                attempt = TaskEpisode(variation.mission, task, spec.backend, seed, spec.timed)
+            if task == 0 or task < len(variation.mission.program(seed).tasks):
+                attempt = TaskEpisode(variation.mission, task, spec.backend, seed, spec.timed, has_features=False)
                 if not (attempt.terminated or attempt.truncated):
                     return _Environment(variation, attempt, self.policy.lexicon)
                 attempt.rehearsal.close()
