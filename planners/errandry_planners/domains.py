@@ -16,8 +16,8 @@ _MAX_UNDECIDED = 4
 """Up to this many of a look's facts that are wanted both ways, it has an outcome for each way that they can fall."""
 
 
-type Price = Callable[[GroundAction], GroundAction]
-"""Gives an action with another cost, and perhaps more tests."""
+type Price = Callable[[GroundAction], Iterable[GroundAction]]
+"""Gives the forms that an action takes: with other costs, and perhaps more tests and other amounts."""
 
 
 class Polarity(NamedTuple):
@@ -48,9 +48,9 @@ def build_domain(task: Task, more: Iterable[GroundAction] = ()) -> Domain:
 
 
 def repriced(domain: Domain, price: Price) -> Domain:
-    """Give a domain with other costs. Its steps have the same numbers and labels."""
+    """Give a domain with other costs. Its steps have the same labels."""
     declared = {action[:2]: action for action in domain.actions}
-    actions = list(map(price, domain.actions))
+    actions = [form for action in domain.actions for form in price(action)]
     return Domain(actions, domain.goal, domain.predicates, label=lambda action: domain.label(declared[action[:2]]))
 
 

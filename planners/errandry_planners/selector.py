@@ -15,7 +15,7 @@ from errandry_planners.domains import Price, domain_of, repriced
 from errandry_planners.search.budget import Budget
 from errandry_planners.search.masks import Op, cost_of, follow, priced
 from errandry_planners.search.ordering import Ordering
-from errandry_planners.search.problem import Problem
+from errandry_planners.search.problem import Domain, Problem
 from errandry_planners.search.repair import repair
 from errandry_planners.search.solve import DEFAULT_SECONDS, QUICK, THOROUGH, SearchResult, is_small, solve
 from errandry_planners.setbacks import Call, Setbacks, no_plan
@@ -39,8 +39,9 @@ def planning_of(task: Task) -> Planning:
     return Planning() if task.planning.data is None else task.planning.parse(Planning, "`planning`")
 
 
-def _as_found(plan: Sequence[Op], state: int) -> list[Op]:
-    return list(plan)
+def _ordering(domain: Domain) -> Callable[[Sequence[Op], int], list[Op]]:
+    """Give what puts a plan's steps in order. In a large domain they stay as they were found."""
+    return Ordering(domain.masks) if is_small(domain) else lambda plan, state: list(plan)
 
 
 class Planner(Selector):
@@ -50,7 +51,7 @@ class Planner(Selector):
         self.task = task
         self.settings = planning_of(task)
         self.domain = domain_of(task)
-        self._order = task.once(Ordering, lambda: Ordering(self.domain.masks) if is_small(self.domain) else _as_found)
+        self._order = task.once(Ordering, lambda: _ordering(self.domain))
         self.plan: Sequence[Op] = ()
         self._is_halted: Callable[[], bool] = lambda: False
         self._expected: int | None = None
@@ -73,12 +74,13 @@ class Planner(Selector):
     def reprice(self, price: Price) -> None:
         """Plan with other costs than the declared ones from now on."""
         self.domain, self._has_new_prices = repriced(domain_of(self.task), price), True
-        self._order = Ordering(self.domain.masks) if is_small(self.domain) else _as_found
-        self.plan, self._setbacks.are_priced = [self.domain.op(op.number) for op in self.plan], True
+        self._order, self._setbacks.are_priced = _ordering(self.domain), True
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the plan's next step, after replanning if the state is not the one expected."""
         state, self._is_halted = situation.state, situation.is_halted
+        if self._has_new_prices:
+            self.plan = self._at_new_prices(state)
         avoided = self._setbacks.avoided()
         is_avoiding = bool(avoided) and any(op.action.ground[:2] in avoided for op in self.plan)
         why = "the plan holds"
@@ -109,6 +111,17 @@ class Planner(Selector):
         if step.outcome == "succeeded":
             assert self._expected is not None
             self.plan, self._expected = self.plan[1:], op.apply(self._expected)
+
+    def _at_new_prices(self, state: int) -> list[Op]:
+        """Give the plan in the steps of the present domain, or nothing if it can no longer be followed."""
+        plan, numbers = [], self.task.model.facts.numbers
+        for old in self.plan:
+            forms = (op for op in self.domain.successors(state) if op.action is old.action)
+            if not (alike := [op for op in forms if not (op.apply(state) ^ old.apply(state)) & ~numbers]):
+                return []
+            plan.append(alike[0])
+            state = alike[0].apply(state)
+        return plan
 
     def _is_as_expected(self, state: int) -> bool:
         """A reading that is not the one predicted is no cause to replan, while the plan still reaches the goal."""

@@ -37,7 +37,7 @@ class Graph[Node: Hashable]:
 
     Attributes:
         numbers: The nodes' places among the values. The start's is 0.
-        chances: Of each branch, as are `seconds` and `tags`.
+        chances: Of each branch, as are `seconds`, `tags`, and `choices`, which numbers them in the order given.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Graph[Node: Hashable]:
             if len(rows) > max_branches:
                 raise TooLarge
         choice, targets, self.chances, self.seconds, tags = np.array(rows).reshape(-1, 5).T.copy()
-        self._choice, self._targets, self.tags = (each.astype(np.intp) for each in (choice, targets, tags))
+        self.choices, self._targets, self.tags = (each.astype(np.intp) for each in (choice, targets, tags))
         self._goals, self._choosers = np.array(goals, np.intp), np.array(choosers, np.intp)
         self._deciding, self._firsts = np.unique(self._choosers, return_index=True)
 
@@ -97,11 +97,11 @@ class Graph[Node: Hashable]:
     def _backup(self, chances: Floats, seconds: Floats, penalty: float) -> Callable[[Floats], Floats]:
         """Make the function from nodes' values to choices'. A choice that changes nothing is repeated until it does."""
         count = len(self._choosers)
-        onward = np.where(self._targets == self._choosers[self._choice], 0.0, chances)
-        leaving = np.bincount(self._choice, onward, count)
+        onward = np.where(self._targets == self._choosers[self.choices], 0.0, chances)
+        leaving = np.bincount(self.choices, onward, count)
         is_futile = leaving == 0
         leaving[is_futile] = 1.0
-        costs = np.bincount(self._choice, chances * (seconds + STEP_SECONDS), count) / leaving
+        costs = np.bincount(self.choices, chances * (seconds + STEP_SECONDS), count) / leaving
         costs[is_futile] = penalty
-        onward /= leaving[self._choice]
-        return lambda values: costs + np.bincount(self._choice, onward * values[self._targets], count)
+        onward /= leaving[self.choices]
+        return lambda values: costs + np.bincount(self.choices, onward * values[self._targets], count)

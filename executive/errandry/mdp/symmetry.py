@@ -79,6 +79,11 @@ class Symmetry:
             self._members |= {name: (len(self._classes), each) for name, each in zip(names, codes, strict=True)}
             self._classes.append((~own, codes, list(map(_Parts, rows))))
 
+    @property
+    def interchangeable(self) -> Collection[str]:
+        """The objects that are like some other."""
+        return self._members.keys()
+
     def canonical(self, state: int) -> int:
         """Give a state that is as good as this one, with each class's objects sorted by their facts."""
         for others, codes, parts in self._classes:

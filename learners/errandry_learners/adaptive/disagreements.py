@@ -3,11 +3,19 @@
 import math
 from collections.abc import Iterator
 
-from errandry_learners.adaptive.model import AdaptiveModel, Case, Change, Clause, Pattern, SkillModel, calls_of, pooled
+from errandry_learners.adaptive.model import (
+    TOLERANCE,
+    AdaptiveModel,
+    Case,
+    Change,
+    Clause,
+    Pattern,
+    SkillModel,
+    calls_of,
+    pooled,
+)
 from errandry_learners.adaptive.patterns import ANY, IS, KNOWN
 
-_TOLERANCE = 0.1
-"""A duration within this share of its declaration agrees with it."""
 _FACTS_SHOWN = 8
 _HISTORY = {
     "#calls": "its earlier calls in the run",
@@ -36,7 +44,8 @@ def whereabouts(model: AdaptiveModel) -> list[str]:
 
 def _describe(name: str, skill: SkillModel) -> Iterator[str]:
     cases = [case for case in skill.cases if case.outcomes]
-    if all(map(_agrees, cases)):
+    usage = {quantity: each for quantity, each in skill.usage.items() if abs(each.ratio - 1) > TOLERANCE}
+    if all(map(_agrees, cases)) and not usage:
         return
     cost = skill.cost if isinstance(skill.cost, str) else f"{skill.cost:g}"
     declared = f"{name}: declared {cost} s" + (f" and {skill.effects}" if skill.effects else "")
@@ -49,11 +58,13 @@ def _describe(name: str, skill: SkillModel) -> Iterator[str]:
             if each.change != Change():
                 ending = "succeeded" if each.succeeded else f"failed ({each.reason})" if each.reason else "failed"
                 yield f"    {each.calls:g} {ending}: {_effects(each.change)}"
+    for quantity, each in usage.items():
+        yield f"    uses {each.ratio:.2f} times the declared {quantity}, give or take {each.deviation:.2f}"
 
 
 def _agrees(case: Case) -> bool:
     whole = pooled(case.outcomes)
-    is_on_time = math.isclose(whole.seconds, whole.cost, rel_tol=_TOLERANCE, abs_tol=0.05)
+    is_on_time = math.isclose(whole.seconds, whole.cost, rel_tol=TOLERANCE, abs_tol=0.05)
     return is_on_time and all(each.change == Change() for each in case.outcomes)
 
 

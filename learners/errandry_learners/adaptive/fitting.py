@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from errandry_learners.adaptive.model import Case, Clause, Pattern
+from errandry_learners.adaptive.model import Case, Change
 from errandry_learners.adaptive.patterns import constants_in
+from errandry_learners.adaptive.regions import Region, regions_of
 from errandry_learners.adaptive.trials import HISTORY_PATTERNS, Trial
 
 MAX_CASES = 8
-PROOF, HINT = 7.0, 0.5
-"""What a likelihood-ratio statistic must pass, besides 2 ln k for being the best of k: to be kept, or looked into."""
-_MAX_BOUNDS = 12
+_PROOF = 7.0
+"""What a likelihood-ratio statistic must pass, besides 2 ln k for being the best of k."""
 _MIN_TIMED = 4
 _MIN_SPREAD = 0.03
 """Durations that differ by less than this share are not told apart."""
@@ -23,49 +23,55 @@ _SHORTEST = 0.05
 type _Floats = NDArray[np.float64]
 
 
-def fitted(cases: Sequence[Case], trials: Sequence[Trial], evidence: float = PROOF) -> tuple[Case, ...]:
+def fitted(cases: Sequence[Case], trials: Sequence[Trial]) -> tuple[Case, ...]:
     """Add calls to the cases that they belong to, and split those off that differ from the rest."""
     done: list[Case] = []
-    waiting = list(cases)
+    waiting, changes = list(cases), _broadest_first(trials)
     while waiting:
         case = waiting.pop(0)
-        own = [each for each in trials if all(map(each.meets, case.when))]
-        if len(done) + len(waiting) + 1 < MAX_CASES and (clause := _best_split(own, evidence)):
-            waiting[:0] = [Case((*case.when, clause)), case]
+        own = [each for each in trials if each.meets(case.when)]
+        if len(done) + len(waiting) + 1 < MAX_CASES and (clauses := _best_split(own)):
+            waiting[:0] = [Case((*case.when, *clauses)), case]
         else:
-            done.append(case.plus(each.outcome for each in own))
-            trials = [each for each in trials if not all(map(each.meets, case.when))]
+            done.append(case.plus(each.retold(changes) for each in own))
+            trials = [each for each in trials if not each.meets(case.when)]
     return tuple(done)
 
 
-def _best_split(trials: Sequence[Trial], evidence: float) -> Clause | None:
-    """Find the clause that best tells the chance of success or the duration. It holds of the smaller part."""
+def _broadest_first(trials: Sequence[Trial]) -> list[Change]:
+    """List some calls' changes, by how many of the calls each fits."""
+    changes = sorted({each.outcome.change for each in trials})
+    return sorted(changes, key=lambda change: -sum(each.fits(change) for each in trials))
+
+
+def _best_split(trials: Sequence[Trial]) -> Region | None:
+    """Find the region that best tells the chance of success or the duration. It has at most half of the calls."""
     outcomes = [each.outcome for each in trials]
     won = np.array([each.succeeded for each in outcomes])
     paces = np.array([math.log((each.seconds + _SHORTEST) / (each.cost + _SHORTEST)) for each in outcomes])[won]
     if not won.any() or (won.all() and np.ptp(paces) < _MIN_SPREAD):
         return None
-    clauses, columns = [], []
-    for pattern in sorted(set().union(*(each.context for each in trials))):
-        values = np.array([each.value(pattern) for each in trials])
-        bounds = np.unique(values)[1:] if np.isfinite(values).all() else values[:0]
-        for bound in bounds[:: math.ceil(len(bounds) / _MAX_BOUNDS) or 1]:
-            is_smaller = 2 * (values >= bound).sum() <= len(trials)
-            clauses.append(Clause(pattern, float(bound), bool(is_smaller)))
-            columns.append((values >= bound) == is_smaller)
-    if not clauses:
+    patterns = sorted(set().union(*(each.context for each in trials)))
+    actions = dict.fromkeys(each.action for each in trials)
+    regions = {
+        region: inside
+        for region, inside in regions_of(trials, patterns, actions).items()
+        if 0 < 2 * inside.sum() < len(trials) + region[0].holds
+    }
+    if not regions:
         return None
-    parts = np.array(columns, dtype=float)
+    parts = np.array(list(regions.values()), dtype=float)
     scores = np.maximum(_success_scores(parts, won.astype(float)), _duration_scores(parts[:, won], paces))
-    scores -= [_narrowness(each.of) for each in clauses]
+    scores -= list(map(_narrowness, regions))
     best = int(scores.argmax())
-    return clauses[best] if scores[best] > evidence + 2 * math.log(len(clauses)) else None
+    return list(regions)[best] if scores[best] > _PROOF + 2 * math.log(len(regions)) else None
 
 
-def _narrowness(pattern: Pattern) -> float:
-    """Give a handicap to a pattern that carries less well to other objects and other runs."""
+def _narrowness(region: Region) -> float:
+    """Give a handicap to a region that carries less well to other objects and other runs."""
+    pattern = region[0].of
     if constants_in([pattern]):
-        return 3.0
+        return 2.0 + len(region)
     return 1.0 if pattern in HISTORY_PATTERNS else 0.1 * pattern.count("*")
 
 

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from errandry.logic.facts import Fact, Facts
+from errandry.logic.facts import Fact
 from errandry.logic.formulas import indices
+from errandry.logic.model import Model
 from errandry.mdp.graph import TooLarge
 from errandry_learners.adaptive.model import Habit, Sightings
 
@@ -67,6 +68,17 @@ def habits_after(habits: Mapping[str, Habit], looks: Looks, hidden: Iterable[Fac
     return updated
 
 
+def most_promising(habits: Mapping[str, Habit], facts: Sequence[Fact]) -> Fact | None:
+    """Pick the fact that would have been true most often, if one more look had found it."""
+    seen = {Fact(predicate, each.of): each for predicate, habit in habits.items() for each in habit.facts}
+
+    def share(fact: Fact) -> float:
+        each = seen.get(fact, Sightings(()))
+        return (each.found + 1) / (each.found + each.missed + each.excluded + 1)
+
+    return max(facts, key=share, default=None)
+
+
 class Group(NamedTuple):
     """Facts of which at most one is true: the position and the odds of each, and the odds that none is."""
 
@@ -86,15 +98,15 @@ class Group(NamedTuple):
 class Odds:
     """The chances of one model's hidden facts.
 
-    Args:
-        is_levelled: Places whose counts differ only by chance get the same odds.
+    If a skill has an `order`, places whose counts differ only by chance get the same odds, and that chooses among them.
 
     Attributes:
         groups: By the position of each of their facts.
     """
 
-    def __init__(self, facts: Facts, habits: Mapping[str, Habit], looks: Looks, is_levelled: bool) -> None:
+    def __init__(self, model: Model, habits: Mapping[str, Habit], looks: Looks) -> None:
         self.groups: dict[int, Group] = {}
+        facts, is_levelled = model.facts, any(each.skill.order for each in model.operators.values())
         positions = {facts.listed[position]: position for position in indices(facts.hidden)}
         found = _rows(fact for fact, is_true in looks.items() if is_true)
         for predicate, rows in _rows(positions).items():

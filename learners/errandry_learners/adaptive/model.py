@@ -5,7 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import fsum, sqrt
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -18,6 +18,8 @@ from errandry_learners.model_files import ADAPTIVE_FORMAT, read_json_model
 
 VERSION = 1
 MAX_BYTES = 20_000_000
+TOLERANCE = 0.1
+"""An amount within this share of its declaration agrees with it."""
 
 Pattern = Annotated[tuple[str, ...], Field(min_length=1)]
 """A predicate or a quantity, and its terms. `patterns` says what a term may be."""
@@ -78,6 +80,10 @@ class Clause(_Stored):
     at_least: float = 1.0
     holds: bool = True
 
+    def admits(self, value: Any) -> Any:
+        """Test a number, or each of an array. NaN fails either way."""
+        return value >= self.at_least if self.holds else value < self.at_least
+
 
 @dataclass(frozen=True)
 class Case(_Stored):
@@ -95,23 +101,37 @@ class Case(_Stored):
 
 
 @dataclass(frozen=True)
+class Usage(_Stored):
+    """What some calls used of a quantity for each unit that they declared: its mean and its standard deviation."""
+
+    calls: _Count = 0
+    ratio: Annotated[float, Field(ge=-1e12, le=1e12)] = 1.0
+    deviation: _Amount = 0.0
+
+    def plus(self, ratio: float) -> "Usage":
+        """Give it with a further call."""
+        calls, gap = self.calls + 1, ratio - self.ratio
+        variance = self.calls / calls * (self.deviation**2 + gap**2 / calls)
+        return Usage(calls, self.ratio + gap / calls, sqrt(variance))
+
+
+@dataclass(frozen=True)
 class SkillModel(_Stored):
     """A skill's cases, of which the last has no clauses. `cost` and `effects` are as they were declared."""
 
     cost: float | str
     effects: str
     cases: Annotated[tuple[Case, ...], FailFast()] = (Case(),)
+    usage: Annotated[dict[str, Usage], FailFast()] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.cases or self.cases[-1].when:
             raise ValueError("its last case must have no `when`")
 
     @classmethod
-    def of(cls, skill: AnySkill, cases: tuple[Case, ...] = (Case(),)) -> "SkillModel":
-        """Put cases beside a skill's declaration."""
-        return cls(
-            skill.cost if isinstance(skill.cost, str) else float(skill.cost), " ".join(skill.effects.split()), cases
-        )
+    def of(cls, skill: AnySkill) -> "SkillModel":
+        """Give the model of a skill that has never been called."""
+        return cls(skill.cost if isinstance(skill.cost, str) else float(skill.cost), " ".join(skill.effects.split()))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 A pattern is a predicate or a quantity, and then its terms:
 
     ?cube   the call's object for that parameter
-    <at>    the one object that the predicate `at` held of when the call started
+    <at>    each object that the predicate `at` held of when the call started
     *       any object. The pattern's value is the count of true facts that fit
     table   that object. A name that starts with one of the signs ? < * = has = put before it
 
@@ -52,6 +52,11 @@ def constant(name: str) -> str:
     return f"={name}" if name.startswith(tuple("?<*=")) else str(name)
 
 
+def only_for(arguments: Arguments) -> tuple[Clause, ...]:
+    """Give the clauses that hold of the calls on just these objects."""
+    return tuple(Clause((IS, f"?{parameter}", constant(name))) for parameter, name in arguments)
+
+
 def constants_in(patterns: Iterable[Pattern]) -> set[str]:
     """Collect the objects that some patterns name."""
     return {term.removeprefix("=") for _, *terms in patterns for term in terms if not term.startswith(tuple("?<*"))}
@@ -84,10 +89,15 @@ class Patterns:
         unary = [name for name, each in model.vocabulary.predicates.items() if len(each.parameters) == 1]
         self._unary = {name: mask_of(self._positions[name].values()) for name in sorted(unary)}
         self.number, self._corrections = cache(self._number), cache(self._correct)
+        self._arguments = cache(arguments_of)
         self._deictic_facts = cache(self._facts_referred_to)
 
+    def value(self, pattern: Pattern, action: Action, state: int) -> float:
+        """Give a pattern's value for a call that starts in a state."""
+        return self.number(pattern, self._arguments(action)).value(state)
+
     def _number(self, pattern: Pattern, arguments: Arguments) -> Number:
-        head, objects = pattern[0], self._objects(pattern, dict(arguments), 0)
+        head, objects = pattern[0], next(self._rows(pattern, dict(arguments), 0), None)
         if objects is None:
             return Count(math.nan)
         if head == IS:
@@ -100,10 +110,9 @@ class Patterns:
 
     def _mask(self, pattern: Pattern, arguments: Mapping[str, str], state: int) -> int:
         """Find the facts that fit a pattern."""
-        if (objects := self._objects(pattern, arguments, state)) is None:
-            return 0
-        positions = self._positions[pattern[0]]
-        rows = [row for row in positions if _fits(pattern, objects, row)] if ANY in pattern else [objects]
+        positions, rows = self._positions[pattern[0]], list(self._rows(pattern, arguments, state))
+        if ANY in pattern:
+            rows = [row for objects in rows for row in positions if _fits(pattern, objects, row)]
         return mask_of(positions[row] for row in rows if row in positions)
 
     def formula(self, clauses: Iterable[Clause], arguments: Arguments) -> Formula:
@@ -147,24 +156,33 @@ class Patterns:
             not action.observes and declared != before and distance(declared) <= distance(before)
         )
         base = declared if as_declared else before
-        terms = {name: f"<{head}>" for head in reversed(self._unary) if (name := self._only(head, before))}
-        terms |= {name: f"?{parameter}" for parameter, name in arguments_of(action)}
+        own = {name: f"?{parameter}" for parameter, name in arguments_of(action)}
 
-        def lifted(fact: Fact) -> Pattern:
-            return _head(fact), *(terms.get(name, constant(name)) for name in fact.objects)
+        def lifted(fact: Fact, barred: int) -> Pattern:
+            """Write a fact as the pattern that says most of others, and fits none that is barred."""
+            terms = [[own[name]] if name in own else self._terms(name, before, after) for name in fact.objects]
+            patterns = ((_head(fact), *each) for each in product(*terms))
+            return next(each for each in patterns if not self._mask(each, action.arguments, before) & barred)
 
         gains = []
         for fluent in moved:
             digits = 1 if fluent.mask & facts.observed else 6  # a reading's noise must not make each call unique
             if (gain := float(f"{fluent.value(after) - fluent.value(base):.{digits}g}")) and math.isfinite(gain):
-                gains.append((lifted(facts.listed[fluent.index]), gain))
-        adds, deletes, cleared = sorted(map(lifted, facts.among(after & ~base))), list[Pattern](), 0
-        for each in map(lifted, facts.among(base & ~after)):
-            wide = each[0], *(term if term.startswith(("?", "<")) else ANY for term in each[1:])
+                gains.append((lifted(facts.listed[fluent.index], ~fluent.mask), gain))
+        adds, deletes, cleared = {lifted(fact, ~after) for fact in facts.among(after & ~base)}, set[Pattern](), 0
+        for fact in facts.among(base & ~after):
+            wide = _head(fact), *(own.get(name, ANY) for name in fact.objects)
             if ANY in wide and not (mask := self._mask(wide, action.arguments, before)) & after:
-                deletes, cleared = [*deletes, wide], cleared | mask  # none is left, so the names do not matter
-        deletes += map(lifted, facts.among(base & ~after & ~cleared))
-        return Change(succeeded, as_declared, tuple(adds), tuple(sorted(set(deletes))), tuple(gains))
+                deletes, cleared = {*deletes, wide}, cleared | mask  # none is left, so the names do not matter
+        deletes |= {lifted(fact, after) for fact in facts.among(base & ~after & ~cleared)}
+        return Change(succeeded, as_declared, tuple(sorted(adds)), tuple(sorted(deletes)), tuple(gains))
+
+    def _terms(self, name: str, before: int, after: int) -> list[str]:
+        """List the terms that stand for an object: by what the call undid of it, by what held of most, by name."""
+        places = {head: self._positions[head].get((name,)) for head in self._unary}
+        held = {head: place for head, place in places.items() if place is not None and before >> place & 1}
+        heads = sorted(held, key=lambda head: (after >> held[head] & 1, -(before & self._unary[head]).bit_count()))
+        return [*(f"<{head}>" for head in heads), constant(name)]
 
     def apply(self, change: Change, action: Action, state: int, found: int = 0) -> int:
         """Give the state after a call that turns out so."""
@@ -190,19 +208,14 @@ class Patterns:
             [(fluent, gain) for each, gain in change.increases for fluent in facts.fluents_in(mask(each))],
         )
 
-    def _objects(self, pattern: Pattern, arguments: Mapping[str, str], state: int) -> tuple[str, ...] | None:
-        """Look up a pattern's terms. None if one of them stands for nothing here."""
-        objects = []
-        for term in pattern[1:]:
-            if term.startswith("?"):
-                name = arguments.get(term[1:])
-            else:
-                name = self._only(term[1:-1], state) if term.startswith("<") else term.removeprefix("=")
-            if name is None:
-                return None
-            objects.append(name)
-        return tuple(objects)
+    def _rows(self, pattern: Pattern, arguments: Mapping[str, str], state: int) -> Iterator[tuple[str, ...]]:
+        """List the objects that a pattern's terms stand for here."""
 
-    def _only(self, predicate: str, state: int) -> str | None:
-        true = state & self._unary.get(predicate, 0)
-        return self._facts.listed[true.bit_length() - 1].objects[0] if true.bit_count() == 1 else None
+        def objects(term: str) -> list[str]:
+            if term.startswith("?"):
+                return [arguments[term[1:]]] if term[1:] in arguments else []
+            if term.startswith("<"):
+                return [fact.objects[0] for fact in self._facts.among(state & self._unary.get(term[1:-1], 0))]
+            return [term.removeprefix("=")]
+
+        return product(*map(objects, pattern[1:]))

@@ -6,28 +6,30 @@ a failure adds to the rest of the plan, beyond making the call again.
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
 from statistics import fmean
 from typing import Self
 
 from errandry.logic.actions import Action
-from errandry.logic.formulas import FALSE, TRUE, All, Count, Formula, combine, indices, join, negation
+from errandry.logic.formulas import FALSE, TRUE, All, Count, Formula, Some, combine, indices, join, negation
 from errandry.logic.schemas import GroundAction
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Situation, Stuck, Task
-from errandry_learners.adaptive.experience import Forecast, Forecasts
+from errandry_learners.adaptive.consumption import Allowances, with_allowances
+from errandry_learners.adaptive.experience import Forecast, Forecasts, forecast_for
 from errandry_learners.adaptive.habits import Odds
 from errandry_learners.adaptive.model import Change
 from errandry_learners.adaptive.patterns import Patterns
 from errandry_planners.dispatch.selector import Dispatcher
 from errandry_planners.domains import domain_of
-from errandry_planners.search.budget import Budget
+from errandry_planners.search.budget import BRIEF_WORK, Budget
 from errandry_planners.search.masks import cost_of
-from errandry_planners.search.problem import Problem
-from errandry_planners.search.solve import solve
+from errandry_planners.search.problem import Domain, Problem
+from errandry_planners.search.solve import solve, solve_blind
 from errandry_planners.selector import Planner
 
 _MIN_CHANCE = 0.002
-_SETBACK_WORK = 500_000
 _DEAD_END_FACTOR = 100
 """Where no plan is free of risk, a dead end counts as making the call this many times."""
 
@@ -56,14 +58,14 @@ class PricedPlanner:
         """Tell the planner how its choice ended."""
         self._planner.learn(step)
 
-    def choose(self, situation: Situation, forecasts: Forecasts, odds: Odds) -> Choice:
+    def choose(self, situation: Situation, forecasts: Forecasts, odds: Odds, allowances: Allowances) -> Choice:
         """Plan, find the setbacks of that plan's steps, and plan again until none is new."""
         self._forecasts = forecasts
         while True:
-            terms = forecasts, len(self._setbacks), self._takes_risks, self._circumstances(situation.state)
+            terms = forecasts, allowances, len(self._setbacks), self._takes_risks, self._circumstances(situation.state)
             if is_new := terms != self._priced_for:
                 self._priced_for = terms
-                self._reprice(situation.state, odds)
+                self._reprice(situation.state, odds, allowances)
             try:
                 choice = self._planner.choose(situation)
             except Stuck:
@@ -75,44 +77,55 @@ class PricedPlanner:
                 return choice
 
     def _circumstances(self, state: int) -> tuple[object, ...]:
-        """Give what prices depend on in a state: what is unknown, and the clauses that are about no call's objects."""
-        clauses = (clause for cases in self._forecasts.values() for each in cases for clause in each.when)
-        return self._task.model.facts.unknown(state), *(self._patterns.formula([c], ()).holds(state) for c in clauses)
+        """Give what prices depend on in a state: what is unknown and, with orders, clauses about no call's objects."""
+        cases = (each for cases in self._forecasts.values() for each in cases if self._task.takes_orders)
+        clauses = (self._patterns.formula([clause], ()) for each in cases for clause in each.when)
+        return self._task.model.facts.unknown(state), *(each.holds(state) for each in clauses)
 
     def _cases(self, action: GroundAction) -> Iterator[tuple[Formula, Forecast]]:
         """List the forecasts that may apply to an action, each with the condition under which it does."""
         parameters = self._task.model.operators[action.name].skill.parameters
-        arguments, earlier = tuple(zip(parameters, action.objects, strict=True)), list[Formula]()
-        for each in self._forecasts[action.name]:
-            test = self._patterns.formula(each.when, arguments)
-            if (alone := join(All, (test, *earlier))) is not FALSE:
-                yield alone, each
-                earlier.append(FALSE if test is TRUE else negation(test))
+        arguments, no_earlier = tuple(zip(parameters, action.objects, strict=True)), TRUE
+        for _, group in groupby(self._forecasts[action.name], lambda each: each.prospects):
+            alike = list(group)
+            test = join(Some, (self._patterns.formula(each.when, arguments) for each in alike))
+            if (alone := join(All, (test, no_earlier))) is not FALSE:
+                yield alone, alike[-1]
+                if test is TRUE:
+                    return
+                no_earlier = join(All, (no_earlier, negation(test)))
 
-    def _reprice(self, state: int, odds: Odds) -> None:
+    def _reprice(self, state: int, odds: Odds, allowances: Allowances) -> None:
+        """Give an action a form for each of its cases, so that a plan may prepare for the best one.
+
+        The dispatcher has no use for that, and gets the price of the case that holds now.
+        """
         model = self._task.model
         moves = [each.cost_in(state) for each in model.actions.ground] if model.facts.hidden else []
         detour = fmean([each for each in moves if math.isfinite(each)] or [0.0])
 
-        def price(action: GroundAction) -> GroundAction:
-            cases = list(self._cases(action))
-            safe = [pair for pair in cases if self._takes_risks or not self._is_risky(action.name, pair[1])]
-            if not safe:
-                return action._replace(tests=[FALSE])
-            bars = [negation(pair[0]) for pair in cases if pair not in safe]
-            scale, extra = self._price(action, max(safe, key=lambda pair: (pair[0].holds(state), pair[1].calls))[1])
-            if (
-                model.operators[action.name].skill.observes
-                and (chance := self._chance_to_find(action, state, odds)) < 1
-            ):
+        def form(action: GroundAction, test: Formula, forecast: Forecast) -> GroundAction:
+            scale, extra = self._price(action, forecast)
+            is_look = model.operators[action.name].skill.observes
+            if is_look and (chance := self._chance_to_find(action, state, odds)) < 1:
                 extra += (1 / max(chance, _MIN_CHANCE) - 1) * (action.cost + detour)
             costs = [combine("*", Count(scale), each) for each in action.costs]
-            return action._replace(cost=scale * action.cost + extra, costs=costs, tests=[*action.tests, *bars])
+            tests = action.tests if test is TRUE else [*action.tests, test]
+            return action._replace(cost=scale * action.cost + extra, costs=costs, tests=tests)
+
+        def price(action: GroundAction) -> list[GroundAction]:
+            cases = list(self._cases(action))
+            safe = [pair for pair in cases if self._takes_risks or not self._is_risky(action.name, pair[1])]
+            if safe and self._task.takes_orders:
+                likeliest = max(safe, key=lambda pair: (pair[0].holds(state), pair[1].calls))[1]
+                safe = [(join(All, (negation(pair[0]) for pair in cases if pair not in safe)), likeliest)]
+            action = with_allowances(action, allowances, model.facts) if allowances else action
+            return [form(action, *pair) for pair in safe] or [action._replace(tests=[FALSE])]
 
         self._planner.reprice(price)
 
     def _is_risky(self, skill: str, forecast: Forecast) -> bool:
-        return any(self._setbacks.get((skill, way.change)) == math.inf for way in forecast.prospects)
+        return any(self._setbacks.get((skill, way.change)) == math.inf for way in forecast.prospects if way.chance)
 
     def _price(self, action: GroundAction, forecast: Forecast) -> tuple[float, float]:
         """Give what an action's declared cost is multiplied by, and what is then added."""
@@ -138,7 +151,7 @@ class PricedPlanner:
         state, known = situation.state, len(self._setbacks)
         assert isinstance(choice.call, Action)
         for action, op in zip([choice.call, *(choice.plan if whole_plan else ())], self._planner.plan, strict=False):
-            forecast = next(each for test, each in self._cases(action.ground) if test.holds(state))
+            forecast = forecast_for(action, state, self._forecasts, self._patterns)
             planned = op.apply(state)
             for change in (way.change for way in forecast.prospects if way.change != Change()):
                 after = self._patterns.apply(change, action, state, planned & action.observes)
@@ -149,11 +162,18 @@ class PricedPlanner:
         return len(self._setbacks) > known
 
     def _setback(self, astray: int, planned: int, redone: float, situation: Situation) -> float:
+        """Give the cost of a short way back to the plan or, with none, how much longer a whole new plan is."""
         domain, costs = domain_of(self._task), list[float]()
+        known = (1 << domain.width) - 1
+        facts = known & ~self._task.model.facts.numbers
+        budget = partial(Budget, self._planner.settings.seconds, situation.is_halted)
+        back = Domain(domain.actions, All(planned & facts, astray & ~planned & facts), domain.predicates)
+        way = None if domain.has_numbers else solve_blind(Problem(back, astray & known), budget())
+        if way and way.status == "solved":
+            return cost_of(way.plan) - redone
+        max_work = BRIEF_WORK if domain.has_numbers else math.inf
         for state in (planned, astray):
-            budget = Budget(self._planner.settings.seconds, situation.is_halted)
-            budget = budget.within(_SETBACK_WORK) if domain.has_numbers else budget
-            answer = solve(Problem(domain, state & (1 << domain.width) - 1), budget, effort=0)
+            answer = solve(Problem(domain, state & known), budget(max_work), effort=0)
             if answer.status != "solved":
                 return math.inf if costs and answer.status == "no_plan" else 0.0
             costs.append(cost_of(answer.plan))

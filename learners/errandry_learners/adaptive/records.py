@@ -48,7 +48,7 @@ class _Reader:
     def __init__(self, model: Model, path: Path) -> None:
         self._model, self._patterns, self._path = model, Patterns(model), path
         self._positions = {str(fact): position for position, fact in reversed(list(enumerate(model.facts.listed)))}
-        self._experience = Experience(UNTRAINED, curiosity=0)
+        self._experience = Experience(UNTRAINED, keeps_trials=True)
         self._passed_over = 0
 
     def read(self, journal: Journal) -> Replay:

@@ -1,17 +1,20 @@
 """The `adaptive` selector: choose by expected time, under a model that every call corrects."""
 
-from contextlib import suppress
+import math
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from errandry.logic.actions import Action, Actions, Request
 from errandry.mdp.graph import TooLarge
+from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Task
-from errandry_learners.adaptive.experience import Ended, Experience, Forecasts, are_close
+from errandry_learners.adaptive.experience import Ended, Experience, Forecasts, steadied
+from errandry_learners.adaptive.habits import Odds
 from errandry_learners.adaptive.model import UNTRAINED, applicable_part, read_model
 from errandry_learners.adaptive.patterns import Patterns
-from errandry_learners.adaptive.policy import DEAD_END_SECONDS, policy_of
+from errandry_learners.adaptive.policy import DEAD_END_SECONDS, Appraisal, policy_of
 from errandry_learners.model_files import ADAPTIVE_SUFFIX, model_beside, open_model
 
 if TYPE_CHECKING:
@@ -49,6 +52,7 @@ class Adaptive(Selector):
         self._planner: PricedPlanner | None = None
         self._is_planned = False
         self._chosen: tuple[Action, int] | None = None
+        self._before: int | None = None
         self._ended: Ended | None = None
         self._was_left = False
         self.latest: Step | None = None
@@ -82,44 +86,55 @@ class Adaptive(Selector):
             self._ended = Ended(*self._chosen, step.outcome == "succeeded", step.end - step.start, reason)
         self._chosen = None
 
-    def conclude(self, state: int | None) -> None:
+    def conclude(self, state: int | None, time: float = math.inf) -> None:
         """Learn from the last call, now that the state after it is known, or never will be."""
         ended, self._ended = self._ended, None
-        if ended:
+        if ended and self.latest:
+            ended = replace(ended, is_fresh=time <= self.latest.end + TIME_TOLERANCE)
             is_alone = not (self._was_left or self.task.takes_orders)
             self._experience.note(ended, self._patterns, self.task.model, state, is_alone)
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the call with the least expected time to the goal."""
-        self.conclude(situation.state)
-        self._was_left, model = False, self.task.model
-        if not are_close(self._forecasts, latest := self._experience.forecasts(model)):
-            self._forecasts = latest
-        choice = self._solved(situation) if self._is_small else None
+        self.conclude(situation.state, situation.time)
+        self._was_left = False
+        allowances = self._experience.allowances()
+        is_hungry = any(each > 1 for each in allowances.values())  # value iteration takes amounts as declared
+        choice = self._solved(situation) if self._is_small and not is_hungry else None
         self._is_planned = choice is None
-        choice = choice or self._priced_planner().choose(situation, self._forecasts, self._experience.odds(model))
+        choice = choice or self._priced_planner().choose(situation, *self._outlook(), allowances)
         assert isinstance(choice.call, Action)
-        self._chosen = choice.call, situation.state
+        self._chosen, self._before = (choice.call, situation.state), situation.state
         return choice
+
+    def _outlook(self) -> tuple[Forecasts, Odds]:
+        """Give what it goes by."""
+        self._forecasts = steadied(self._forecasts, self._experience.forecasts(self.task.model))
+        return self._forecasts, self._experience.odds(self.task.model)
+
+    def _appraise(self, situation: Situation) -> Appraisal:
+        return policy_of(self.task, self._patterns).appraise(situation, *self._outlook())
 
     def _solved(self, situation: Situation) -> Choice | None:
         """Choose by value iteration. Where that sees no way, the planner still may, and else it says why not."""
-        policy, self._is_small = policy_of(self.task, self._patterns), False
-        with suppress(TooLarge):
-            best, cost = policy.best(situation, self._forecasts, self._experience.odds(self.task.model))
-            self._is_small = True
-            if best:
-                risk = cost / DEAD_END_SECONDS
-                why = f"{risk:.0%} risk of a dead end" if risk > _RISK_SHOWN else f"{cost:.1f} s expected to go"
-                return Choice(self._favourite(best, situation), why)
-        return None
+        try:
+            appraisal = self._appraise(situation)
+        except TooLarge:
+            self._is_small = False
+            return None
+        risk = appraisal.value / DEAD_END_SECONDS
+        why = f"{risk:.0%} risk of a dead end" if risk > _RISK_SHOWN else f"{appraisal.value:.1f} s expected to go"
+        return Choice(self._favourite(appraisal.best, situation), why) if appraisal.losses else None
+
+    def _one_of(self, equals: list[Action], state: int) -> Action:
+        """Of equal calls, go on with what the last one began, and keep the most others open."""
+        applicable = self.task.model.applicable
+        begun = [each for each in equals if self._before is not None and not each.requires.holds(self._before)]
+        return max(begun or equals, key=lambda each: len(applicable(each.apply(state))))
 
     def _favourite(self, equals: list[Action], situation: Situation) -> Action:
-        """Of equal calls, take one that keeps the most others open. Its skill may know the nearest object."""
-        if self._experience.curiosity is None:
-            first = max(equals, key=lambda each: len(self.task.model.applicable(each.apply(situation.state))))
-        else:
-            first = self._episode.rng.choice(equals)
+        """Leave the objects to the skill, which may know the nearest."""
+        first = self._one_of(equals, situation.state)
         own = [each for each in equals if each.skill is first.skill]
         return situation.resolve(Request(first.skill, Actions.of(own))) or first
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from errandry_learners.adaptive.model import Case, Clause, Outcome, calls_of, pooled
-from errandry_learners.adaptive.patterns import IS, Arguments, arguments_of, constant
+from errandry_learners.adaptive.model import Case, Change, Outcome, calls_of, pooled
+from errandry_learners.adaptive.patterns import IS, Arguments, arguments_of, only_for
 from errandry_learners.adaptive.trials import History, Trial
 
 _WINDOW = 20
@@ -38,6 +38,12 @@ class Tracker:
         self._recent: list[list[_Call]] = [[] for _ in self.cases]
         self._has_narrowed = False
 
+    @property
+    def changes(self) -> list[Change]:
+        """Those that it has met, the commonest first."""
+        outcomes = (each for case in self._unchanged for each in case.outcomes)
+        return [each.change for each in sorted(outcomes, key=lambda each: -each.calls)]
+
     def wait(self) -> bool:
         """Count a call of another skill. Tell whether that has made it doubt a change, which may have passed."""
         self._idle += 1
@@ -52,7 +58,7 @@ class Tracker:
         A change is put down to the objects, unless the very next objects show it too.
         """
         self.history, self._idle = self.history.after(trial.outcome), 0
-        number, usual = (_case_of(trial, cases) for cases in (self._older, self._unchanged))
+        number, usual = (trial.case_among(cases) for cases in (self._older, self._unchanged))
         self._unchanged[usual] = self._unchanged[usual].plus([trial.outcome])
         older, recent, arguments = self._older[number], self._recent[number], arguments_of(trial.action)
         recent.append((arguments, trial.outcome))
@@ -68,14 +74,9 @@ class Tracker:
         self._older[number] = older
         self.cases[number] = older.plus(outcome for _, outcome in self._recent[number])
         if surprise > _SURPRISE and is_narrow:
-            only = [Clause((IS, f"?{parameter}", constant(name))) for parameter, name in arguments]
-            self.cases.insert(number, replace(fresh, when=(*older.when, *only)))
+            self.cases.insert(number, replace(fresh, when=(*older.when, *only_for(arguments))))
             self._older.insert(number, self.cases[number])
             self._recent.insert(number, [])
-
-
-def _case_of(trial: Trial, cases: Sequence[Case]) -> int:
-    return next(number for number, case in enumerate(cases) if all(map(trial.meets, case.when)))
 
 
 def _stretches(

@@ -1,63 +1,60 @@
 """Training the `adaptive` selector: from its own attempts at the whole mission, or from recorded runs."""
 
 import random
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from errandry.errors import InputError, look_up
+from errandry.errors import look_up
 from errandry.logic.facts import Fact
-from errandry.runtime.execution import Execution
-from errandry.selectors.base import Selector, Task
 from errandry.training import TRAINING_SEEDS, Attempt, Trainer, TrainingSpec
 from errandry_learners.adaptive.experience import Experience
-from errandry_learners.adaptive.fitting import HINT, PROOF, fitted
-from errandry_learners.adaptive.habits import habits_after
+from errandry_learners.adaptive.exploration import Daring, Exploration
+from errandry_learners.adaptive.explorer import Explorer, ExploringRun
+from errandry_learners.adaptive.fitting import fitted
+from errandry_learners.adaptive.habits import habits_after, most_promising
 from errandry_learners.adaptive.model import (
     UNTRAINED,
     AdaptiveModel,
-    Case,
     SkillModel,
+    Usage,
     applicable_part,
     read_model,
     write_model,
 )
 from errandry_learners.adaptive.records import replays
-from errandry_learners.adaptive.selector import Adaptive
 from errandry_learners.adaptive.trials import Trial
 from errandry_learners.attempts import tasks_by_goal, warn_of_gaps
 
-_MODEL_CALLS, _ROBOT_CALLS = 60, 24
-"""By default it trains until each skill that it still uses has been called so often. Calls on `model` are cheap."""
-_LOOKING_FACTOR = 2.5
-"""If it looks for things, it makes this many attempts for each of those calls."""
-MAX_CALLS = 2_500
-_CURIOSITY, _REAL_CURIOSITY = 20, 3
-_REFIT_GROWTH = 1.15
+
+class _Effort(NamedTuple):
+    """How much a training does on one kind of backend.
+
+    Attributes:
+        calls: It needs so many behind each choice, or `chancy_calls` if any skill only sometimes works, or
+            `optional_calls` if the goal can be reached without the chosen skill.
+        quiet_attempts: In a row, with next to nothing in doubt.
+    """
+
+    daring: Daring
+    calls: int
+    chancy_calls: int
+    optional_calls: int
+    quiet_attempts: int
+    max_attempts: int
+    max_calls: int
 
 
-class _Attempt(Execution):
-    """A run whose `adaptive` nodes share a given experience."""
-
-    def __init__(self, spec: TrainingSpec, seed: int, experience: Experience) -> None:
-        self._experience, self._learners = experience, list[Adaptive]()
-        super().__init__(spec.mission, backend=spec.backend, seed=seed)
-        if not self._learners:
-            cause = "no `achieve` node is left to the adaptive selector, so there is nothing to learn"
-            raise InputError(cause, spec.mission.file.where)
-
-    def make_selector(self, task: Task, own: str | None = None) -> Selector:
-        """Make a learning selector, unless the node names another."""
-        if own not in (None, "adaptive"):
-            return super().make_selector(task, own)
-        self._learners.append(Adaptive(task, self._episode, self._experience))
-        return self._learners[-1]
-
-    def conclude(self) -> None:
-        """Learn from each node's last call. The final state is that after the last of all."""
-        for learner in self._learners:
-            is_current = learner.task.model is self.context.model and [learner.latest] == self.context.steps[-1:]
-            learner.conclude(self.context.knowledge.state if is_current else None)
+_ON_MODEL = _Effort(Daring(12, 8, probes=True), 20, 50, 100, 16, 150, 1_800)
+_IN_SIMULATION = _Effort(_ON_MODEL.daring, 20, 20, 20, 6, 60, 1_200)
+_ON_A_ROBOT = _IN_SIMULATION._replace(daring=Daring(3))
+_EFFORTS = {"model": _ON_MODEL, "bare": _IN_SIMULATION, "pybullet": _IN_SIMULATION}
+_MAX_DOUBT = 0.005
+"""As a share of the attempts' time."""
+_HABITS_GROWTH = 1.15
+"""New odds mean new states to explore, so attempts get them only when their number has grown by this factor."""
 
 
 class AdaptiveTrainer(Trainer):
@@ -71,7 +68,7 @@ class AdaptiveTrainer(Trainer):
             self._start = applicable_part(read_model(spec.start_from), spec.mission.declared.skills, spec.start_from)
         self._habits = self._start.hidden
         self._trials: dict[str, list[Trial]] = defaultdict(list)
-        self._attempts = 0
+        self._attempts, self._effort = 0, _EFFORTS.get(spec.backend, _ON_A_ROBOT)
         if spec.records is None:
             tasks_by_goal(spec.mission)
             warn_of_gaps(spec)
@@ -86,20 +83,28 @@ class AdaptiveTrainer(Trainer):
             yield replay.summary
 
     def _own_attempts(self) -> Iterator[Attempt]:
-        spec, rng, model, fitted_at = self.spec, random.Random(f"training {self.spec.seed}"), self._start, 0
-        curiosity = _CURIOSITY if spec.backend in ("model", "bare", "pybullet") else _REAL_CURIOSITY
+        spec, effort, rng = self.spec, self._effort, random.Random(f"training {self.spec.seed}")
+        model, daring, renewed_at = self._start, effort.daring, 0
+        excesses = deque[float](maxlen=effort.quiet_attempts)
         while True:
-            experience = Experience(model, curiosity)
-            attempt = _Attempt(spec, rng.randrange(TRAINING_SEEDS), experience)
-            result = attempt.run()
-            attempt.conclude()
-            facts = attempt.context.model.facts
-            self._absorb(experience, facts.among(facts.hidden))
+            exploration = Exploration(model, self._trials, daring, rng.random())
+            run = ExploringRun(spec, rng.randrange(TRAINING_SEEDS), exploration)
+            result = run.run()
+            run.conclude()
+            hidden = run.context.model.facts.among(run.context.model.facts.hidden)
+            self._absorb(exploration, hidden)
             yield Attempt(result.success, -result.sim_seconds, len(result.steps), result.sim_seconds)
-            if self._attempts == spec.attempts or (spec.attempts is None and self._is_enough(experience.trials)):
+            excesses.append(sum(each.doubt for each in run.explorers) - _MAX_DOUBT * result.sim_seconds)
+            is_quiet = self._attempts >= effort.quiet_attempts and sum(excesses) <= 0
+            if self._attempts == spec.attempts or (spec.attempts is None and self._is_enough(run.explorers, is_quiet)):
                 return
-            if self._attempts >= fitted_at * _REFIT_GROWTH or not result.success:
-                model, fitted_at = self._model(HINT), self._attempts
+            model = replace(self._model(), hidden=model.hidden)
+            if self._attempts >= renewed_at * _HABITS_GROWTH or daring.sought:
+                model, renewed_at = replace(model, hidden=self._habits), self._attempts
+            looked_for = {fact.predicate for fact in exploration.looks}
+            sought = most_promising(self._habits, [each for each in hidden if each.predicate not in looked_for])
+            is_odd = self._attempts % 2 == 1
+            daring = effort.daring._replace(failures=effort.daring.failures * is_odd, roams=is_odd, sought=sought)
 
     def _absorb(self, experience: Experience, hidden: Iterable[Fact]) -> None:
         self._attempts += 1
@@ -107,22 +112,35 @@ class AdaptiveTrainer(Trainer):
         for name, trials in experience.trials.items():
             self._trials[name] += trials
 
-    def _is_enough(self, used: Iterable[str]) -> bool:
-        enough = _MODEL_CALLS if self.spec.backend == "model" else _ROBOT_CALLS
-        if self._attempts >= _LOOKING_FACTOR * enough or sum(map(len, self._trials.values())) >= MAX_CALLS:
+    def _is_enough(self, explorers: Sequence[Explorer], is_quiet: bool) -> bool:
+        """Tell whether to stop. Where a thing turns up in several places, its odds take all the attempts."""
+        effort = self._effort
+        if self._attempts >= effort.max_attempts or sum(map(len, self._trials.values())) >= effort.max_calls:
             return True
-        is_settled = all(sum(each.found > 0 for each in habit.facts) < 2 for habit in self._habits.values())
-        return is_settled and bool(used) and all(len(self._trials[name]) >= enough for name in used)
+        if not is_quiet or any(sum(each.found > 0 for each in habit.facts) > 1 for habit in self._habits.values()):
+            return False
+        endings = {name: {each.outcome.succeeded for each in trials} for name, trials in self._trials.items()}
+        useless = [name for name, each in endings.items() if True not in each]
+        least = effort.chancy_calls if {True, False} in endings.values() else effort.calls
+        return all(
+            calls >= effort.optional_calls or (calls >= least and each.cannot_do_without([name, *useless]))
+            for each in explorers
+            for name, calls in each.practice.items()
+        )
 
-    def _model(self, evidence: float) -> AdaptiveModel:
+    def _model(self) -> AdaptiveModel:
         spec, skills = self.spec, dict(self._start.skills)
         for name, trials in self._trials.items():
-            cases = fitted(skills[name].cases if name in skills else [Case()], trials, evidence)
-            skills[name] = SkillModel.of(trials[0].action.skill, cases)
+            declared = SkillModel.of(trials[0].action.skill)
+            earlier = skills.get(name, declared)
+            usage = dict(earlier.usage)
+            for quantity, ratio in (pair for each in trials for pair in each.usage.items()):
+                usage[quantity] = usage.get(quantity, Usage()).plus(ratio)
+            skills[name] = replace(declared, cases=fitted(earlier.cases, trials), usage=usage)
         source = {"records": spec.records.name} if spec.records else {"backend": spec.backend, "seed": spec.seed}
         training = {**source, "suite": spec.mission.suite, "attempts": self._attempts}
         return AdaptiveModel(spec.mission.name, training, dict(sorted(skills.items())), self._habits)
 
     def save(self, path: Path) -> None:
         """Write the model."""
-        write_model(path, self._model(PROOF))
+        write_model(path, self._model())

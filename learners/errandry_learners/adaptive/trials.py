@@ -1,12 +1,13 @@
 """One call, as it is learnt from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from errandry.logic.actions import Action
-from errandry_learners.adaptive.model import Clause, Outcome, Pattern
-from errandry_learners.adaptive.patterns import Patterns, arguments_of
+from errandry_learners.adaptive.model import Case, Change, Clause, Outcome, Pattern
+from errandry_learners.adaptive.patterns import Patterns
 
 
 class History(NamedTuple):
@@ -34,7 +35,7 @@ class History(NamedTuple):
         """Tell whether a clause holds, or None if it is not about the history."""
         if clause.of not in HISTORY_PATTERNS:
             return None
-        return (self[HISTORY_PATTERNS.index(clause.of)] >= clause.at_least) == clause.holds
+        return bool(clause.admits(self[HISTORY_PATTERNS.index(clause.of)]))
 
 
 HISTORY_PATTERNS: list[Pattern] = [(f"#{name}",) for name in History._fields]
@@ -42,14 +43,20 @@ HISTORY_PATTERNS: list[Pattern] = [(f"#{name}",) for name in History._fields]
 
 @dataclass(frozen=True)
 class Trial:
-    """A call that has ended, with the state and the history that it started in."""
+    """A call that has ended, with the state and the history that it started in.
+
+    Attributes:
+        usage: By quantity, what it used over what it declared.
+    """
 
     action: Action
     state: int
     patterns: Patterns
     history: History
     outcome: Outcome
+    usage: Mapping[str, float]
     _values: dict[Pattern, float] = field(default_factory=dict)
+    _fits: dict[Change, bool] = field(default_factory=dict)
 
     @cached_property
     def context(self) -> set[Pattern]:
@@ -61,10 +68,28 @@ class Trial:
         if not self._values:
             self._values.update(zip(HISTORY_PATTERNS, self.history, strict=True))
         if pattern not in self._values:
-            self._values[pattern] = self.patterns.number(pattern, arguments_of(self.action)).value(self.state)
+            self._values[pattern] = self.patterns.value(pattern, self.action, self.state)
         return self._values[pattern]
 
-    def meets(self, clause: Clause) -> bool:
-        """Tell whether a clause held when it started."""
-        value = self.value(clause.of)
-        return value >= clause.at_least if clause.holds else value < clause.at_least
+    def meets(self, clauses: Iterable[Clause]) -> bool:
+        """Tell whether some clauses held when it started."""
+        return all(each.admits(self.value(each.of)) for each in clauses)
+
+    def case_among(self, cases: Sequence[Case]) -> int:
+        """Give the number of the case that it belongs to."""
+        return next(number for number, case in enumerate(cases) if self.meets(case.when))
+
+    def fits(self, change: Change) -> bool:
+        """Tell whether another change would have ended it alike, and left the same state."""
+        own = self.outcome.change
+        if change == own or change.succeeded != own.succeeded:
+            return change == own
+        if change not in self._fits:
+            states = {self.patterns.apply(each, self.action, self.state) for each in (change, own)}
+            self._fits[change] = len(states) == 1
+        return self._fits[change]
+
+    def retold(self, changes: Iterable[Change]) -> Outcome:
+        """Give its outcome as the first of some changes that fits it. A tray that tips when empty has still tipped."""
+        change = next(filter(self.fits, changes), own := self.outcome.change)
+        return self.outcome if change == own else replace(self.outcome, **change._asdict())

@@ -15,7 +15,7 @@ from errandry_planners.dispatch.roles import Refill, Roles
 from errandry_planners.dispatch.routes import relaxed_precondition
 from errandry_planners.dispatch.schedules import Schedule, Scheduler
 from errandry_planners.domains import Price, domain_of, repriced
-from errandry_planners.search.budget import Budget
+from errandry_planners.search.budget import BRIEF_WORK, Budget
 from errandry_planners.search.masks import Op, cost_of
 from errandry_planners.search.problem import Domain, Problem
 from errandry_planners.search.solve import QUICK, SearchResult, solve, solve_blind
@@ -27,9 +27,6 @@ HORIZON = 6
 
 _MAX_JOINT = 3
 """Of the orders that one general search takes together."""
-
-_BRIEF = 500_000
-"""The work of a search of all the actions, for several orders or after an order's own. It needs no numba."""
 
 
 class Dispatcher(Selector):
@@ -210,9 +207,9 @@ class Dispatcher(Selector):
             own = solve_blind(Problem(Domain(actions, goal, whole.predicates), problem.start), self._budget)
         if own is None:
             is_optional = whole.has_numbers and len(orders) > 1
-            return solve(problem, self._budget.within(_BRIEF) if is_optional else self._budget, effort=effort)
+            return solve(problem, self._budget.within(BRIEF_WORK) if is_optional else self._budget, effort=effort)
         if own.plan and not effort:
             return own
-        answers = solve(problem, self._budget.within(_BRIEF), effort=effort), own
+        answers = solve(problem, self._budget.within(BRIEF_WORK), effort=effort), own
         settled = [each for each in answers if each.status != "out_of_budget"]
         return min(settled, key=lambda each: (each.status != "solved", cost_of(each.plan)))

@@ -14,6 +14,8 @@ MAX_BYTES = 200_000_000
 """The tree of a search on arrays stops doubling once it is past this."""
 PATIENCE = 1_500_000
 """The work that kernels do in plain Python in about the time that numba takes to load."""
+BRIEF_WORK = 500_000
+"""For a search whose answer is optional."""
 _STATES_A_CHECK = 100
 """Between two looks at the clock."""
 
