@@ -148,6 +148,12 @@ def test_it_serves_orders_by_the_times_that_it_has_seen(bench):
     assert (used["throw"], used["lay"]) == (1, 5)
 
 
+def test_it_learns_from_the_call_that_finishes_an_order(bench, train):
+    orders = [{"goal": f"packed(p{number})"} for number in range(3)]
+    (case,) = read_model(train(bench(3, goal=None, orders=orders), attempts=1)).skills["throw"].cases
+    assert [each.calls for each in case.outcomes] == [2]  # the run ends with the third
+
+
 def test_a_model_reads_back_as_it_was_written(bench, train, tmp_path):
     path = train(bench(2, FRAGILE, ["fragile(p0)"]))
     write_model(tmp_path / "again.json", read_model(path))

@@ -9,6 +9,8 @@ from errandry_learners.adaptive.model import read_model
 from tests.support.paths import ATTIC, BAKERY, MOWER, ROADS
 from tests.support.regrets import scored
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(10_001, 10_006)
 TIPS = "all(raw(x) and not on_tray(x) for x in Loaf if on_tray(x))"
 NEEDS_FLOUR = {"stack": {"chance": 0.5, "if": "not floured()", "effects": "not baked(loaf) and raw(loaf)"}}
@@ -39,7 +41,6 @@ def train(tmp_path):
     return lambda mission, **how: errandry.train(mission, "adaptive", tmp_path / "model.json", **how).output.path
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "faults",
     [

@@ -10,6 +10,7 @@ from errandry.logic.actions import Action
 from errandry.logic.facts import Fact
 from errandry.logic.formulas import indices
 from errandry.logic.model import Model
+from errandry.robot import TIME_TOLERANCE
 from errandry_learners.adaptive.consumption import Allowances, allowance, ratios
 from errandry_learners.adaptive.habits import Odds
 from errandry_learners.adaptive.model import AdaptiveModel, Case, Change, Clause, Outcome, Usage, calls_of
@@ -85,14 +86,14 @@ def unit_of(action: Action, state: int) -> float:
 
 @dataclass(frozen=True)
 class Ended:
-    """A call that has ended, the state that it started in, and whether the next state was read as it ended."""
+    """A call that has ended, and the state that it started in."""
 
     action: Action
     state: int
     succeeded: bool
-    seconds: float
+    start: float
+    end: float
     reason: str
-    is_fresh: bool = True
 
 
 class Experience:
@@ -112,20 +113,28 @@ class Experience:
         self._usage = {(name, of): used for name, each in trained.skills.items() for of, used in each.usage.items()}
         self._setbacks = 0
 
-    def note(self, call: Ended, patterns: Patterns, model: Model, after: int | None, is_all_its_own: bool) -> None:
-        """Learn from a call and the state after it, if that is known. Others may have had a hand in the state."""
+    def note(
+        self, call: Ended, patterns: Patterns, model: Model, after: int | None, is_all_its_own: bool, time: float
+    ) -> None:
+        """Learn from a call and the state after it, if that is known. Others may have had a hand in the state.
+
+        It was read at `time`. A battery that is read later than the call's end tells nothing of the call.
+        """
         action, name = call.action, call.action.skill.name
         change = Change(call.succeeded, call.succeeded)
         if after is not None and (is_all_its_own or not call.succeeded):
             change = patterns.change(action, call.state, after, call.succeeded)
         usage = {}
         if after is not None and call.succeeded:
-            usage = dict(ratios(action, call.state, after, model.facts)) if call.is_fresh else {}
+            if time <= call.end + TIME_TOLERANCE:
+                usage = dict(ratios(action, call.state, after, model.facts))
             for position in indices(action.observes & model.facts.unknown(call.state) & ~model.facts.unknown(after)):
                 self.looks.setdefault(model.facts.listed[position], bool(after >> position & 1))
         for quantity, ratio in usage.items():
             self._usage[name, quantity] = self._usage.get((name, quantity), Usage()).plus(ratio)
-        outcome = Outcome(1, round(call.seconds, 6), action.cost(call.state), 0.0, call.reason, *change)
+        outcome = Outcome(
+            1, round(max(0.0, call.end - call.start), 6), action.cost(call.state), 0.0, call.reason, *change
+        )
         tracker = self._trackers.setdefault(name, Tracker([Case()]))
         trial = Trial(action, call.state, patterns, self._history(tracker), outcome, usage)
         self._setbacks += not call.succeeded

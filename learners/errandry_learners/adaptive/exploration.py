@@ -36,7 +36,7 @@ class Daring(NamedTuple):
 
     Attributes:
         calls: A case is tried until it has so many.
-        failures: And until it has so many of these, if it has any. A case is split only on failures.
+        failures: And until it has so many of these, if it has any. They are what shows where it is unsafe.
         probes: Whether it seeks out the regions where a failing skill might work.
         roams: Whether it picks among equal calls at random. If not, it practises those that a run would pick.
         sought: A hidden fact that it hopes to find.

@@ -85,8 +85,8 @@ class _Reader:
             self._passed_over += 1
             return
         reason = call["reason"].partition(":")[0]
-        ended = Ended(action, before, call["outcome"] == "succeeded", max(0.0, call["end"] - call["start"]), reason)
-        self._experience.note(ended, self._patterns, self._model, after, is_all_its_own=True)
+        ended = Ended(action, before, call["outcome"] == "succeeded", call["start"], call["end"], reason)
+        self._experience.note(ended, self._patterns, self._model, after, is_all_its_own=True, time=ended.end)
 
     def _action(self, call: dict[str, Any]) -> Action | None:
         if (operator := self._model.operators.get(call["skill"])) is None:

@@ -1,13 +1,11 @@
 """The `adaptive` selector: choose by expected time, under a model that every call corrects."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from errandry.logic.actions import Action, Actions, Request
 from errandry.mdp.graph import TooLarge
-from errandry.robot import TIME_TOLERANCE
 from errandry.runtime.results import Step
 from errandry.selectors.base import Choice, Episode, Selector, Situation, Task
 from errandry_learners.adaptive.experience import Ended, Experience, Forecasts, steadied
@@ -83,16 +81,15 @@ class Adaptive(Selector):
             self._priced_planner().learn(step)
         if self._chosen and step.outcome in ("succeeded", "failed"):
             reason, self.latest = next(iter(step.codes), ""), step
-            self._ended = Ended(*self._chosen, step.outcome == "succeeded", step.end - step.start, reason)
+            self._ended = Ended(*self._chosen, step.outcome == "succeeded", step.start, step.end, reason)
         self._chosen = None
 
     def conclude(self, state: int | None, time: float = math.inf) -> None:
         """Learn from the last call, now that the state after it is known, or never will be."""
         ended, self._ended = self._ended, None
-        if ended and self.latest:
-            ended = replace(ended, is_fresh=time <= self.latest.end + TIME_TOLERANCE)
+        if ended:
             is_alone = not (self._was_left or self.task.takes_orders)
-            self._experience.note(ended, self._patterns, self.task.model, state, is_alone)
+            self._experience.note(ended, self._patterns, self.task.model, state, is_alone, time)
 
     def choose(self, situation: Situation) -> Choice:
         """Offer the call with the least expected time to the goal."""
