@@ -58,8 +58,8 @@ def _describe(name: str, skill: SkillModel) -> Iterator[str]:
             if each.change != Change():
                 ending = "succeeded" if each.succeeded else f"failed ({each.reason})" if each.reason else "failed"
                 yield f"    {each.calls:g} {ending}: {_effects(each.change)}"
-    for quantity, each in usage.items():
-        yield f"    uses {each.ratio:.2f} times the declared {quantity}, give or take {each.deviation:.2f}"
+    for quantity, used in usage.items():
+        yield f"    uses {used.ratio:.2f} times the declared {quantity}, give or take {used.deviation:.2f}"
 
 
 def _agrees(case: Case) -> bool:

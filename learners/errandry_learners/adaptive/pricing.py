@@ -85,7 +85,8 @@ class PricedPlanner:
     def _cases(self, action: GroundAction) -> Iterator[tuple[Formula, Forecast]]:
         """List the forecasts that may apply to an action, each with the condition under which it does."""
         parameters = self._task.model.operators[action.name].skill.parameters
-        arguments, no_earlier = tuple(zip(parameters, action.objects, strict=True)), TRUE
+        arguments = tuple(zip(parameters, action.objects, strict=True))
+        no_earlier: Formula = TRUE
         for _, group in groupby(self._forecasts[action.name], lambda each: each.prospects):
             alike = list(group)
             test = join(Some, (self._patterns.formula(each.when, arguments) for each in alike))

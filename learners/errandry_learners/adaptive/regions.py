@@ -31,7 +31,6 @@ def regions_of(
                 regions |= {(clause,): clause.admits(values) for clause in sides}
     for action in actions:
         if len(action.objects) > 1 and not action.skill.order:  # which knows more of its objects than their names say
-            regions[only_for(arguments_of(action))] = np.array(
-                [each.action.objects == action.objects for each in trials]
-            )
+            inside = [each.action.objects == action.objects for each in trials]
+            regions[only_for(arguments_of(action))] = np.array(inside)
     return regions

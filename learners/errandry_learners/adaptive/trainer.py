@@ -47,9 +47,10 @@ class _Effort(NamedTuple):
     max_calls: int
 
 
-_ON_MODEL = _Effort(Daring(12, 8, probes=True), 20, 50, 100, 16, 150, 1_800)
-_IN_SIMULATION = _Effort(_ON_MODEL.daring, 20, 20, 20, 6, 60, 1_200)
-_ON_A_ROBOT = _IN_SIMULATION._replace(daring=Daring(3))
+_BOLD = Daring(calls=12, failures=8, probes=True)
+_ON_MODEL = _Effort(_BOLD, 20, chancy_calls=50, optional_calls=100, quiet_attempts=16, max_attempts=150, max_calls=1800)
+_IN_SIMULATION = _Effort(_BOLD, 20, 20, 20, quiet_attempts=6, max_attempts=60, max_calls=1200)
+_ON_A_ROBOT = _IN_SIMULATION._replace(daring=Daring(calls=3))
 _EFFORTS = {"model": _ON_MODEL, "bare": _IN_SIMULATION, "pybullet": _IN_SIMULATION}
 _MAX_DOUBT = 0.005
 """As a share of the attempts' time."""
@@ -101,10 +102,14 @@ class AdaptiveTrainer(Trainer):
             model = replace(self._model(), hidden=model.hidden)
             if self._attempts >= renewed_at * _HABITS_GROWTH or daring.sought:
                 model, renewed_at = replace(model, hidden=self._habits), self._attempts
-            looked_for = {fact.predicate for fact in exploration.looks}
-            sought = most_promising(self._habits, [each for each in hidden if each.predicate not in looked_for])
-            is_odd = self._attempts % 2 == 1
-            daring = effort.daring._replace(failures=effort.daring.failures * is_odd, roams=is_odd, sought=sought)
+            daring = self._next_daring(exploration.looks, hidden)
+
+    def _next_daring(self, looks: Iterable[Fact], hidden: Iterable[Fact]) -> Daring:
+        """Seek a kind of fact that the last attempt did not look for. Every other attempt keeps close to a real run."""
+        looked_for, is_odd = {fact.predicate for fact in looks}, self._attempts % 2 == 1
+        sought = most_promising(self._habits, [each for each in hidden if each.predicate not in looked_for])
+        daring = self._effort.daring
+        return daring._replace(failures=daring.failures if is_odd else 0, roams=is_odd, sought=sought)
 
     def _absorb(self, experience: Experience, hidden: Iterable[Fact]) -> None:
         self._attempts += 1
