@@ -53,7 +53,7 @@ def steadied(old: Forecasts, new: Forecasts) -> Forecasts:
     """Give the new forecasts, unless they differ too little from the old to plan again."""
     are_close = _shape(old) == _shape(new) and all(
         math.isclose(one.chance, other.chance, rel_tol=0.1) and math.isclose(one.scale, other.scale, rel_tol=0.05)
-        for one, other in zip(prospects_of(old), prospects_of(new), strict=True)
+        for one, other in zip(_prospects_of(old), _prospects_of(new), strict=True)
     )
     return old if are_close else new
 
@@ -74,7 +74,7 @@ def _shape(forecasts: Forecasts) -> tuple[object, ...]:
     return tuple((each.when, *(way.change for way in each.prospects)) for cases in forecasts.values() for each in cases)
 
 
-def prospects_of(forecasts: Forecasts) -> Iterator[Prospect]:
+def _prospects_of(forecasts: Forecasts) -> Iterator[Prospect]:
     """List all the prospects."""
     return (way for cases in forecasts.values() for each in cases for way in each.prospects)
 
@@ -135,7 +135,7 @@ class Experience:
         outcome = Outcome(
             1, round(max(0.0, call.end - call.start), 6), action.cost(call.state), 0.0, call.reason, *change
         )
-        tracker = self._trackers.setdefault(name, Tracker([Case()]))
+        tracker = self._trackers[name] = self._tracker(name)
         trial = Trial(action, call.state, patterns, self._history(tracker), outcome, usage)
         self._setbacks += not call.succeeded
         tracker.add(replace(trial, outcome=trial.retold(tracker.changes)))

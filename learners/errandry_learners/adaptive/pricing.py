@@ -166,12 +166,13 @@ class PricedPlanner:
         """Give the cost of a short way back to the plan or, with none, how much longer a whole new plan is."""
         domain, costs = domain_of(self._task), list[float]()
         known = (1 << domain.width) - 1
-        facts = known & ~self._task.model.facts.numbers
         budget = partial(Budget, self._planner.settings.seconds, situation.is_halted)
-        back = Domain(domain.actions, All(planned & facts, astray & ~planned & facts), domain.predicates)
-        way = None if domain.has_numbers else solve_blind(Problem(back, astray & known), budget())
-        if way and way.status == "solved":
-            return cost_of(way.plan) - redone
+        if not domain.has_numbers:
+            facts = known & ~self._task.model.facts.numbers
+            back = Domain(domain.actions, All(planned & facts, astray & ~planned & facts), domain.predicates)
+            way = solve_blind(Problem(back, astray & known), budget())
+            if way and way.status == "solved":
+                return cost_of(way.plan) - redone
         max_work = BRIEF_WORK if domain.has_numbers else math.inf
         for state in (planned, astray):
             answer = solve(Problem(domain, state & known), budget(max_work), effort=0)
